@@ -1,0 +1,1 @@
+"""Everything that Tare knows and does, without Qt."""

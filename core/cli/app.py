@@ -1,0 +1,43 @@
+"""Gathers the commands and turns failures into exit codes."""
+
+import io
+import pkgutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+import typer
+
+from tare.core.cli import commands
+from tare.core.cli.output import say_json, warn
+from tare.core.model.errors import TareError
+
+
+def build() -> typer.Typer:
+    app = typer.Typer(
+        help="Weigh what a coding agent resends with every request. `tare [PROJECT]` opens the window.",
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(lambda: None)
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def run(app: typer.Typer, arguments: Sequence[str]) -> int:
+    """0 on success, 1 on a refusal or failure, 2 on wrong usage, 3 over budget."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(list(arguments), prog_name="tare")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except (TareError, OSError) as error:
+        warn(f"tare: {error}")
+        if "--json" in arguments:
+            say_json({"error": str(error)})
+        return 1
+    return 0

@@ -1,0 +1,78 @@
+"""The options that every command takes."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tare.core.hosts.registry import HOST_IDS
+from tare.core.model.machine import Machine, Mode, Setup
+
+if TYPE_CHECKING:
+    from tare.core.workbench import Workbench
+
+
+def _known_host(host: str | None) -> str | None:
+    if host is not None and host not in HOST_IDS:
+        raise typer.BadParameter(f"choose from {', '.join(HOST_IDS)}")
+    return host
+
+
+@dataclass(frozen=True)
+class Common:
+    """`host` and `project` are None where the user named none."""
+
+    host: Annotated[
+        str | None,
+        typer.Option(help=f"One of {', '.join(HOST_IDS)}. Default: the first installed.", callback=_known_host),
+    ] = None
+    project: Annotated[
+        Path | None,
+        typer.Option(help="Default: the current folder.", exists=True, file_okay=False, resolve_path=True),
+    ] = None
+    home: Annotated[
+        Path | None, typer.Option(help="Look at another home folder.", exists=True, file_okay=False, resolve_path=True)
+    ] = None
+    model: Annotated[str | None, typer.Option(help="Default: the one that the host would use.")] = None
+    mode: Annotated[Mode, typer.Option(help="How the host is started.")] = Mode.INTERACTIVE
+    json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+
+    @functools.cached_property
+    def machine(self) -> Machine:
+        return Machine.detect(self.home)
+
+    @property
+    def setup(self) -> Setup:
+        return Setup(self.machine, self.project or Path.cwd(), self.model, self.mode)
+
+    def workbench(self) -> "Workbench":
+        """Opened and scanned. What was left over from an interrupted change is settled first, and said."""
+        from tare.core.cli.output import warn
+        from tare.core.workbench import Workbench, default_host
+
+        bench = Workbench(default_host(self.machine, self.host), self.setup)
+        for notice in bench.settle():
+            warn(notice)
+        bench.refresh()
+        return bench
+
+
+def with_common(command: Callable[..., None]) -> Callable[..., None]:
+    """Turns `command(common, ...)` into one that Typer sees with the common options after its own."""
+    shared = [
+        inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=field.default, annotation=field.type)
+        for field in fields(Common)
+    ]
+    parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared]
+
+    def run(**values: Any) -> None:
+        command(Common(**{parameter.name: values.pop(parameter.name) for parameter in shared}), **values)
+
+    run.__name__, run.__doc__ = command.__name__, command.__doc__
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    run.__dict__["__signature__"] = inspect.Signature(parameters)
+    return run

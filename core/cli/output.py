@@ -1,0 +1,36 @@
+"""Printing. Text from users' files cannot steer the terminal."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def _printable(text: str) -> str:
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def say(text: str = "") -> None:
+    print(_printable(text))
+
+
+def warn(text: str) -> None:
+    print(_printable(text), file=sys.stderr)
+
+
+def say_json(value: object) -> None:
+    print(json.dumps(msgspec.to_builtins(value, enc_hook=str, str_keys=True), indent=2))
+
+
+def say_table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str) -> None:
+    """`align` has `<` or `>` for each column."""
+    lines = [[_printable(cell).replace("\n", "\\n") for cell in row] for row in (header, *rows)]
+    widths = [max(len(line[column]) for line in lines) for column in range(len(header))]
+    for line in lines:
+        print(
+            "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(line, align, widths, strict=True)).rstrip()
+        )

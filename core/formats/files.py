@@ -1,0 +1,62 @@
+"""Bounded reads and atomic writes."""
+
+import os
+import stat
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from tare.core.model import limits
+from tare.core.model.errors import Unreadable
+
+TEMPORARY_SUFFIX = ".tare-tmp"
+
+
+def read_file(path: Path, limit: int = limits.FILE_BYTES) -> bytes | None:
+    """None where there is no file. A pipe or a device is refused unopened, as reading one may never end."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise Unreadable(path, "it is not an ordinary file")
+        if status.st_size > limit:
+            raise Unreadable(path, f"it is larger than the limit of {limit // 2**20} MB")
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise Unreadable(path, error.strerror or str(error)) from error
+    except ValueError as error:
+        raise Unreadable(path, "it is not a valid path") from error
+
+
+def write_atomic(path: Path, content: bytes, new_mode: int = 0o644) -> None:
+    """Replaces the file, or the target of a link, in one step. An existing file keeps its mode and owner."""
+    path = path.resolve()
+    old = path.stat() if path.exists() else None
+    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=TEMPORARY_SUFFIX)
+    temporary = Path(name)
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(handle)
+        if old and hasattr(os, "chown"):
+            with suppress(PermissionError):
+                os.chown(temporary, old.st_uid, old.st_gid)
+        temporary.chmod(stat.S_IMODE(old.st_mode) if old else new_mode)
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def make_private_folder(folder: Path) -> None:
+    """Creates the folder and any missing above it, for this user alone."""
+    if not folder.is_dir():
+        make_private_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """For Tare's own files."""
+    make_private_folder(path.parent)
+    write_atomic(path, content, 0o600)

@@ -1,0 +1,164 @@
+"""Splices into the text of valid JSON, with or without comments, in the layout that is already there."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from tare.core.formats.documents import blank_comments
+from tare.core.model.edits import Keys
+
+_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[{}\[\]:,]|[^\s{}\[\]:,"]+')
+_LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+
+class _Member(NamedTuple):
+    key: str | int
+    start: int
+    value_start: int
+    end: int
+    comma: int | None
+
+
+class _Container(NamedTuple):
+    start: int
+    close: int
+    members: list[_Member]
+
+
+def set_value(text: str, keys: Keys, value: Any) -> str:
+    """The parent must exist. An index one past the end appends."""
+    code = _code(text)
+    parent = _container(code, keys[:-1])
+    if member := _member(parent, keys[-1]):
+        rendered = _render(text, value, _indent_before(text, member.start))
+        return text[: member.value_start] + rendered + text[member.end :]
+    return _append(text, code, parent, keys[-1], value)
+
+
+def remove_value(text: str, keys: Keys) -> str:
+    """Removes every member of that name, as an earlier duplicate would otherwise come to life."""
+    while True:
+        code = _code(text)
+        parent = _container(code, keys[:-1])
+        member = _member(parent, keys[-1])
+        if member is None:
+            return text
+        text = _cut(text, parent, member)
+        if isinstance(keys[-1], int):
+            return text
+
+
+def _code(text: str) -> str:
+    return blank_comments(text) if "/" in text else text
+
+
+def _container(code: str, keys: Keys) -> _Container:
+    container = _read_container(code, len(code) - len(code.lstrip()))
+    for key in keys:
+        member = _member(container, key)
+        assert member, "the caller has checked the path"
+        container = _read_container(code, member.value_start)
+    return container
+
+
+def _member(container: _Container, key: str | int) -> _Member | None:
+    """The last of a name, which is the one that parsers keep."""
+    return next((member for member in reversed(container.members) if member.key == key), None)
+
+
+def _read_container(code: str, start: int) -> _Container:
+    is_object = code[start] == "{"
+    members: list[_Member] = []
+    tokens = _TOKEN.finditer(code, start + 1)
+    token = next(tokens)
+    while token[0] not in ("]", "}"):
+        first = token
+        if is_object:
+            next(tokens)
+            token = next(tokens)
+        value_start, depth = token.start(), 0
+        while depth := depth + (token[0] in ("[", "{")) - (token[0] in ("]", "}")):
+            token = next(tokens)
+        end, token = token.end(), next(tokens)
+        comma = token.start() if token[0] == "," else None
+        members.append(
+            _Member(json.loads(first[0]) if is_object else len(members), first.start(), value_start, end, comma)
+        )
+        if comma is not None:
+            token = next(tokens)
+    return _Container(start, token.start(), members)
+
+
+def _append(text: str, code: str, parent: _Container, key: str | int, value: Any) -> str:
+    newline = _newline(text)
+    last = parent.members[-1] if parent.members else None
+    outer = re.split(r"[^ \t]", text[text.rfind("\n", 0, parent.start) + 1 : parent.start + 1], maxsplit=1)[0]
+    if last:
+        indent = _indent_before(text, last.start)
+    else:
+        indent = outer + _indent_unit(text) if "\n" in code.strip() or code.strip() == "{}" else None
+    space = "" if indent is None and _is_compact(code) else " "
+    label = "" if isinstance(key, int) else _render(text, key, None) + ":" + space
+    member = label + _render(text, value, indent)
+    # After any comment that ends the last line, so that the comment stays with its own member.
+    at = len(text[: parent.close].rstrip())
+    if indent is None and text[parent.start : at] != code[parent.start : at]:
+        at = len(code[: parent.close].rstrip())
+    lead = newline + indent if indent is not None else space if last else ""
+    if last is None:
+        tail = newline + outer if indent is not None and "\n" not in text[at : parent.close] else ""
+        return text[:at] + lead + member + tail + text[at:]
+    if last.comma is not None:
+        return text[:at] + lead + member + "," + text[at:]
+    return text[: last.end] + "," + text[last.end : at] + lead + member + text[at:]
+
+
+def _cut(text: str, parent: _Container, member: _Member) -> str:
+    position = parent.members.index(member)
+    end = member.end if member.comma is None else member.comma + 1
+    kept = text[member.end : end - 1].strip(" \t") if member.comma is not None else ""
+    before, after = text[: member.start], kept + text[end:]
+    if (
+        len(parent.members) == 1
+        and not (text[parent.start + 1 : member.start] + text[member.end : parent.close]).strip()
+    ):
+        return text[: parent.start + 1] + text[parent.close :]
+    own_line = _indent_before(text, member.start) is not None
+    if own_line and (rest_of_line := re.match(r"[ \t]*\r?\n", after)):
+        before, after = before.rstrip(" \t"), after[rest_of_line.end() :]
+    elif own_line or position == 0:
+        after = after.lstrip(" \t")
+    else:
+        before = before.rstrip(" \t")
+    if member.comma is None and position and (comma := parent.members[position - 1].comma) is not None:
+        before = before[:comma] + before[comma + 1 :]
+    return before + after
+
+
+def _indent_before(text: str, position: int) -> str | None:
+    """None unless the position opens its line."""
+    line = text.rfind("\n", 0, position) + 1
+    return text[line:position] if line and not text[line:position].strip(" \t") else None
+
+
+def _indent_unit(text: str) -> str:
+    found = re.search(r'\n([ \t]+)["{\[]', text)
+    return found[1] if found else "  "
+
+
+def _newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def _is_compact(code: str) -> bool:
+    return '": ' not in code and '", ' not in code
+
+
+def _render(text: str, value: Any, indent: str | None) -> str:
+    if indent is None:
+        rendered = json.dumps(value, ensure_ascii=False, separators=(",", ":") if _is_compact(text) else None)
+    else:
+        rendered = json.dumps(value, ensure_ascii=False, indent=_indent_unit(text)).replace(
+            "\n", _newline(text) + indent
+        )
+    return _LONE_SURROGATE.sub(lambda found: f"\\u{ord(found[0]):04x}", rendered)

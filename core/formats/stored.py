@@ -1,0 +1,54 @@
+"""Tare's own TOML and JSON files: typed, private, and stamped with a format version."""
+
+import json
+from pathlib import Path, PurePath
+from typing import Any, TypeVar
+
+import msgspec
+
+from tare.core.formats import documents
+from tare.core.formats.files import read_file, write_private
+from tare.core.model.edits import Syntax
+from tare.core.model.errors import Unreadable
+
+T = TypeVar("T")
+
+
+def check_version(path: Path, found: object, supported: int) -> None:
+    if type(found) is not int:
+        raise Unreadable(path, "it has no format version, so it is not one of Tare's files")
+    if found > supported:
+        raise Unreadable(path, f"a newer Tare wrote it (format {found}; this one reads {supported}). Update Tare")
+
+
+def load(path: Path, kind: type[T], version: int) -> T | None:
+    """None where there is no file."""
+    raw = read_file(path)
+    if raw is None:
+        return None
+    data = documents.parse(path, raw, Syntax.TOML if path.suffix.lower() == ".toml" else Syntax.JSON)
+    check_version(path, data.pop("format", None) if isinstance(data, dict) else None, version)
+    try:
+        return msgspec.convert(data, kind, dec_hook=lambda wanted, value: wanted(value))
+    except msgspec.ValidationError as error:
+        raise Unreadable(path, str(error)) from error
+
+
+def dump(value: object, version: int, syntax: Syntax) -> bytes:
+    """For TOML, which has no null, declare the struct with `omit_defaults`."""
+    data = {"format": version, **msgspec.to_builtins(value, enc_hook=_path_as_text, str_keys=True)}
+    if syntax is Syntax.TOML:
+        import tomli_w
+
+        return tomli_w.dumps(data).encode()
+    return json.dumps(data).encode()
+
+
+def save(path: Path, value: object, version: int) -> None:
+    write_private(path, dump(value, version, Syntax.TOML if path.suffix.lower() == ".toml" else Syntax.JSON))
+
+
+def _path_as_text(value: Any) -> str:
+    if isinstance(value, PurePath):
+        return str(value)
+    raise NotImplementedError(type(value))

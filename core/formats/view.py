@@ -1,0 +1,281 @@
+"""The one way that hosts see files: a snapshot of the disk, with a plan's edits laid over it."""
+
+import os
+import threading
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+
+from tare.core.formats import documents, editing
+from tare.core.formats.database import read_row
+from tare.core.formats.files import read_file
+from tare.core.model import limits
+from tare.core.model.edits import Edit, Rename, Syntax, Target
+from tare.core.model.errors import Conflict, Unreadable
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Entry(NamedTuple):
+    """`is_dir` follows links."""
+
+    name: str
+    path: Path
+    is_dir: bool
+    is_link: bool
+
+
+class _Snapshot:
+    """What has been read from the disk and worked out from it, shared by a view and all that are laid over it."""
+
+    def __init__(self) -> None:
+        self.answers: dict[Hashable, Any] = {}
+        self.results: dict[Hashable, tuple[Any, frozenset[str]]] = {}
+        self.looked_at: set[str] = set()
+        self.listed: set[str] = set()
+        self.calls = threading.local()
+
+
+class View:
+    """Each thing is read once, so make a new view to see the disk again. Paths must be absolute."""
+
+    def __init__(self) -> None:
+        self._snapshot = _Snapshot()
+        self._contents: dict[tuple[str, str | None], bytes | None] = {}
+        self._renamed: dict[str, Path | None] = {}
+        self._presence: dict[str, dict[str, bool | None]] = {}
+        self._touched: set[str] = set()
+
+    def read(self, path: Path) -> bytes | None:
+        """None where there is no file. Raises `Unreadable`."""
+        return self.content(Target(path))
+
+    def text(self, path: Path) -> str | None:
+        """Prose, as the hosts decode it: UTF-8, with bad bytes replaced and no BOM."""
+        raw = self.read(path)
+        if raw is not None and len(raw) > limits.PROSE_BYTES:
+            raise Unreadable(path, f"it is larger than the limit of {limits.PROSE_BYTES // 2**20} MB")
+        return None if raw is None else raw.decode("utf-8-sig", "replace")
+
+    def document(self, path: Path, syntax: Syntax = Syntax.JSON, row: str | None = None) -> Any:
+        """A parsed file or database row, None where there is none. It is shared: do not change it."""
+        return self.remember(_parsed, Target(path, row), syntax)
+
+    def content(self, target: Target) -> bytes | None:
+        path = self._source(target.path)
+        if path is None:
+            return None
+        key = (str(self.real(path)), target.row)
+        self._depend(key[0])
+        if key in self._contents:
+            return self._contents[key]
+        return self._ask(read_file, path) if target.row is None else self._ask(read_row, path, target.row)
+
+    def real(self, path: Path) -> Path:
+        return self._ask(_real, path)
+
+    def is_file(self, path: Path) -> bool:
+        """Anything but a folder, so that reading a pipe or a looping link becomes a named problem."""
+        return self._is_dir(path) is False
+
+    def is_dir(self, path: Path) -> bool:
+        return self._is_dir(path) is True
+
+    def modified(self, path: Path) -> float | None:
+        """On the disk: a plan's edits do not move it."""
+        source = self._source(path)
+        return self._ask(_modified, source) if source else None
+
+    def entries(self, folder: Path) -> tuple[Entry, ...]:
+        """By name; none for a missing folder. Raises `Unreadable`."""
+        self._snapshot.listed.add(str(folder))
+        real = str(self.real(folder))
+        self._depend(real)
+        found = self._ask(_entries, folder)
+        if not (changed := self._presence.get(real)):
+            return found
+        added = [Entry(name, folder / name, is_dir, False) for name, is_dir in changed.items() if is_dir is not None]
+        return tuple(sorted([entry for entry in found if entry.name not in changed] + added))
+
+    def walk(self, folder: Path, enter: Callable[[Entry], bool] = lambda _: True, depth: int = 32) -> Iterator[Path]:
+        """Every file below, depth first by name. It follows links, but visits a real folder once."""
+        seen = {self.real(folder)}
+        pending = [(entry, 1) for entry in reversed(self.entries(folder))]
+        for _ in range(limits.WALK_ENTRIES):
+            if not pending:
+                return
+            entry, level = pending.pop()
+            if not entry.is_dir:
+                yield entry.path
+            elif level <= depth and enter(entry) and (real := self.real(entry.path)) not in seen:
+                seen.add(real)
+                pending += [(child, level + 1) for child in reversed(self.entries(entry.path))]
+        raise Unreadable(folder, f"it holds more than the limit of {limits.WALK_ENTRIES:,} files; the rest is left out")
+
+    def remember(self, function: Callable[Concatenate["View", P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """`function(view, *args)`, reused by every view whose edits touch nothing that it looked at.
+
+        The function must be a module's own, its arguments hashable, and its result left unchanged.
+        """
+        key = (function, args, tuple(kwargs.items()))
+        known = self._snapshot.results.get(key)
+        stack = self._stack()
+        if known is None or not self._touched.isdisjoint(known[1]):
+            stack.append(set())
+            try:
+                known = (function(self, *args, **kwargs), frozenset(stack[-1]))
+            finally:
+                looked_at = stack.pop()
+                if stack:
+                    stack[-1] |= looked_at
+            if self._touched.isdisjoint(looked_at):
+                self._snapshot.results[key] = known
+        elif stack:
+            stack[-1] |= known[1]
+        result: T = known[0]
+        return result
+
+    def over(self, edits: Iterable[Edit]) -> "View":
+        """The files as they would be. Raises `Unreadable` or `Conflict` where an edit cannot be made."""
+        view = View()
+        view._snapshot = self._snapshot
+        view._contents = dict(self._contents)
+        view._renamed = dict(self._renamed)
+        view._presence = {folder: dict(names) for folder, names in self._presence.items()}
+        view._touched = set(self._touched)
+        for edit in edits:
+            view._lay(edit)
+        return view
+
+    @property
+    def looked_at(self) -> Collection[str]:
+        """Every path that has been asked about, present or not: what a watcher must follow."""
+        return self._snapshot.looked_at.copy()
+
+    @property
+    def listed(self) -> Collection[str]:
+        """The folders in which any new entry may matter."""
+        return self._snapshot.listed.copy()
+
+    def _lay(self, edit: Edit) -> None:
+        path = edit.target.path
+        if isinstance(edit, Rename):
+            if not self.is_file(path):
+                raise Conflict(f"{path} is no longer there.")
+            if self._is_dir(edit.to) is not None:
+                raise Conflict(f"{path} cannot be renamed: {edit.to.name} is already there.")
+            self._renamed[str(self._place(edit.to))] = self._source(path)
+            self._renamed[str(self._place(path))] = None
+            self._set_presence(self._place(path), None)
+            self._set_presence(self._place(edit.to), False)
+            return
+        before = self.content(edit.target)
+        after = editing.apply(edit, before)
+        if after != before:
+            if (source := self._source(path)) is None:
+                raise Conflict(f"{path} is renamed by the same plan.")
+            real = self.real(source)
+            self._contents[str(real), edit.target.row] = after
+            self._touched.add(str(real))
+            if edit.target.row is None and (before is None or after is None):
+                self._set_presence(real, None if after is None else False)
+
+    def _set_presence(self, path: Path, is_dir: bool | None) -> None:
+        if is_dir is not None and not self.is_dir(path.parent):
+            self._set_presence(path.parent, True)
+        self._presence.setdefault(str(path.parent), {})[path.name] = is_dir
+        self._touched |= {str(path), str(path.parent)}
+
+    def _place(self, path: Path) -> Path:
+        """The entry itself, not what it links to."""
+        return self._ask(_place, path)
+
+    def _source(self, path: Path) -> Path | None:
+        """Where the file at this path was before the plan's renames."""
+        place = str(self._place(path))
+        self._depend(place)
+        if not self._renamed:
+            return path
+        if place in self._renamed:
+            return self._renamed[place]
+        # A link dangles once its target is renamed.
+        return path if self._renamed.get(str(self.real(path)), path) else None
+
+    def _is_dir(self, path: Path) -> bool | None:
+        """None where nothing is there."""
+        for known in (self._place(path), self.real(path)):
+            self._depend(str(known))
+            if self._presence and known.name in (changed := self._presence.get(str(known.parent), {})):
+                return changed[known.name]
+        return self._ask(_is_dir, path)
+
+    def _ask(self, question: Callable[..., T], path: Path, *args: str) -> T:
+        key = (question, str(path), args)
+        answers = self._snapshot.answers
+        if key not in answers:
+            self._snapshot.looked_at.add(key[1])
+            try:
+                answers[key] = question(path, *args)
+            except Unreadable as error:
+                answers[key] = error
+        if isinstance(answers[key], Unreadable):
+            raise answers[key].with_traceback(None)
+        answer: T = answers[key]
+        return answer
+
+    def _stack(self) -> list[set[str]]:
+        stack: list[set[str]] = self._snapshot.calls.__dict__.setdefault("stack", [])
+        return stack
+
+    def _depend(self, path: str) -> None:
+        self._snapshot.looked_at.add(path)
+        if stack := self._stack():
+            stack[-1].add(path)
+
+
+def _parsed(view: View, target: Target, syntax: Syntax) -> Any:
+    raw = view.content(target)
+    return None if raw is None else documents.parse(target.path, raw, syntax)
+
+
+def _real(path: Path) -> Path:
+    try:
+        return Path(os.path.realpath(path))
+    except (OSError, ValueError):
+        return path
+
+
+def _place(path: Path) -> Path:
+    return _real(path.parent) / path.name
+
+
+def _is_dir(path: Path) -> bool | None:
+    try:
+        return (path.stat().st_mode & 0o170000) == 0o040000
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return None
+    except OSError:
+        return False if os.path.lexists(path) else None
+
+
+def _modified(path: Path) -> float | None:
+    try:
+        return path.stat().st_mtime
+    except (OSError, ValueError):
+        return None
+
+
+def _entries(folder: Path) -> tuple[Entry, ...]:
+    try:
+        with os.scandir(folder) as listing:
+            return tuple(sorted(_entry(folder, found) for found in listing))
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return ()
+    except OSError as error:
+        raise Unreadable(folder, error.strerror or str(error)) from error
+
+
+def _entry(folder: Path, found: os.DirEntry[str]) -> Entry:
+    path, is_link = folder / found.name, found.is_symlink()
+    return Entry(found.name, path, bool(_is_dir(path)) if is_link else found.is_dir(), is_link)

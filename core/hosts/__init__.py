@@ -1,0 +1,1 @@
+"""One package per host, behind `protocol.Host` and listed in `registry`."""

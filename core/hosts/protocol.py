@@ -1,0 +1,71 @@
+"""What Tare needs to know of a host."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from tare.core.formats.view import View
+from tare.core.model.baseline import Baseline
+from tare.core.model.intents import Amendment, Reach, State
+from tare.core.model.items import Item
+from tare.core.model.machine import Machine, Setup
+
+
+class Host(ABC):
+    """A host reads only through the view, runs nothing and writes nothing: it names edits, and `changes` makes them."""
+
+    id: str
+    title: str
+    takes_effect: str
+    """One sentence on when a change is felt."""
+    models: tuple[str, ...] = ()
+    process_names: tuple[str, ...] = ()
+    """In lower case. Looked for before an amendment with `needs_closed` is written."""
+    has_projects = True
+
+    @abstractmethod
+    def installed(self, machine: Machine) -> bool: ...
+
+    @abstractmethod
+    def projects(self, view: View, machine: Machine) -> list[Path]:
+        """The folders that the host has been used in."""
+
+    @abstractmethod
+    def config_paths(self, setup: Setup) -> tuple[Path, ...]:
+        """The host's own folders and files. Tare writes nowhere but there and in the project."""
+
+    @abstractmethod
+    def scan(self, view: View, setup: Setup) -> Baseline:
+        """Every item, on or off, not yet weighed. A bad file becomes a problem; the rest still loads.
+
+        An id is `kind:scope:name`, the same whether the item is on or off, and free of machine paths where it can be.
+        This runs at every tick, so slow steps belong in `view.remember`.
+        """
+
+    @abstractmethod
+    def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
+        """The edits that bring an unlocked item to `state`, or a `TareError` that says why none can.
+
+        What Tare itself switched off is put back from the journal, so `State.ON` is asked only for others' switches.
+        """
+
+    def defer(self, view: View, setup: Setup, item: Item) -> Amendment | None:
+        """Edits that stop a server's schemas from being sent in full, where they are and need not be."""
+        return None
+
+    def compaction_window(self, view: View, setup: Setup) -> int | None:
+        """The context size that the user has set for compacting a conversation."""
+        return None
+
+    def set_compaction_window(self, view: View, setup: Setup, tokens: int | None) -> Amendment | None:
+        """None where the host has no such setting."""
+        return None
+
+    def on_demand_forms(self) -> tuple[str, ...]:
+        """The kinds of file, by title, that text can be moved to so that it is no longer always sent."""
+        return ()
+
+    def on_demand_file(
+        self, setup: Setup, source: Item, form: str, name: str, description: str, globs: tuple[str, ...]
+    ) -> tuple[Path, str]:
+        """The path and header of a new file of that form, in the same scope as `source`."""
+        raise NotImplementedError(form)

@@ -1,0 +1,40 @@
+"""The hosts that Tare knows. Each is imported when first asked for, which keeps start-up short."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+
+from tare.core.hosts.protocol import Host
+from tare.core.model.errors import TareError
+from tare.core.model.machine import Machine
+
+HOST_IDS = (
+    "claude-code",
+    "cursor",
+    "claude-desktop",
+    "codex",
+    "gemini",
+)
+
+
+def part(host_id: str, name: str) -> ModuleType | None:
+    """A module of a host's package. `host` is required; `transcripts` and `probe` are optional."""
+    package = f"tare.core.hosts.{host_id.replace('-', '_')}"
+    module = f"{package}.{name}"
+    return import_module(module) if find_spec(package) and find_spec(module) else None
+
+
+def get_host(host_id: str) -> Host:
+    module = part(host_id, "host") if host_id in HOST_IDS else None
+    if module is None:
+        raise TareError(f"There is no host called {host_id!r}. Choose from: {', '.join(HOST_IDS)}.")
+    host: Host = module.HOST
+    return host
+
+
+def all_hosts() -> list[Host]:
+    return [get_host(host_id) for host_id in HOST_IDS if part(host_id, "host")]
+
+
+def installed_hosts(machine: Machine) -> list[Host]:
+    return [host for host in all_hosts() if host.installed(machine)]

@@ -1,0 +1,48 @@
+"""From a host's description of its items to figures that add up."""
+
+from dataclasses import replace as replace_fields
+
+from msgspec.structs import replace
+
+from tare.core.formats.view import View
+from tare.core.hosts.protocol import Host
+from tare.core.model import limits
+from tare.core.model.baseline import Baseline
+from tare.core.model.errors import TareError
+from tare.core.model.intents import State
+from tare.core.model.items import Basis, Item
+from tare.core.model.machine import Setup
+from tare.core.tokens import Counter, counter_for
+
+
+def weigh(host: Host, view: View, setup: Setup) -> Baseline:
+    found = host.scan(view, setup)
+    if len(found.items) > limits.ITEMS:
+        raise TareError(f"This setup has {len(found.items):,} items. Tare weighs up to {limits.ITEMS:,}.")
+    counter = counter_for(found.model, setup.machine)
+    items: dict[str, Item] = {}
+    for item in found.items:
+        if item.id in items:
+            raise ValueError(f"{host.id} gave the id {item.id!r} twice")
+        enabled = item.enabled and item.state is State.ON and (item.parent is None or items[item.parent].enabled)
+        items[item.id] = _weighed(item, enabled, counter)
+    counter.save()
+    caveats = (*found.caveats, counter.caveat) if counter.caveat else found.caveats
+    return replace_fields(found, items=tuple(items.values()), caveats=caveats)
+
+
+def _weighed(item: Item, enabled: bool, counter: Counter) -> Item:
+    tokens, chars, basis, on_demand = item.tokens, item.chars, item.basis, item.on_demand_tokens
+    if on_demand is None and item.on_demand_text is not None:
+        on_demand = counter.estimate(item.on_demand_text)
+    if not enabled:
+        tokens = chars = 0
+        basis = Basis.COUNTED if basis is Basis.UNKNOWN else basis
+    elif item.text is not None:
+        chars = len(item.text) if chars is None else chars
+        if tokens is None:
+            tokens = counter.count(item.text)
+            basis = Basis.ESTIMATED if tokens and not counter.exact else basis
+    elif tokens is None:
+        basis = Basis.UNKNOWN
+    return replace(item, enabled=enabled, tokens=tokens, chars=chars, basis=basis, on_demand_tokens=on_demand)

@@ -1,0 +1,1 @@
+"""Asking MCP servers for their tools, and remembering the answers."""

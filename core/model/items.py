@@ -1,0 +1,138 @@
+"""One thing that a host may put in every request."""
+
+from enum import Flag, StrEnum, auto
+from pathlib import Path
+
+from msgspec import Struct
+
+from tare.core.model.intents import State
+
+
+class Kind(StrEnum):
+    SYSTEM = "system"  # The system prompt, its optional sections, and wrapping shared by several items.
+    TOOL = "tool"
+    RULE = "rule"  # Rules, instruction files such as CLAUDE.md, and their imports.
+    MEMORY = "memory"  # What the agent writes for itself.
+    SKILL = "skill"
+    COMMAND = "command"
+    AGENT = "agent"
+    MCP_SERVER = "mcp_server"
+    MCP_TOOL = "mcp_tool"
+    PLUGIN = "plugin"
+    HOOK = "hook"
+
+
+class Layer(StrEnum):
+    """The groups of the chart and the tree, in their order. The values are their titles."""
+
+    SYSTEM = "System prompt"
+    TOOLS = "Built-in tools"
+    RULES = "Rules and memory"
+    SKILLS = "Skills and commands"
+    AGENTS = "Subagents"
+    MCP = "MCP servers"
+    PLUGINS = "Plugins and hooks"
+
+
+_LAYERS = {
+    Kind.SYSTEM: Layer.SYSTEM,
+    Kind.TOOL: Layer.TOOLS,
+    Kind.RULE: Layer.RULES,
+    Kind.MEMORY: Layer.RULES,
+    Kind.SKILL: Layer.SKILLS,
+    Kind.COMMAND: Layer.SKILLS,
+    Kind.AGENT: Layer.AGENTS,
+    Kind.MCP_SERVER: Layer.MCP,
+    Kind.MCP_TOOL: Layer.MCP,
+    Kind.PLUGIN: Layer.PLUGINS,
+    Kind.HOOK: Layer.PLUGINS,
+}
+
+
+class Scope(StrEnum):
+    BUILTIN = "builtin"
+    MANAGED = "managed"
+    ACCOUNT = "account"
+    USER = "user"
+    PROJECT = "project"
+    LOCAL = "local"
+    PLUGIN = "plugin"
+
+
+class Basis(StrEnum):
+    """How a figure is known."""
+
+    MEASURED = "measured"
+    COUNTED = "counted"
+    ESTIMATED = "estimated"
+    UNKNOWN = "unknown"
+
+    @property
+    def meaning(self) -> str:
+        return {
+            Basis.MEASURED: "from the host's own record or request",
+            Basis.COUNTED: "text rebuilt from the files, then tokenized",
+            Basis.ESTIMATED: "a published size or a ratio",
+            Basis.UNKNOWN: "no file shows it, so it is left out of the total",
+        }[self]
+
+
+class Trait(Flag):
+    NONE = 0
+    ESSENTIAL = auto()  # An agent needs it to read, edit, search, run or load tools.
+    HAS_HOOKS = auto()
+    CAN_BE_MANUAL = auto()
+    ON_DEMAND = auto()  # Sent only once something calls for it.
+    CROWDED_OUT = auto()  # The list is full, so its description is cut or dropped.
+    OVERLONG = auto()  # The host cuts its description, full list or not.
+    UNDESCRIBED = auto()
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    """A host describes an item as if it were on; `tare.core.hosts.weighing` then fills in the figures.
+
+    `text` is what it puts in every request: "" for nothing, None where we do not have the text. Then the host gives
+    `tokens` and `chars`, or leaves them None for unknown. After weighing they are its own part of every request,
+    children not included, and 0 while it is off.
+
+    `state` is the item's own switch; `enabled` also looks at its parents. An item with a `lock` cannot be switched,
+    and the lock says why and where to do it by hand.
+
+    `traces` are the marks that a use would leave in history: `tool:NAME` as the model calls it (MCP tools as
+    `tool:mcp__SERVER__TOOL`), `skill:NAME` (called by the model), `slash:NAME` (typed by the user), `agent:NAME` and
+    `read:PATH`. A final `*` matches any ending. No traces mean that a use cannot be seen. `since` is when the item
+    arrived, in seconds since the epoch.
+    """
+
+    id: str
+    kind: Kind
+    name: str
+    scope: Scope
+    parent: str | None = None
+    path: Path | None = None
+    state: State = State.ON
+    enabled: bool = True
+    lock: str | None = None
+    basis: Basis = Basis.COUNTED
+    text: str | None = None
+    tokens: int | None = None
+    chars: int | None = None
+    on_demand_text: str | None = None
+    on_demand_tokens: int | None = None
+    notes: tuple[str, ...] = ()
+    traits: Trait = Trait.NONE
+    traces: tuple[str, ...] = ()
+    since: float | None = None
+
+    @property
+    def switchable(self) -> bool:
+        return self.lock is None
+
+    @property
+    def fixed(self) -> bool:
+        """Whether it comes with the host, as opposed to the user's configuration."""
+        return self.scope is Scope.BUILTIN
+
+    @property
+    def own_layer(self) -> Layer:
+        return _LAYERS[self.kind]

@@ -1,0 +1,83 @@
+"""The computer that Tare looks at: its home folder, environment and platform."""
+
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+from pathlib import Path
+
+import platformdirs
+
+_FOLDERS_OF_OWN_HOME = ("XDG_", "APPDATA", "LOCALAPPDATA")
+
+
+@dataclass(frozen=True)
+class Machine:
+    """Nothing else in Tare reads the process's home or environment, so any home can stand in."""
+
+    home: Path
+    env: Mapping[str, str] = field(default_factory=dict, hash=False, repr=False)
+    platform: str = sys.platform
+
+    @classmethod
+    def detect(cls, home: Path | None = None) -> "Machine":
+        env = dict(os.environ)
+        if home is None or home.resolve() == Path.home().resolve():
+            return cls(Path.home(), env)
+        return cls(home.resolve(), {k: v for k, v in env.items() if not k.startswith(_FOLDERS_OF_OWN_HOME)})
+
+    def folder_from_env(self, name: str, default: Path) -> Path:
+        return Path(self.env[name]).absolute() if self.env.get(name) else default
+
+    def system_path(self, path: str) -> Path:
+        """A machine-wide location such as `/etc/cursor`. `TARE_SYSTEM_ROOT` moves them all, for the demo and tests."""
+        root = self.env.get("TARE_SYSTEM_ROOT")
+        return Path(root, path.replace("\\", "/").replace(":", "").lstrip("/")) if root else Path(path)
+
+    @cached_property
+    def app_data(self) -> Path:
+        """Where desktop programs keep their settings on this platform."""
+        if self.platform == "darwin":
+            return self.home / "Library" / "Application Support"
+        if self.platform == "win32":
+            return self.folder_from_env("APPDATA", self.home / "AppData" / "Roaming")
+        return self.folder_from_env("XDG_CONFIG_HOME", self.home / ".config")
+
+    @cached_property
+    def config_dir(self) -> Path:
+        """Tare's preferences and profiles."""
+        return self._under_home(platformdirs.user_config_path("tare", appauthor=False), ".config")
+
+    @cached_property
+    def data_dir(self) -> Path:
+        """Tare's journal, history index, experiments and parked servers."""
+        return self._under_home(platformdirs.user_data_path("tare", appauthor=False), ".local/share")
+
+    @cached_property
+    def cache_dir(self) -> Path:
+        """What Tare can work out again."""
+        return self._under_home(platformdirs.user_cache_path("tare", appauthor=False), ".cache")
+
+    def _under_home(self, folder: Path, default: str) -> Path:
+        if self.home == Path.home():
+            return folder
+        # Another home keeps its own records, so that its changes never mix with the user's.
+        inside = folder.is_relative_to(Path.home())
+        return self.home / (folder.relative_to(Path.home()) if inside else Path(default, "tare"))
+
+
+class Mode(StrEnum):
+    INTERACTIVE = "interactive"
+    HEADLESS = "headless"
+
+
+@dataclass(frozen=True)
+class Setup:
+    """One way of starting a host. `model` is None for the one that the host would choose."""
+
+    machine: Machine
+    project: Path
+    model: str | None = None
+    mode: Mode = Mode.INTERACTIVE

@@ -1,0 +1,35 @@
+"""An MCP server as a host would start it, and what it answered."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import Struct
+
+
+@dataclass(frozen=True)
+class Server:
+    """Variables are already expanded, so anything left out of `repr` may hold a secret.
+
+    `refusal` says why Tare must not start it: a project's server that the user has not approved in the host, say.
+    """
+
+    item_id: str
+    name: str
+    transport: Literal["stdio", "http", "sse"]
+    command: str = field(default="", repr=False)
+    args: tuple[str, ...] = field(default=(), repr=False)
+    env: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    cwd: Path | None = None
+    url: str = field(default="", repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    refusal: str | None = None
+
+
+class Listing(Struct, frozen=True):
+    """`tools` are the server's own objects from `tools/list`, with their keys in its order."""
+
+    tools: tuple[dict[str, Any], ...]
+    instructions: str = ""
+    taken_at: float = 0.0

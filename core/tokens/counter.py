@@ -1,0 +1,86 @@
+"""A model's counter, which never counts the same text twice."""
+
+import hashlib
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from tare.core.formats.files import write_private
+from tare.core.model.machine import Machine
+from tare.core.tokens.tokenizers import O200K, Family, count_by_ctok, count_by_ratio, family_of, has_ctok
+
+_KEPT_COUNTS = 50_000
+
+
+class _Memory:
+    """Counts by content hash on disk, and by the text itself in front of that, which spares the hashing."""
+
+    def __init__(self, path: Path, count: Callable[[str], int]) -> None:
+        self._path = path
+        self._count = count
+        self._by_text: dict[str, int] = {"": 0}
+        self._by_hash: dict[bytes, int] = {}
+        self._unsaved = False
+        self._lock = threading.Lock()
+        with suppress(OSError, msgspec.DecodeError):
+            self._by_hash = msgspec.msgpack.decode(path.read_bytes(), type=dict[bytes, int])
+
+    def count(self, text: str) -> int:
+        if (known := self._by_text.get(text)) is not None:
+            return known
+        raw = text.encode(errors="replace")
+        key = hashlib.blake2b(raw, digest_size=12).digest()
+        if (tokens := self._by_hash.get(key)) is None:
+            tokens = self._count(raw.decode())
+            with self._lock:
+                self._by_hash[key] = tokens
+                self._unsaved = True
+        if len(self._by_text) > _KEPT_COUNTS:
+            self._by_text = {"": 0}
+        self._by_text[text] = tokens
+        return tokens
+
+    def save(self) -> None:
+        with self._lock, suppress(OSError):
+            if self._unsaved:
+                self._unsaved = False
+                write_private(self._path, msgspec.msgpack.encode(dict(list(self._by_hash.items())[-_KEPT_COUNTS:])))
+
+
+@cache
+def _memory(folder: Path, family: Family, by_ctok: bool) -> _Memory:
+    method = count_by_ctok if by_ctok else count_by_ratio
+    name = f"{family.name}-ctok" if by_ctok else f"{family.name}-{family.ratio}"
+    return _Memory(folder / "counts" / f"{name}.msgpack", lambda text: method(text, family))
+
+
+class Counter:
+    """`count` is as exact as this Python allows. `estimate` is many times faster, for text that is not baseline."""
+
+    def __init__(self, family: Family, cache_dir: Path) -> None:
+        by_ctok = family is not O200K and has_ctok()
+        self.family = family
+        self.exact = by_ctok or family is O200K
+        self.caveat = None
+        if not self.exact:
+            self.caveat = (
+                f"Claude counts are approximate (o200k × {family.ratio}). Exact ones need Python 3.12 or newer."
+            )
+        self._memories = (_memory(cache_dir, family, by_ctok), _memory(cache_dir, family, False))
+        self.count = self._memories[0].count
+        self.estimate = self._memories[1].count
+
+    def save(self) -> None:
+        for memory in self._memories:
+            memory.save()
+
+
+_counter = cache(Counter)
+
+
+def counter_for(model: str, machine: Machine) -> Counter:
+    return _counter(family_of(model), machine.cache_dir)

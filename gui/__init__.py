@@ -1,0 +1,1 @@
+"""The window: Qt models and views over `tare.core`."""

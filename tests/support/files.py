@@ -1,0 +1,37 @@
+"""Lays out and compares trees of files."""
+
+import json
+import subprocess
+from pathlib import Path
+
+
+def lay_out(root, files):
+    """Writes {relative path: text, bytes, or a value to store as JSON} under root."""
+    for name, content in files.items():
+        path = Path(root, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not isinstance(content, str | bytes):
+            content = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return Path(root)
+
+
+def snapshot(root):
+    """Every file, link and folder under root, leaving out Tare's own folders and git's index."""
+    found = {}
+    for path in sorted(Path(root).rglob("*")):
+        parts = path.relative_to(root).parts
+        if "tare" in parts or parts[-2:] == (".git", "index"):
+            continue
+        if path.is_symlink():
+            found["/".join(parts)] = path.readlink()
+        elif path.is_file():
+            found["/".join(parts)] = (path.read_bytes(), path.stat().st_mode)
+        elif not {".cache", ".config", ".local"} & set(parts):
+            found["/".join(parts)] = None
+    return found
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    return subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout

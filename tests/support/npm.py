@@ -1,0 +1,60 @@
+"""Real hosts and MCP servers from npm, installed once under build/npm."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+
+FOLDER = Path(__file__).parents[2] / "build" / "npm"
+
+# npm alone gets the real environment, for the registry that the user has set up. It runs no package's scripts.
+_INSTALL_ENV = dict(os.environ)
+
+
+def missing(reason):
+    """Skips the test, except in CI, where a missing host must not pass unseen."""
+    (pytest.fail if _INSTALL_ENV.get("CI") else pytest.skip)(reason)
+
+
+def install(package):
+    """The node_modules folder that holds `name@version`."""
+    folder = FOLDER / package.replace("/", "+")
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        if not (folder / ".complete").exists():
+            npm = shutil.which("npm", path=_INSTALL_ENV.get("PATH"))
+            if npm is None:
+                missing(f"needs npm, to install {package}")
+            command = [npm, "install", "--ignore-scripts", "--no-audit", "--no-fund", "--prefix", folder, package]
+            run = subprocess.run(command, env=_INSTALL_ENV, capture_output=True, text=True)
+            if run.returncode:
+                missing(f"npm could not install {package}: {run.stderr[-500:]}")
+            (folder / ".complete").touch()
+    return folder / "node_modules"
+
+
+def node():
+    return shutil.which("node", path=_INSTALL_ENV.get("PATH")) or missing("needs Node.js")
+
+
+def claude(version="2.1.358"):
+    """The real Claude Code program."""
+    modules = install(f"@anthropic-ai/claude-code@{version}")
+    programs = sorted(modules.glob("@anthropic-ai/claude-code-*/claude*"), key=lambda path: "musl" in str(path))
+    return programs[0] if programs else missing(f"npm has no Claude Code {version} for this platform")
+
+
+def mcp_servers(root):
+    """`mcpServers` entries for the three reference servers. The filesystem one serves `root`."""
+    scripts = {
+        "filesystem": ("@modelcontextprotocol/server-filesystem", "2026.8.31", "dist/index.js", [str(root)]),
+        "everything": ("@modelcontextprotocol/server-everything", "2026.8.31", "dist/index.js", []),
+        "playwright": ("@playwright/mcp", "0.0.86", "cli.js", []),
+    }
+    return {
+        name: {"command": node(), "args": [str(install(f"{package}@{version}") / package / script), *arguments]}
+        for name, (package, version, script, arguments) in scripts.items()
+    }
