@@ -1,0 +1,1 @@
+"""Documents, their five formats, and the before and after report."""
