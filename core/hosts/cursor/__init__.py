@@ -1,0 +1,1 @@
+"""Cursor: the editor and, in headless mode, its command line."""
