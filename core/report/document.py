@@ -63,6 +63,9 @@ class Table:
     title: str = ""
     colours: Sequence[Colour | None] = ()
 
+    def written(self, row: Sequence[Cell]) -> list[str]:
+        return [column.unit.write(cell, column.signed) for column, cell in zip(self.columns, row, strict=True)]
+
 
 @dataclass(frozen=True)
 class Series:
