@@ -1,0 +1,1 @@
+"""Claude Code: what it sends before the first word, and its switches."""

@@ -1,0 +1,72 @@
+"""Frontmatter as Claude Code reads it: YAML, with a second try at what people commonly get wrong."""
+
+import re
+from typing import Any, NamedTuple
+
+_OPENING = re.compile(r"---\s*\n")
+_CLOSING = re.compile(r"---(?:\s*\n|\s*)?")
+_FIELD = re.compile(r"([A-Za-z_-]+):\s+([^\r\n]+)")
+_PLAIN_FIELD = re.compile(r"([A-Za-z_-]+): +([^\W_](?:[^:#\r\n]|:(?=\S)|(?<=\S)#)*+)\r?")
+_NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
+_NULLS = ("", "~", "null", "Null", "NULL")
+# The fast parser recurses in C, where a deep enough header would crash the process.
+_FAST_PARSER_CHARS = 5_000
+
+
+class Page(NamedTuple):
+    """Scalars stay text. `broken` means that there is a header, and that none of it counts."""
+
+    fields: dict[str, Any]
+    body: str
+    broken: bool = False
+
+    def text(self, key: str) -> str:
+        value = self.fields.get(key)
+        return value if isinstance(value, str) and value not in _NULLS else ""
+
+    def words(self, key: str) -> list[str]:
+        value = self.fields.get(key)
+        return [entry for entry in value if isinstance(entry, str)] if isinstance(value, list) else [self.text(key)]
+
+    @property
+    def paths(self) -> list[str]:
+        """The patterns that it waits for; none where it always applies."""
+        patterns = [part.strip() for entry in self.words("paths") for part in re.split(r",(?![^{]{0,200}})", entry)]
+        patterns = [pattern for pattern in patterns if pattern.removesuffix("/**")]
+        return patterns if any(pattern.removesuffix("/**") != "**" for pattern in patterns) else []
+
+
+def read_page(text: str) -> Page:
+    # The header ends at the next three dashes, even in the middle of a line.
+    if not (opening := _OPENING.match(text)) or not (closing := _CLOSING.search(text, opening.end())):
+        return Page({}, text)
+    header, body = text[opening.end() : closing.start()], text[closing.end() :]
+    plain = [_PLAIN_FIELD.fullmatch(line) for line in header.split("\n") if line.strip()]
+    if all(plain):
+        return Page({field[1]: field[2].rstrip(" \t") for field in plain if field}, body)
+    fields = _parse(header)
+    if fields is None:
+        fields = _parse("\n".join(map(_repaired, header.replace("\r\n", "\n").split("\n"))))
+    return Page(fields if isinstance(fields, dict) else {}, body, broken=fields is None)
+
+
+def _parse(source: str) -> object:
+    """None where it is not YAML."""
+    import yaml
+
+    fast = len(source) <= _FAST_PARSER_CHARS and yaml.__with_libyaml__
+    try:
+        return yaml.load(source, yaml.CBaseLoader if fast else yaml.BaseLoader) or {}
+    except (yaml.YAMLError, RecursionError, ValueError):
+        return None
+
+
+def _repaired(line: str) -> str:
+    if not (field := _FIELD.fullmatch(line)):
+        return re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), line)
+    key, value = field.groups()
+    quoted = value[0] in "\"'" and value[0] == value[-1]
+    if quoted or not _NEEDS_QUOTES.search(value) or (value[0] + value[-1] == "[]" and isinstance(_parse(value), list)):
+        return line
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"')
+    return f'{key}: "{escaped}"'

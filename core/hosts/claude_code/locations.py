@@ -1,0 +1,143 @@
+"""Where Claude Code keeps things, and which of those places apply to a project."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tare.core.formats.view import View
+from tare.core.model.errors import Unreadable
+from tare.core.model.machine import Machine, Setup
+
+_MANAGED = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:\\Program Files\\ClaudeCode"}
+_SLUG_CHARS = 200
+
+
+class Locations(NamedTuple):
+    """`repository` is the main checkout where `git_root` is a worktree, and the project where there is no git."""
+
+    home: Path
+    config_dir: Path
+    state_file: Path
+    managed_dir: Path
+    project: Path
+    git_root: Path | None
+    repository: Path
+
+    @property
+    def ancestry(self) -> list[Path]:
+        """From the top of the disk down to the project."""
+        return [*reversed(self.project.parents), self.project][1:]
+
+    @property
+    def project_config_dirs(self) -> list[Path]:
+        """Each `.claude` that gives the project skills, commands and subagents, the nearest first."""
+        found = []
+        for folder in reversed(self.ancestry):
+            if folder == self.home:
+                break
+            found.append(folder / ".claude")
+            if folder == self.git_root:
+                break
+        return found
+
+
+def config_dir(machine: Machine) -> Path:
+    return machine.folder_from_env("CLAUDE_CONFIG_DIR", machine.home / ".claude")
+
+
+def state_file(machine: Machine) -> Path:
+    return machine.folder_from_env("CLAUDE_CONFIG_DIR", machine.home) / ".claude.json"
+
+
+def locate(view: View, setup: Setup) -> Locations:
+    machine, project = setup.machine, view.real(setup.project)
+    git_root = view.remember(_git_root, project)
+    return Locations(
+        home=view.real(machine.home),
+        config_dir=config_dir(machine),
+        state_file=state_file(machine),
+        managed_dir=machine.system_path(_MANAGED.get(machine.platform, "/etc/claude-code")),
+        project=project,
+        git_root=git_root,
+        repository=view.remember(_main_checkout, git_root) if git_root else project,
+    )
+
+
+def slug(path: Path) -> str:
+    """The name of a project's folder under `projects`. It cannot be reversed."""
+    raw = str(path).encode("utf-16-le", "surrogatepass")
+    units = [int.from_bytes(raw[start : start + 2], "little") for start in range(0, len(raw), 2)]
+    name = re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, units)))
+    if len(name) <= _SLUG_CHARS:
+        return name
+    # A long name is cut, and told apart by Java's string hash in base 36.
+    code = 0
+    for unit in units:
+        code = (code * 31 + unit) % 2**32
+    code, digits = min(code, 2**32 - code), ""
+    while code:
+        code, digit = divmod(code, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return f"{name[:_SLUG_CHARS]}-{digits}"
+
+
+def folder_key(folder: Path | str) -> str:
+    """Equal for `C:/p`, `c:/p` and `C:\\p`."""
+    text = str(folder)
+    if re.match(r"[A-Za-z]:[\\/]", text):
+        text = re.sub(r"[\\/]+", "/", text).lower()
+    return text.rstrip("/")
+
+
+def table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def strings(value: object) -> list[str]:
+    return [entry for entry in value if isinstance(entry, str)] if isinstance(value, list) else []
+
+
+def read_table(view: View, path: Path) -> dict[str, Any]:
+    """Empty for a missing file. Raises `Unreadable`."""
+    data = view.document(path)
+    if not isinstance(data, dict) and view.is_file(path):
+        raise Unreadable(path, "it does not hold a JSON object")
+    return table(data)
+
+
+def project_entries(state: dict[str, Any], places: Locations) -> dict[str, dict[str, Any]]:
+    """What `.claude.json` holds for this project, under each spelling of its path."""
+    wanted = folder_key(places.repository)
+    return {key: table(entry) for key, entry in table(state.get("projects")).items() if folder_key(key) == wanted}
+
+
+def known_projects(view: View, machine: Machine) -> list[Path]:
+    folders: dict[str, Path] = {}
+    with suppress(Unreadable):
+        for key in table(read_table(view, state_file(machine)).get("projects")):
+            folders.setdefault(folder_key(key), Path(key))
+    return list(folders.values())
+
+
+def git_dir(view: View, root: Path) -> Path:
+    """In a worktree or a submodule, `.git` is a file that names it."""
+    with suppress(Unreadable):
+        if view.is_file(root / ".git"):
+            return view.real(root / (view.text(root / ".git") or "").removeprefix("gitdir:").strip())
+    return root / ".git"
+
+
+def _git_root(view: View, project: Path) -> Path | None:
+    marks = (folder / ".git" for folder in (project, *project.parents))
+    return next((mark.parent for mark in marks if view.is_dir(mark) or view.is_file(mark)), None)
+
+
+def _main_checkout(view: View, root: Path) -> Path:
+    """Only where that checkout names this worktree too, or any folder could borrow another's approvals."""
+    own = git_dir(view, root)
+    with suppress(Unreadable):
+        if own.parts[-3:-1] == (".git", "worktrees"):
+            named = view.real(own / (view.text(own / "gitdir") or "").strip())
+            return own.parents[2] if named == root / ".git" else root
+    return root
