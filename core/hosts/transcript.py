@@ -1,6 +1,7 @@
 """What a host's `transcripts` module provides, and the streaming of JSON lines that it builds on."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -99,6 +100,20 @@ def _finish_line(file: BinaryIO) -> bytes | None:
     return None
 
 
+def files_under(folder: Path, *suffixes: str) -> Iterator[Path]:
+    """A folder that cannot be listed is given as if it were a file, so that it is reported as unread."""
+    closed: list[OSError] = []
+    seen = set()
+    for parent, folders, names in os.walk(folder, onerror=closed.append, followlinks=True):
+        status = os.stat(parent)  # noqa: PTH116  A path object for each of thousands of folders is felt.
+        if (status.st_dev, status.st_ino) in seen:
+            folders.clear()
+            continue
+        seen.add((status.st_dev, status.st_ino))
+        yield from (Path(parent, name) for name in names if name.endswith(suffixes))
+    yield from (Path(error.filename) for error in closed if isinstance(error, PermissionError))
+
+
 def seconds(stamp: str | None) -> float | None:
     """An ISO 8601 time as seconds since the epoch."""
     try:
@@ -108,7 +123,11 @@ def seconds(stamp: str | None) -> float | None:
 
 
 class Reader(Protocol):
-    """A host's `transcripts` module. It also runs in worker processes, so it should import little."""
+    """A host's `transcripts` module. It also runs in worker processes, so it should import little.
+
+    Where an environment variable moves the host's folder, the module names it in `HOME_VARIABLE`, and each such
+    folder gets a history of its own.
+    """
 
     TRACE_KINDS: frozenset[str]
     """The kinds of trace (`tool`, `skill`, `slash`, `agent`, `read`) that it finds whenever there is such a use."""

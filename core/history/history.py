@@ -1,0 +1,247 @@
+"""One host's history, and the ways to narrow and sum it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+from functools import cache, cached_property
+from pathlib import Path
+from typing import TypeVar, cast
+
+from tare.core.costs.figures import plural
+from tare.core.costs.projection import MOST_PROMPTS, MOST_TURNS, CacheMix, Workload
+from tare.core.history.index import Index
+from tare.core.history.models import Model, look_up
+from tare.core.history.reading import Backlog
+from tare.core.history.slices import Slice, ThreadFacts, load_slices
+from tare.core.history.totals import Totals
+from tare.core.hosts import registry
+from tare.core.hosts.transcript import Reader
+from tare.core.model.activity import Origin
+from tare.core.model.machine import Machine, Mode
+from tare.core.model.progress import Progress
+
+K = TypeVar("K")
+
+WORKLOAD_DAYS = 90
+_FAILURES_NAMED = 3
+
+
+def reader_of(host_id: str) -> Reader | None:
+    """None for a host that keeps no transcripts."""
+    return cast(Reader | None, registry.part(host_id, "transcripts"))
+
+
+def first_host_with_history(machine: Machine) -> str:
+    for host_id in registry.HOST_IDS:
+        reader = reader_of(host_id)
+        if reader and (Index.of(machine, host_id, reader).path.exists() or any(reader.sources(machine))):
+            return host_id
+    return registry.HOST_IDS[0]
+
+
+@dataclass(frozen=True)
+class Span:
+    """Local days, both included."""
+
+    first: date
+    last: date
+
+    @property
+    def days(self) -> int:
+        return (self.last - self.first).days + 1
+
+    def __str__(self) -> str:
+        return str(self.first) if self.days == 1 else f"{self.first} to {self.last}"
+
+
+@dataclass(frozen=True)
+class Habits:
+    """A week's work, projected from the days that history covers."""
+
+    workload: Workload
+    mix: CacheMix
+    span: Span
+    totals: Totals
+    project: Path | None
+
+    @property
+    def sentence(self) -> str:
+        where = f"in {self.project.name}" if self.project else "in all projects"
+        return (
+            f"From {plural(self.totals.prompts, 'prompt')} {where} over {plural(self.span.days, 'day')}, {self.span}."
+        )
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """With its subagents, except in `turns` and `peak`, which are those of its own context."""
+
+    id: str
+    project: Path | None
+    origin: Origin
+    start: float
+    end: float
+    models: tuple[str, ...]
+    totals: Totals
+    turns: int
+    peak: int
+    subagents: int
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    @property
+    def model(self) -> str:
+        """The one with the most calls."""
+        return self.models[0] if self.models else ""
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """A snapshot, safe to share between threads. `unread` transcripts are missing from it, wholly or in part."""
+
+    host: str
+    slices: Sequence[Slice] = ()
+    index: Index | None = None
+    models: Mapping[str, Model] = field(default_factory=dict)
+    trace_kinds: frozenset[str] = frozenset()
+    unread: int = 0
+    skipped_rows: int = 0
+    problems: tuple[str, ...] = ()
+
+    @classmethod
+    def load(cls, machine: Machine, host_id: str, progress: Progress | None = None, read: bool = True) -> "History":
+        """Reads what is new first, unless `read` is false. Empty for a host that keeps no transcripts."""
+        reader = reader_of(host_id)
+        if reader is None:
+            return cls(host_id)
+        index = Index.of(machine, host_id, reader)
+        backlog = Backlog(index, reader, machine)
+        if read:
+            backlog.read(progress or Progress())
+        models = look_up(machine, [model for (model,) in index.query("SELECT DISTINCT model FROM calls")])
+        skipped = int(sum(count for (count,) in index.query("SELECT total(skipped + torn) FROM files")))
+        failed = [f"{path} was not read: {reason}." for path, reason in backlog.failures.items()]
+        problems = failed[:_FAILURES_NAMED]
+        if waiting := len(backlog) + len(failed) - len(problems):
+            problems.append(f"{plural(waiting, 'transcript has', 'transcripts have')} not been read.")
+        if skipped:
+            problems.append(f"{plural(skipped, 'row was', 'rows were')} cut off or not understood, and skipped.")
+        slices, unread = load_slices(index, models), len(backlog) + len(failed)
+        return cls(host_id, slices, index, models, reader.TRACE_KINDS, unread, skipped, tuple(problems))
+
+    def is_behind(self, machine: Machine) -> bool:
+        """Whether any transcript has changed since it was read. Costs one `stat` a file."""
+        reader = reader_of(self.host)
+        return bool(reader and self.index and len(Backlog(self.index, reader, machine)))
+
+    def narrow(
+        self,
+        since: date | None = None,
+        until: date | None = None,
+        project: Path | None = None,
+        origins: Collection[Origin] = (),
+    ) -> "History":
+        """Both days are included. A project includes the folders below it."""
+        first, last = since or date.min, until or date.max
+        inside = cache(lambda folder: project is None or (folder is not None and folder.is_relative_to(project)))
+        kept = [
+            each
+            for each in self.slices
+            if first <= each.day <= last
+            and (not origins or each.thread.origin in origins)
+            and (project is None or inside(each.thread.project))
+        ]
+        return replace(self, slices=kept)
+
+    @cached_property
+    def totals(self) -> Totals:
+        return Totals.of(each.totals for each in self.slices)
+
+    @cached_property
+    def span(self) -> Span | None:
+        days = {each.day for each in self.slices}
+        return Span(min(days), max(days)) if days else None
+
+    @cached_property
+    def threads(self) -> dict[int, ThreadFacts]:
+        return {each.thread.id: each.thread for each in self.slices}
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """What is missing from the figures."""
+        totals, notes = self.totals, list(self.problems)
+        if totals.counted < totals.calls:
+            notes.append(f"Tokens are not recorded for {plural(totals.calls - totals.counted, 'call')}.")
+        if totals.priced < totals.counted:
+            names = {each.model or "unnamed" for each in self.slices if each.totals.priced < each.totals.counted}
+            calls = plural(totals.counted - totals.priced, "call")
+            notes.append(f"Money leaves out {calls} to models with no known price: {', '.join(sorted(names))}.")
+        return tuple(notes)
+
+    def grouped(self, key: Callable[[Slice], K]) -> dict[K, Totals]:
+        groups: dict[K, list[Totals]] = defaultdict(list)
+        for each in self.slices:
+            groups[key(each)].append(each.totals)
+        return {name: Totals.of(parts) for name, parts in groups.items()}
+
+    def by_day(self) -> dict[date, Totals]:
+        return dict(sorted(self.grouped(lambda each: each.day).items()))
+
+    def by_week(self) -> dict[date, Totals]:
+        """By each week's Monday."""
+        return dict(sorted(self.grouped(lambda each: each.day - timedelta(each.day.weekday())).items()))
+
+    def by_project(self) -> dict[Path | None, Totals]:
+        return _heaviest_first(self.grouped(lambda each: each.thread.project))
+
+    def by_model(self) -> dict[str, Totals]:
+        return _heaviest_first(self.grouped(lambda each: each.model))
+
+    def habits(self, project: Path | None = None, mode: Mode = Mode.INTERACTIVE) -> Habits | None:
+        """From the last 90 days of the work in that mode. Subagents are left out: they have a baseline of their own."""
+        work = self.narrow(project=project, origins=[Origin(mode.value)])
+        if work.span:
+            work = work.narrow(since=work.span.last - timedelta(WORKLOAD_DAYS - 1))
+        totals = work.totals
+        if work.span is None or not totals.turns:
+            return None
+        workload = Workload(min(totals.prompts * 7 / work.span.days, MOST_PROMPTS), min(totals.turns, MOST_TURNS))
+        mix = CacheMix.of_tokens(totals.input, totals.cache_read, totals.write_5m, totals.write_1h)
+        return Habits(workload, mix, work.span, totals, project)
+
+    @cached_property
+    def conversations(self) -> list[Conversation]:
+        """The newest first."""
+        groups: dict[str, list[Slice]] = defaultdict(list)
+        for each in self.slices:
+            if each.thread.conversation:
+                groups[each.thread.conversation].append(each)
+        return sorted(map(_conversation, groups.values()), key=lambda each: -each.start)
+
+
+def _heaviest_first(groups: dict[K, Totals]) -> dict[K, Totals]:
+    return dict(sorted(groups.items(), key=lambda pair: (-pair[1].weighted_input, -pair[1].calls)))
+
+
+def _conversation(slices: list[Slice]) -> Conversation:
+    own = [each for each in slices if each.thread.origin is not Origin.SUBAGENT] or slices
+    calls: Counter[str] = Counter()
+    for each in own:
+        calls[each.model] += each.totals.calls
+    others = sorted({each.model for each in slices} - set(calls))
+    thread = own[0].thread
+    return Conversation(
+        id=thread.conversation,
+        project=thread.project,
+        origin=thread.origin,
+        start=min(each.start for each in slices),
+        end=max(each.end for each in slices),
+        models=tuple(filter(None, [*(model for model, _ in calls.most_common()), *others])),
+        totals=Totals.of(each.totals for each in slices),
+        turns=calls.total(),
+        peak=max(each.peak for each in own),
+        subagents=len({each.thread.id for each in slices if each.thread.origin is Origin.SUBAGENT}),
+    )

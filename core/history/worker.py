@@ -1,0 +1,100 @@
+"""Turns parts of transcripts into rows for the index. Worker processes import this, so it imports little."""
+
+import zlib
+from hashlib import blake2b
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from tare.core.hosts.transcript import Reader, Source
+from tare.core.model.activity import Thread
+from tare.core.model.errors import Unreadable
+
+Row = tuple[object, ...]
+
+_MOST = 2**32  # No real count of tokens or seconds comes near it.
+_TAIL_BYTES = 256
+
+
+class ThreadRows(NamedTuple):
+    """In the column order of the index's tables, without the thread's id."""
+
+    thread: Row
+    calls: list[Row]
+    prompts: list[Row]
+    uses: list[Row]
+    compactions: list[Row]
+
+
+class Part(NamedTuple):
+    """What one `Source` held. `failure` says why it could not be read."""
+
+    threads: list[ThreadRows]
+    end: int = 0
+    tail: int = 0
+    skipped: int = 0
+    torn: bool = False
+    failure: str | None = None
+
+
+def read_parts(reader_name: str, sources: list[Source]) -> list[Part]:
+    reader: Reader = import_module(reader_name)
+    return [_read(reader, source) for source in sources]
+
+
+def tail_of(path: Path, end: int) -> int:
+    """A checksum of the bytes before `end`, which tells a file that has grown from one that was rewritten."""
+    with path.open("rb") as file:
+        file.seek(max(0, end - _TAIL_BYTES))
+        return zlib.crc32(file.read(min(end, _TAIL_BYTES)))
+
+
+def _read(reader: Reader, source: Source) -> Part:
+    try:
+        threads = [rows for thread in reader.read(source) if (rows := _rows(thread, source))]
+        return Part(threads, source.end, tail_of(source.path, source.end), source.skipped, source.torn)
+    except Unreadable as error:
+        return Part([], failure=error.reason)
+    except OSError as error:
+        return Part([], failure=error.strerror or str(error))
+
+
+def _rows(thread: Thread, source: Source) -> ThreadRows | None:
+    calls: list[Row] = []
+    first = None
+    for call in thread.calls:
+        short_lived = call.cache_write - call.cache_write_1h
+        figures = (call.at, call.input, short_lived, call.cache_write_1h, call.cache_read, call.output)
+        if min(figures) < 0 or max(figures) >= _MOST:
+            source.skipped += 1
+            continue
+        context = call.input + call.cache_write + call.cache_read
+        if context and first is None:
+            first = (call.at, context)
+        calls.append((_number(call.key), zlib.crc32(call.request.encode()), call.model, context, *figures))
+    prompts: list[Row] = [(_number(prompt.key), prompt.at) for prompt in thread.prompts if 0 < prompt.at < _MOST]
+    uses: list[Row] = [(_number(use.key + use.trace), use.at, use.trace) for use in thread.uses if 0 < use.at < _MOST]
+    compactions: list[Row] = [
+        (_number(each.key), each.at, each.automatic, _sane(each.before), _sane(each.after), _sane(each.seconds))
+        for each in thread.compactions
+        if 0 < each.at < _MOST
+    ]
+    if _sane(thread.baseline) and (calls or prompts):
+        first = (min(at for event in (*thread.calls, *thread.prompts) if (at := event.at)), thread.baseline or 0)
+    if not (calls or prompts or uses or compactions):
+        return None
+    name = (_printable(thread.conversation), _printable(thread.agent), str(thread.origin))
+    return ThreadRows((*name, thread.project, *(first or (None, None))), calls, prompts, uses, compactions)
+
+
+def _sane(figure: float | None) -> float | None:
+    return figure if figure and 0 < figure < _MOST else None
+
+
+def _printable(name: str) -> str:
+    """A file's name may hold bytes that are not text."""
+    return name.encode(errors="replace").decode()
+
+
+def _number(key: str) -> int:
+    return int.from_bytes(blake2b(key.encode(errors="replace"), digest_size=8).digest(), signed=True)
