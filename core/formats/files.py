@@ -2,7 +2,6 @@
 
 import os
 import stat
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,21 +28,21 @@ def read_file(path: Path, limit: int = limits.FILE_BYTES) -> bytes | None:
         raise Unreadable(path, "it is not a valid path") from error
 
 
-def write_atomic(path: Path, content: bytes, new_mode: int = 0o644) -> None:
+def write_atomic(path: Path, content: bytes, new_mode: int = 0o666) -> None:
     """Replaces the file, or the target of a link, in one step. An existing file keeps its mode and owner."""
     path = path.resolve()
     old = path.stat() if path.exists() else None
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=TEMPORARY_SUFFIX)
-    temporary = Path(name)
+    temporary = path.with_name(f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
     try:
-        with os.fdopen(handle, "wb") as file:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else new_mode)) as file:
             file.write(content)
             file.flush()
-            os.fsync(handle)
-        if old and hasattr(os, "chown"):
-            with suppress(PermissionError):
-                os.chown(temporary, old.st_uid, old.st_gid)
-        temporary.chmod(stat.S_IMODE(old.st_mode) if old else new_mode)
+            os.fsync(file.fileno())
+        if old:
+            if hasattr(os, "chown"):
+                with suppress(PermissionError):
+                    os.chown(temporary, old.st_uid, old.st_gid)
+            temporary.chmod(stat.S_IMODE(old.st_mode))
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

@@ -65,7 +65,7 @@ def inverse(edit: ValueEdit, before: bytes | None) -> tuple[ValueEdit, ...]:
         case SetValue() if current is _ABSENT:
             return (RemoveValue(target, keys, syntax), *made)
         case RemoveIfEmpty():
-            return ()
+            return (edit,)  # Whatever is put back into it makes it again.
     return (SetValue(target, keys, current, syntax),)
 
 
@@ -112,7 +112,7 @@ def _set(edit: ValueEdit, raw: bytes, data: Any, keys: Keys, value: Any) -> byte
     while len(keys) > 1 and any(_find(data, keys[:-1]) is nothing for nothing in (_ABSENT, None)):
         keys, value = keys[:-1], {keys[-1]: value}
     parent = _find(data, keys[:-1])
-    if not isinstance(parent, list if isinstance(keys[-1], int) else dict):
+    if type(parent) is not (list if isinstance(keys[-1], int) else dict):
         raise Unreadable(edit.target.path, f"{_dotted(keys[:-1])} is not the kind of value that belongs there")
     if isinstance(keys[-1], int) and keys[-1] >= len(parent):
         parent.append(copy.deepcopy(value))

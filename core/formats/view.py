@@ -138,14 +138,20 @@ class View:
 
     def over(self, edits: Iterable[Edit]) -> "View":
         """The files as they would be. Raises `Unreadable` or `Conflict` where an edit cannot be made."""
-        view = View()
-        view._snapshot = self._snapshot
+        view = self.on_disk
         view._contents = dict(self._contents)
         view._renamed = dict(self._renamed)
         view._presence = {folder: dict(names) for folder, names in self._presence.items()}
         view._touched = set(self._touched)
         for edit in edits:
             view._lay(edit)
+        return view
+
+    @property
+    def on_disk(self) -> "View":
+        """The same snapshot without the edits, for what must not move with a plan."""
+        view = View()
+        view._snapshot = self._snapshot
         return view
 
     @property

@@ -48,6 +48,13 @@ class Host(ABC):
         What Tare itself switched off is put back from the journal, so `State.ON` is asked only for others' switches.
         """
 
+    def restores_itself(self, item: Item) -> bool:
+        """Whether `switch` puts the item back more exactly than the journal could."""
+        return False
+
+    def before_write(self, view: View, setup: Setup) -> None:  # noqa: B027
+        """A last chance to copy into Tare's cache what the host will forget once the change is made."""
+
     def defer(self, view: View, setup: Setup, item: Item) -> Amendment | None:
         """Edits that stop a server's schemas from being sent in full, where they are and need not be."""
         return None

@@ -33,3 +33,4 @@ class Listing(Struct, frozen=True):
     tools: tuple[dict[str, Any], ...]
     instructions: str = ""
     taken_at: float = 0.0
+    resources: bool = False

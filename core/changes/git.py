@@ -1,0 +1,54 @@
+"""What git knows of a file."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from tare.core.formats.view import View
+from tare.core.model.edits import AddLine, Target
+
+_SECONDS = 20
+
+
+def repository_of(path: Path) -> Path | None:
+    return next((folder for folder in (path, *path.parents) if os.path.lexists(folder / ".git")), None)
+
+
+def is_tracked(path: Path) -> bool:
+    """Where git cannot say, a file inside a repository is taken to be tracked: that only costs a question."""
+    root = repository_of(path.parent)
+    if root is None or not os.path.lexists(path) or ".git" in path.relative_to(root).parts:
+        return False
+    return _git(root, "ls-files", "-z", "--", str(path.relative_to(root))) != ""
+
+
+def exclusion(view: View, path: Path) -> AddLine | None:
+    """The line that keeps a file out of this clone's commits. None outside a repository."""
+    root = repository_of(path.parent)
+    if root is None:
+        return None
+    common = root / ".git"
+    if not view.is_dir(common):
+        named = _git(root, "rev-parse", "--git-common-dir")
+        if not named:
+            return None
+        common = root / named.rstrip("\r\n")
+    exclude = view.real(common) / "info" / "exclude"
+    relative = path.relative_to(root).as_posix()
+    if view.real(exclude) != exclude or "\n" in relative:
+        return None
+    return AddLine(Target(exclude), "/" + re.sub(r"([\\*?\[\]])", r"\\\1", relative))
+
+
+def _git(root: Path, *arguments: str) -> str | None:
+    # A repository's own configuration can name a file-system monitor, which git would run.
+    command = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", str(root), *arguments]
+    env = {
+        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    }
+    try:
+        run = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return None if run.returncode else os.fsdecode(run.stdout)

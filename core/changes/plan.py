@@ -1,0 +1,71 @@
+"""What a list of intents would do."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tare.core.changes.journal import Action
+from tare.core.formats.view import View
+from tare.core.model.baseline import Baseline
+from tare.core.model.edits import RemoveFromList
+from tare.core.model.intents import Intent, Reach
+from tare.core.model.items import Item
+
+
+@dataclass(frozen=True)
+class Refusal:
+    intent: Intent
+    reason: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`after` is the same scan as `before`, run over `view`: the files as they would be."""
+
+    intents: tuple[Intent, ...]
+    reach: Reach
+    before: Baseline
+    after: Baseline
+    base: View
+    view: View
+    actions: tuple[Action, ...] = ()
+    refusals: tuple[Refusal, ...] = ()
+
+    @property
+    def tokens_saved(self) -> int:
+        """Negative where the plan makes the request larger."""
+        return self.before.total_tokens - self.after.total_tokens
+
+    @property
+    def chars_saved(self) -> int:
+        return self.before.total_chars - self.after.total_chars
+
+    @property
+    def title(self) -> str:
+        titles = list(dict.fromkeys(action.title for action in self.actions if not action.housekeeping))
+        return "; ".join(titles[:3]) + (f"; and {len(titles) - 3} more" if len(titles) > 3 else "")
+
+    @property
+    def paths(self) -> list[Path]:
+        return list(dict.fromkeys(step.target.path for action in self.actions for step in action.steps))
+
+    @property
+    def needs_closed(self) -> bool:
+        return any(action.needs_closed and action.steps for action in self.actions)
+
+    @property
+    def guards(self) -> list[str]:
+        """The deny entries that the plan removes and that Tare did not write."""
+        edits = (step.edit for action in self.actions if not action.own for step in action.steps)
+        return list(dict.fromkeys(str(edit.value) for edit in edits if isinstance(edit, RemoveFromList) and edit.guard))
+
+    @cached_property
+    def grown(self) -> list[Item]:
+        """The items, as they would be, that get heavier although nobody switched them."""
+        switched = {action.item_id for action in self.actions}
+        return [
+            item
+            for item in self.after.items
+            if (old := self.before.by_id.get(item.id)) is None or (old.enabled and item.id not in switched)
+            if (item.tokens or 0) > ((old.tokens or 0) if old else 0) and item.parent not in switched - {None}
+        ]

@@ -1,0 +1,178 @@
+"""From what the user asks for to a plan."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace as with_fields
+
+from tare.core.changes.bounds import check_allowed
+from tare.core.changes.draft import Draft
+from tare.core.changes.journal import Action, Journal
+from tare.core.changes.plan import Plan, Refusal
+from tare.core.formats.view import View
+from tare.core.hosts.protocol import Host
+from tare.core.model.baseline import Baseline
+from tare.core.model.edits import ValueEdit
+from tare.core.model.errors import TareError
+from tare.core.model.intents import Amendment, Intent, Reach, State, Switch
+from tare.core.model.items import Item, Scope, Trait
+from tare.core.model.machine import Setup
+
+_VERBS = {State.ON: "Switch on", State.OFF: "Switch off", State.MANUAL: "Hide from the model:"}
+
+_Checkpoint = tuple[Intent, Draft, tuple[Refusal, ...]]
+
+
+class Planner:
+    """One reading of the files and the journal, and any number of plans over it. Safe to share between threads."""
+
+    def __init__(self, host: Host, setup: Setup, weigh: Callable[[View, Setup], Baseline]) -> None:
+        self.host = host
+        self.setup = setup
+        self.view = View()
+        self.journal = Journal(setup.machine)
+        self._weigh = weigh
+        self._baselines: dict[Path, Baseline] = {}
+        self._trails: dict[Reach, list[_Checkpoint]] = {}
+
+    @cached_property
+    def baseline(self) -> Baseline:
+        return self.baseline_of(self.setup.project)
+
+    def baseline_of(self, project: Path) -> Baseline:
+        if project not in self._baselines:
+            self._baselines[project] = self._weigh(self.view, replace(self.setup, project=project))
+        return self._baselines[project]
+
+    def plan(self, intents: Iterable[Intent], reach: Reach = Reach.PROJECT) -> Plan:
+        """An intent that cannot be met is left out, and listed in the plan's `refusals`."""
+        wanted = tuple(intents)
+        draft, refusals = self._drafted(wanted, reach)
+        refused = {id(refusal.intent) for refusal in refusals}
+        wanted = tuple(intent for intent in wanted if id(intent) not in refused)
+        draft = draft.tidied(self.journal)
+        after, unmet = self._outcome(draft, wanted)
+        failures = []
+        if unmet:
+            # Taking back Tare's own edits was not enough: someone else has set the switch too.
+            for switch, item in unmet:
+                try:
+                    draft = self._by_host(draft, switch, item, switch.reach or reach)
+                except TareError as error:
+                    failures.append(Refusal(switch, str(error)))
+            after, unmet = self._outcome(draft, wanted)
+            failures = failures or [Refusal(switch, _why_unmet(switch, item, after)) for switch, item in unmet]
+        if failures:
+            failed = {id(failure.intent) for failure in failures}
+            rest = self.plan((intent for intent in wanted if id(intent) not in failed), reach)
+            return replace(rest, refusals=(*refusals, *failures, *rest.refusals))
+        return Plan(wanted, reach, self.baseline, after, self.view, draft.view, draft.actions, refusals)
+
+    def _drafted(self, intents: tuple[Intent, ...], reach: Reach) -> tuple[Draft, tuple[Refusal, ...]]:
+        """Starts from the last plan's longest common beginning, so a tick costs one edit however many are pending."""
+        trail: list[_Checkpoint] = []
+        for intent, checkpoint in zip(intents, self._trails.get(reach, []), strict=False):
+            if intent is not checkpoint[0]:
+                break
+            trail.append(checkpoint)
+        draft, refusals = trail[-1][1:] if trail else (Draft(self.view), ())
+        for intent in intents[len(trail) :]:
+            try:
+                if isinstance(intent, Switch):
+                    draft = self._switched(draft, intent, intent.reach or reach)
+                else:
+                    action = Action(title=intent.title, steps=(), project=self.setup.project)
+                    draft = self._amended(draft, intent, action)
+            except TareError as error:
+                refusals = (*refusals, Refusal(intent, str(error)))
+            trail.append((intent, draft, refusals))
+        self._trails[reach] = trail
+        return draft, refusals
+
+    def _switched(self, draft: Draft, switch: Switch, reach: Reach) -> Draft:
+        project = switch.project or self.setup.project
+        item = self.baseline_of(project).by_id.get(switch.item_id)
+        lifted = {action.lifts for action in draft.actions}
+        ours = [
+            action
+            for action in self.journal.switched(self.host.id, switch.item_id)
+            if action.id not in lifted and action.reaches(project) and (reach is Reach.USER or action.reach is reach)
+        ]
+        if item is None and not (ours and switch.state is State.ON):
+            raise TareError(f"There is no item {switch.item_id!r} here. `tare scan` lists the ids.")
+        if item and item.state is switch.state is not State.ON:
+            return self._widened(draft, switch, item, reach, ours)
+        if item and item.lock and item.state is not switch.state and not (ours and switch.state is State.ON):
+            raise TareError(f"{item.name} cannot be switched from here. {item.lock}")
+        title = f"{_VERBS[switch.state]} {item.name if item else switch.item_id}"
+        by_host = item is not None and self.host.restores_itself(item)
+        for action in ours:
+            draft = draft.lifted(
+                with_fields(action, steps=()) if by_host else action, title, switch.state, yielding=True
+            )
+        if item is None or (switch.state is State.ON and ours and not by_host):
+            return draft
+        return self._by_host(draft, switch, item, reach)
+
+    def _widened(self, draft: Draft, switch: Switch, item: Item, reach: Reach, ours: list[Action]) -> Draft:
+        """An item that is off in this project already may still be on in the others."""
+        settled = any(action.everywhere or action.reach is Reach.USER for action in ours)
+        if reach is Reach.PROJECT or settled or item.lock or item.scope in (Scope.PROJECT, Scope.LOCAL):
+            return draft
+        widened = self._by_host(draft, switch, item, reach)
+        added = (step.edit for action in widened.actions[len(draft.actions) :] for step in action.steps)
+        return widened if all(isinstance(edit, ValueEdit) for edit in added) else draft
+
+    def _by_host(self, draft: Draft, switch: Switch, item: Item, reach: Reach) -> Draft:
+        if switch.state is State.MANUAL and Trait.CAN_BE_MANUAL not in item.traits:
+            raise TareError(f"{item.name} cannot be kept for calling by name only.")
+        if item.state is State.ON is switch.state:
+            return draft
+        setup = replace(self.setup, project=switch.project or self.setup.project)
+        action = Action(
+            title=f"{_VERBS[switch.state]} {item.name}" + (f" in {switch.project.name}" if switch.project else ""),
+            steps=(),
+            project=setup.project,
+            reach=reach,
+            item_id=item.id,
+            state=switch.state,
+            previous=item.state,
+        )
+        return self._amended(draft, self.host.switch(draft.view, setup, item, switch.state, reach), action)
+
+    def _amended(self, draft: Draft, amendment: Amendment, action: Action) -> Draft:
+        for edit in amendment.edits:
+            check_allowed(self.view, self.host, replace(self.setup, project=action.project), edit)
+        return draft.amended(amendment, action)
+
+    def _outcome(self, draft: Draft, intents: tuple[Intent, ...]) -> tuple[Baseline, list[tuple[Switch, Item]]]:
+        """The baseline after the draft, and the switches that it does not bear out."""
+        switches = [intent for intent in intents if isinstance(intent, Switch)]
+        after = {
+            project: self._weigh(draft.view, replace(self.setup, project=project))
+            if draft.actions
+            else self.baseline_of(project)
+            for project in {self.setup.project, *(switch.project for switch in switches if switch.project)}
+        }
+        # Whatever holds a parent off is no failure where Tare has only taken back its own switch.
+        restored = {action.item_id for action in draft.actions if action.own}
+        unmet = []
+        for switch in switches:
+            item = after[switch.project or self.setup.project].by_id.get(switch.item_id)
+            if item is None:
+                continue
+            is_on = item.enabled or (item.state is State.ON and item.id in restored)
+            if is_on != (switch.state is State.ON):
+                unmet.append((switch, item))
+        return after[self.setup.project], unmet
+
+
+def _why_unmet(switch: Switch, item: Item, after: Baseline) -> str:
+    parent = after.by_id.get(item.parent or "")
+    if switch.state is State.ON and parent and not parent.enabled:
+        return f"{item.name} is off because {parent.name} is. Switch that on first."
+    return " ".join(
+        (f"{item.name} would stay {'on' if item.enabled else 'off'}: another setting decides.", *item.notes)
+    )

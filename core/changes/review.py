@@ -1,0 +1,128 @@
+"""A plan's files as the user sees them before saying yes."""
+
+import difflib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from tare.core.changes import git
+from tare.core.changes.bounds import check_writable
+from tare.core.changes.journal import Consent
+from tare.core.changes.plan import Plan
+from tare.core.changes.steps import Step
+from tare.core.formats import documents
+from tare.core.formats.secrets import mask, mask_config
+from tare.core.model.edits import Rename, Syntax, Target, ValueEdit
+from tare.core.model.errors import TareError, Unreadable
+from tare.core.model.intents import Reach
+
+_LONGEST_READABLE_LINE = 400
+_SYNTAX_BY_SUFFIX = {".json": Syntax.JSONC, ".toml": Syntax.TOML}
+
+
+@dataclass(frozen=True)
+class FileChange:
+    """`verb` is create, edit, rename or remove. `diff` is unified, with secrets masked.
+
+    `tracked` asks for the user's yes; `other_hosts` are the titles of those whose baseline it changes too.
+    """
+
+    path: Path
+    verb: str
+    diff: str
+    tracked: bool
+    other_hosts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Review:
+    files: tuple[FileChange, ...]
+    guards: tuple[str, ...]
+    cautions: tuple[str, ...]
+
+    @property
+    def tracked(self) -> list[Path]:
+        return [file.path for file in self.files if file.tracked]
+
+    def check(self, consent: Consent) -> None:
+        if self.tracked and not consent.tracked:
+            names = ", ".join(map(str, self.tracked))
+            raise TareError(f"git tracks {names}, so others would get this change too. To go ahead, add --tracked.")
+        if unconfirmed := [entry for entry in self.guards if entry not in consent.guards]:
+            raise TareError(
+                f"Tare did not write the deny entry {unconfirmed[0]!r}, and it may be a security rule. "
+                f"To remove it, add --remove-deny with that very entry."
+            )
+
+
+def review(plan: Plan) -> Review:
+    """Raises where a file could not be written."""
+    by_target: dict[Target, list[Step]] = {}
+    needs_yes: set[Target] = set()
+    for action in plan.actions:
+        for step in action.steps:
+            by_target.setdefault(step.target, []).append(step)
+            if not action.own:
+                needs_yes.add(step.target)
+    files = []
+    for target, steps in by_target.items():
+        check_writable(steps[0].edit)
+        path = target.path
+        place = plan.base.real(path.parent) / path.name if isinstance(steps[0].edit, Rename) else plan.base.real(path)
+        files.append(FileChange(path, *_described(plan, target, steps), target in needs_yes and git.is_tracked(place)))
+    return Review(tuple(files), tuple(plan.guards), _cautions(plan))
+
+
+def _cautions(plan: Plan) -> tuple[str, ...]:
+    cautions = [caution for action in plan.actions for caution in action.cautions]
+    wider = [action.title for action in plan.actions if action.everywhere and action.reach is Reach.PROJECT]
+    if wider:
+        cautions.append(f"This reaches every project, not only this one: {'; '.join(dict.fromkeys(wider))}.")
+    if plan.tokens_saved < 0 and plan.grown:
+        names = ", ".join(item.name for item in plan.grown[:5])
+        cautions.append(f"This makes every request {-plan.tokens_saved:,} tokens larger. What grows: {names}.")
+    return tuple(mask(caution) for caution in dict.fromkeys(cautions))
+
+
+def _described(plan: Plan, target: Target, steps: list[Step]) -> tuple[str, str]:
+    if isinstance(last := steps[-1].edit, Rename):
+        return "rename", f"rename from {target.path}\nrename to {last.to}\n"
+    before, after = plan.base.content(target), plan.view.content(target)
+    verb = "edit" if target.row else "create" if before is None else "remove" if after is None else "edit"
+    syntax = next((step.edit.syntax for step in steps if isinstance(step.edit, ValueEdit)), None)
+    syntax = syntax or _SYNTAX_BY_SUFFIX.get(target.path.suffix)
+    name = f"{target.path} ({target.row})" if target.row else str(target.path)
+    lines = difflib.unified_diff(
+        _shown(target, before, syntax),
+        _shown(target, after, syntax),
+        "/dev/null" if before is None else name,
+        "/dev/null" if after is None else name,
+        # A database row holds much that is private and none of it is context worth having.
+        n=0 if target.row else 3,
+        lineterm="",
+    )
+    return verb, "\n".join(lines) + "\n"
+
+
+def _shown(target: Target, raw: bytes | None, syntax: Syntax | None) -> list[str]:
+    text = (raw or b"").decode("utf-8-sig", "replace")
+    if raw is None or syntax is None:
+        return mask(text).splitlines()
+    try:
+        data = documents.parse(target.path, raw, syntax)
+    except Unreadable:
+        # It is being repaired. Without its structure, any string in it could be a secret.
+        return mask_config(text, None).splitlines()
+    if target.row:
+        return mask_config("\n".join(_flattened(data, "")), data).splitlines()
+    if syntax is not Syntax.TOML and any(len(line) > _LONGEST_READABLE_LINE for line in text.splitlines()):
+        text = json.dumps(data, indent=2, ensure_ascii=False)
+    return mask_config(text, data).splitlines()
+
+
+def _flattened(data: object, name: str) -> list[str]:
+    if isinstance(data, dict):
+        return [line for key, value in data.items() for line in _flattened(value, f"{name}.{key}".lstrip("."))]
+    if isinstance(data, list):
+        return [line for value in data for line in _flattened(value, f"{name}[]")]
+    return [f"{name}: {json.dumps(data, ensure_ascii=False)}"]

@@ -1,0 +1,101 @@
+"""One edit as it was made: enough to take it back, without a copy of the file."""
+
+import hashlib
+import os
+
+from msgspec import Struct
+
+from tare.core.formats import editing
+from tare.core.formats.view import View
+from tare.core.model.edits import ContentEdit, Edit, Rename, SetContent, Target
+from tare.core.model.errors import Conflict
+
+
+class Step(Struct, frozen=True):
+    """While the file's digest is still `after`, swapping `new` for `old` at `offset` gives the exact bytes back.
+
+    Once it has moved on, `undo` takes back only our part. A digest of None stands for no file.
+    """
+
+    edit: Edit
+    undo: tuple[Edit, ...]
+    before: str | None = None
+    after: str | None = None
+    offset: int = 0
+    old: bytes = b""
+    new: bytes = b""
+
+    @property
+    def target(self) -> Target:
+        return self.edit.target
+
+    def forward(self, content: bytes | None) -> bytes | None:
+        return None if self.after is None else _splice(content, self.offset, self.old, self.new)
+
+    def backward(self, content: bytes | None) -> bytes | None:
+        return None if self.before is None else _splice(content, self.offset, self.new, self.old)
+
+
+def digest(content: bytes | None) -> str | None:
+    return None if content is None else hashlib.sha256(content).hexdigest()
+
+
+def make(view: View, edits: tuple[Edit, ...]) -> tuple[View, tuple[Step, ...]]:
+    """The view after the edits, and a step for each that changed anything."""
+    steps: list[Step] = []
+    for edit in edits:
+        if isinstance(edit, Rename):
+            view = view.over([edit])
+            steps.append(Step(edit, (Rename(Target(edit.to), edit.target.path),)))
+            continue
+        before = view.content(edit.target)
+        view = view.over([edit])
+        if (after := view.content(edit.target)) != before:
+            steps.append(_step(edit, editing.inverse(edit, before), before, after))
+    return view, tuple(steps)
+
+
+def take_back(view: View, steps: tuple[Step, ...], *, yielding: bool = False) -> tuple[View, tuple[Step, ...]]:
+    """Where someone has since put in a value of their own, raises `Conflict` or, if `yielding`, leaves it."""
+    made: list[Step] = []
+    for step in reversed(steps):
+        try:
+            view, more = _take_back(view, step)
+            made += more
+        except Conflict:
+            if not yielding:
+                raise
+    return view, tuple(made)
+
+
+def _take_back(view: View, step: Step) -> tuple[View, tuple[Step, ...]]:
+    if isinstance(step.edit, Rename):
+        already_back = view.is_file(step.target.path) and not view.is_file(step.edit.to)
+        return (view, ()) if already_back else make(view, step.undo)
+    current = view.content(step.target)
+    undo = tuple(edit for edit in step.undo if not isinstance(edit, Rename))
+    if digest(current) == step.after:
+        restored = step.backward(current)
+        reverse = _step(undo[0], (step.edit,), current, restored)
+        return view.over([SetContent(step.target, _text(restored), _text(current))]), (reverse,)
+    if editing.overridden(step.edit, current, undo):
+        raise Conflict(f"{step.target.path} has been given another value since, and Tare will not overwrite it.")
+    return make(view, undo)
+
+
+def _step(edit: ContentEdit, undo: tuple[Edit, ...], before: bytes | None, after: bytes | None) -> Step:
+    old, new = before or b"", after or b""
+    start = len(os.path.commonprefix([old, new]))  # noqa: RUF071  These are not paths.
+    end = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))  # noqa: RUF071
+    return Step(
+        edit, undo, digest(before), digest(after), start, old[start : len(old) - end], new[start : len(new) - end]
+    )
+
+
+def _splice(content: bytes | None, offset: int, old: bytes, new: bytes) -> bytes:
+    content = content or b""
+    return content[:offset] + new + content[offset + len(old) :]
+
+
+def _text(content: bytes | None) -> str | None:
+    return None if content is None else content.decode(errors="surrogateescape")

@@ -1,0 +1,133 @@
+"""`tare scan`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from tare.core.cli.options import Common, with_common
+from tare.core.cli.output import say, say_json, say_table, warn
+from tare.core.costs.figures import count
+from tare.core.formats.secrets import mask
+from tare.core.model.baseline import Baseline, Problem
+from tare.core.model.items import Item, Layer
+
+if TYPE_CHECKING:
+    from tare.core.workbench import Workbench
+
+_OVER_BUDGET = 3
+_HEAVIEST = 5
+
+
+def scan(
+    common: Common,
+    text: Annotated[bool, typer.Option("--text", help="Include the text that each item sends.")] = False,
+    probe: Annotated[
+        bool, typer.Option("--probe", help="First start your MCP servers and ask for their tools.")
+    ] = False,
+    budget: Annotated[int | None, typer.Option(min=0, metavar="N", help="Exit with 3 if over N tokens.")] = None,
+) -> None:
+    """Weigh the baseline, item by item."""
+    bench = common.workbench()
+    failures = _probe(bench) if probe else []
+    baseline = bench.baseline
+    problems = [{"path": found.path, "message": mask(found.message)} for found in (*baseline.problems, *failures)]
+    if common.json:
+        say_json(_as_json(baseline, text) | {"problems": problems})
+    else:
+        _print(bench.host.title, baseline, text)
+        for problem in problems:
+            say(
+                f"Problem: {problem['path']}: {problem['message']}"
+                if problem["path"]
+                else f"Problem: {problem['message']}"
+            )
+    if budget is not None and baseline.total_tokens > budget:
+        warn(
+            f"Over the budget of {count(budget)} by {count(baseline.total_tokens - budget)} tokens. The heaviest items:"
+        )
+        for item in _heaviest(baseline):
+            warn(f"  {count(baseline.tokens_with_children[item.id]):>8}  {item.id}")
+        raise typer.Exit(_OVER_BUDGET)
+
+
+def _heaviest(baseline: Baseline) -> list[Item]:
+    """The user's own and the host's are ranked apart, as big built-in tools would crowd out what was just added."""
+    weights = baseline.tokens_with_children
+    tops = [item for item in baseline.children.get(None, []) if item.switchable and weights[item.id]]
+    tops.sort(key=lambda item: -weights[item.id])
+    named = [item for fixed in (False, True) for item in [top for top in tops if top.fixed is fixed][:_HEAVIEST]]
+    return sorted(named, key=lambda item: -weights[item.id])
+
+
+def _probe(bench: "Workbench") -> list[Problem]:
+    raise NotImplementedError
+
+
+def _as_json(baseline: Baseline, with_text: bool) -> dict[str, Any]:
+    return {
+        "host": baseline.host,
+        "model": baseline.model,
+        "version": baseline.version,
+        "context_window": baseline.context_window,
+        "total_tokens": baseline.total_tokens,
+        "total_chars": baseline.total_chars,
+        "fixed_tokens": baseline.fixed_tokens,
+        "record": baseline.record,
+        "caveats": baseline.caveats,
+        "items": [_item_as_json(item) | ({"text": _sent(item)} if with_text else {}) for item in baseline.items],
+    }
+
+
+def _item_as_json(item: Item) -> dict[str, Any]:
+    plain = ("id", "kind", "name", "parent", "path", "scope", "enabled", "switchable", "basis", "tokens", "chars")
+    return {name: getattr(item, name) for name in (*plain, "on_demand_tokens", "state")} | {
+        "lock": item.lock and mask(item.lock),
+        "notes": [mask(note) for note in item.notes],
+    }
+
+
+def _sent(item: Item) -> str | None:
+    return None if item.text is None else mask(item.text) if item.enabled else ""
+
+
+def _print(title: str, baseline: Baseline, with_text: bool) -> None:
+    say(f"{title}, {baseline.model}: {count(baseline.total_tokens)} tokens per request")
+    say(f"{count(baseline.fixed_tokens)} come with the host, {count(baseline.configured_tokens)} from your setup.")
+    if record := baseline.record:
+        say(
+            " ".join(
+                (
+                    f"Recorded by the host on {record.taken_at.astimezone():%Y-%m-%d}: {count(record.tokens)}.",
+                    *record.outdated,
+                )
+            )
+        )
+    say()
+    say_table(("tokens", "", "how known", "id"), _rows(baseline), "><<<")
+    say()
+    for caveat in baseline.caveats:
+        say(caveat)
+    if baseline.unknown:
+        say("Unknown sizes are left out of the total. `--probe` asks MCP servers for theirs.")
+    for item in baseline.items if with_text else ():
+        if sent := _sent(item):
+            say(f"\n--- {item.id}\n{sent}")
+
+
+def _rows(baseline: Baseline) -> Iterator[tuple[str, ...]]:
+    def below(item: Item, depth: int) -> Iterator[tuple[str, ...]]:
+        mark = "off" if not item.enabled else "" if item.switchable else "locked"
+        yield count(item.tokens), mark, item.basis, "  " * depth + item.id
+        for child in baseline.children.get(item.id, []):
+            yield from below(child, depth + 1)
+
+    for layer in Layer:
+        if tops := [item for item in baseline.children.get(None, []) if item.own_layer is layer]:
+            yield count(baseline.tokens_by_layer[layer]), "", "", layer.upper()
+            for item in sorted(tops, key=lambda top: -baseline.tokens_with_children[top.id]):
+                yield from below(item, 1)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(with_common(scan))

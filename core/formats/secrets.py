@@ -1,0 +1,63 @@
+"""Keeps credentials out of everything that is shown, logged or exported."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+MASK = "••••••"
+
+_SECRET_WORD = r"(?:token|secret|passw(?:or)?d|passphrase|api[_-]?key|access[_-]?key|private[_-]?key|credentials?)"
+# Letters and digits together: a word of prose or a placeholder such as $API_KEY is left alone.
+_RANDOM = r"(?=[\w+/=.~@#%!-]{0,200}\d)(?=[\w+/=.~@#%!-]{0,200}[A-Za-z])[\w+/=.~@#%!-]{8,}"
+
+_WHOLE = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,30}PRIVATE KEY-----|\Z)"
+    r"|(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza|ya29\.)[\w-]{12,}"
+    r"|\b(?:npm|hf)_[A-Za-z0-9]{30,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+    re.S,
+)
+_LABELLED = re.compile(
+    r"(://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)"
+    rf"|([?&](?:key|sig|auth|\w{{0,30}}{_SECRET_WORD})=)[^\s&\"']+"
+    rf"|({_SECRET_WORD}\w{{0,30}}[\"']?[ \t]{{0,8}}[:=][ \t]{{0,8}}[\"']?|\bBearer ){_RANDOM}"
+    rf"|(--[\w-]{{0,30}}{_SECRET_WORD}[= ][\"']?)[^\s\"'$<]+",
+    re.I,
+)
+
+_RISKY_KEY = re.compile(rf"^(?:env|args|url|httpUrl|command)$|headers|auth|helper|key$|{_SECRET_WORD}", re.I)
+_STRING = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|\'[^\'\n]*\'', re.S)
+
+
+def mask(text: str) -> str:
+    """Hides what looks like a credential in free text."""
+    return _LABELLED.sub(lambda found: found[found.lastindex or 0] + MASK, _WHOLE.sub(MASK, text))
+
+
+def mask_config(text: str, data: object) -> str:
+    """For the text of a settings file and its parsed `data`: also hides every value in a place where secrets live.
+
+    Without `data` the places are not known, so every string but the keys is hidden.
+    """
+    risky = set(_risky_values(data, False))
+
+    def hide(found: re.Match[str]) -> str:
+        value = found[0].strip("\"'")
+        with suppress(ValueError):
+            value = json.loads(found[0])
+        is_key = text[found.end() : found.end() + 20].lstrip(" \t").startswith((":", "="))
+        hidden = not is_key and (data is None or value in risky or found[0].startswith(('"""', "'''")))
+        return f'"{MASK}"' if hidden else found[0]
+
+    return mask(_STRING.sub(hide, text))
+
+
+def _risky_values(data: object, risky: bool) -> Iterator[str]:
+    if isinstance(data, dict):
+        for key, value in data.items():
+            yield from _risky_values(value, risky or bool(_RISKY_KEY.search(key)))
+    elif isinstance(data, list):
+        for value in data:
+            yield from _risky_values(value, risky)
+    elif risky and isinstance(data, str) and data not in ("", "true", "false"):
+        yield data

@@ -1,0 +1,208 @@
+"""The way in for the window and the commands: one host in one project, and the changes pending there."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from tare.core.changes import applying
+from tare.core.changes.journal import Consent, Entry, Journal, Status
+from tare.core.changes.plan import Plan, Refusal
+from tare.core.changes.planner import Planner
+from tare.core.changes.review import Review, review
+from tare.core.changes.steps import make
+from tare.core.formats.view import View
+from tare.core.hosts.anchor import anchor_key, anchored, distance_to
+from tare.core.hosts.protocol import Host
+from tare.core.hosts.registry import HOST_IDS, get_host
+from tare.core.hosts.sharing import OtherHosts
+from tare.core.hosts.weighing import weigh
+from tare.core.model.baseline import Baseline, Problem
+from tare.core.model.errors import TareError, Unreadable
+from tare.core.model.intents import Intent, Reach, State, Switch
+from tare.core.model.machine import Machine, Setup
+from tare.core.preferences import Preferences, load_preferences, set_entry
+
+_NO_CONSENT = Consent()
+
+
+def default_host(machine: Machine, host_id: str | None = None) -> Host:
+    """The named host, else the first that is installed."""
+    hosts = map(get_host, [host_id] if host_id else HOST_IDS)
+    return next((host for host in hosts if host_id or host.installed(machine)), None) or get_host(HOST_IDS[0])
+
+
+def known_projects(host: Host, machine: Machine) -> list[Path]:
+    view = View()
+    return list(dict.fromkeys(view.real(folder) for folder in host.projects(view, machine) if view.is_dir(folder)))
+
+
+class Workbench:
+    """Call `refresh` first. Change it from one thread at a time; `plan` is frozen, and safe to read from any."""
+
+    plan: Plan
+    """The pending changes, with the baseline before and after them."""
+    other_hosts: OtherHosts
+
+    def __init__(self, host: Host, setup: Setup) -> None:
+        self.host = host
+        self.setup = replace(setup, project=setup.project.resolve())
+        self.preferences = Preferences()
+        self._own_problems: tuple[Problem, ...] = ()
+        self._intents: tuple[Intent, ...] = ()
+        self._reach = Reach.PROJECT
+
+    @property
+    def baseline(self) -> Baseline:
+        return self.plan.before
+
+    @property
+    def view(self) -> View:
+        """The files as they were last read."""
+        return self._planner.view
+
+    @property
+    def journal(self) -> Journal:
+        """As of the last refresh."""
+        return self._planner.journal
+
+    def refresh(self) -> tuple[Refusal, ...]:
+        """Reads the files again. Pending changes stay, but for those returned, which no longer make sense."""
+        self._read_preferences()
+        self._planner = self._new_planner(self.host, self.setup)
+        self.other_hosts = OtherHosts(self.host, self.view, self.setup)
+        return self._replan(self._intents)
+
+    def baseline_of(self, project: Path) -> Baseline:
+        return self._planner.baseline_of(project)
+
+    def preview(self, intents: Iterable[Intent], reach: Reach | None = None) -> Plan:
+        """What these alone would do. Nothing pending changes."""
+        return self._planner.plan(intents, reach or self._reach)
+
+    def preview_with(self, intents: Iterable[Intent]) -> Plan:
+        """What `add` would make of the pending plan."""
+        return self.preview(self._merged(intents))
+
+    def add(self, intents: Iterable[Intent]) -> tuple[Refusal, ...]:
+        """A switch replaces a pending one of the same item. Returns what could not be added, and why."""
+        return self._replan(self._merged(intents))
+
+    def switch(self, item_ids: Iterable[str], state: State) -> tuple[Refusal, ...]:
+        return self.add(Switch(item_id, state) for item_id in item_ids)
+
+    def remove(self, intents: Iterable[Intent]) -> tuple[Refusal, ...]:
+        unwanted = list(intents)
+        return self._replan(intent for intent in self._intents if intent not in unwanted)
+
+    def set_reach(self, reach: Reach) -> tuple[Refusal, ...]:
+        self._reach = reach
+        return self._replan(self._intents)
+
+    def discard(self) -> None:
+        self._replan(())
+
+    def restoring(self) -> list[Switch]:
+        """The switches that put back all that Tare has switched off for this host, in every project."""
+        switches = (
+            Switch(
+                action.item_id, State.ON, action.reach, None if action.reaches(self.setup.project) else action.project
+            )
+            for action in self.journal.switched(self.host.id)
+            if action.item_id and (action.reaches(self.setup.project) or action.project.is_dir())
+        )
+        return list(dict.fromkeys(switches))
+
+    def review(self, plan: Plan | None = None) -> Review:
+        """Of the pending plan by default. Slower than planning: it asks git and the other hosts."""
+        plan = plan or self.plan
+        found = review(plan)
+        if not found.files or not self.other_hosts.changed_by(plan.view):
+            return found
+        steps = [step for action in plan.actions for step in action.steps]
+        files = []
+        for file in found.files:
+            alone = make(plan.base, tuple(step.edit for step in steps if step.target.path == file.path))[0]
+            files.append(replace(file, other_hosts=self.other_hosts.changed_by(alone)))
+        return replace(found, files=tuple(files))
+
+    def apply(self, consent: Consent = _NO_CONSENT) -> Entry | None:
+        """Writes the pending plan, or leaves it waiting for the host to close. None where nothing had to change."""
+        entry = applying.apply(self._new_planner, self.host, self.setup, self._intents, self._reach, consent)
+        self._intents = ()
+        self.refresh()
+        return entry
+
+    def changes(self) -> list[Entry]:
+        """Every host's applied and waiting changes, newest first. `journal.can_revert` says which are in force."""
+        entries = (*self.journal.entries, *self.journal.with_status(Status.WAITING))
+        return sorted((entry for entry in entries if not entry.reverts), key=lambda entry: entry.id, reverse=True)
+
+    def revert(self, entry: Entry) -> Entry | None:
+        undo = applying.revert(self.setup.machine, entry)
+        self.refresh()
+        return undo
+
+    def settle(self) -> list[str]:
+        """Finishes or rolls back interrupted changes, and applies those that waited. Refresh if it says anything."""
+        self._read_preferences()
+        return applying.settle(self._new_planner, self.setup.machine)
+
+    def set_anchor(self, total: int | None) -> None:
+        """Makes the fixed part such that today's total is `total`, as read in the host. None clears it."""
+        if total is not None and total <= self.baseline.configured_tokens:
+            raise TareError(
+                f"Your own items alone come to {self.baseline.configured_tokens:,} tokens. Check the total."
+            )
+        distance = None if total is None else distance_to(self.baseline, total)
+        set_entry(self.setup.machine, "anchors", anchor_key(self.baseline, self.setup.mode), distance)
+        self.refresh()
+
+    @property
+    def pinned(self) -> frozenset[str]:
+        """The items that are never suggested."""
+        return frozenset(self.preferences.pinned.get(self.host.id, ()))
+
+    def pin(self, item_id: str, pinned: bool = True) -> None:
+        self._read_preferences()
+        ids = self.pinned | {item_id} if pinned else self.pinned - {item_id}
+        self.preferences = set_entry(self.setup.machine, "pinned", self.host.id, tuple(sorted(ids)) or None)
+
+    def _merged(self, intents: Iterable[Intent]) -> list[Intent]:
+        added = list(intents)
+        replaced = {(intent.item_id, intent.project) for intent in added if isinstance(intent, Switch)}
+        titles = {intent.title for intent in added if not isinstance(intent, Switch)}
+        kept = [
+            intent
+            for intent in self._intents
+            if (
+                (intent.item_id, intent.project) not in replaced
+                if isinstance(intent, Switch)
+                else intent.title not in titles
+            )
+        ]
+        return kept + added
+
+    def _replan(self, intents: Iterable[Intent]) -> tuple[Refusal, ...]:
+        plan = self.preview(intents)
+        # A switch that does nothing, such as a row ticked back, is no longer pending.
+        acted_on = {action.item_id for action in plan.actions}
+        self._intents = tuple(
+            intent for intent in plan.intents if not isinstance(intent, Switch) or intent.item_id in acted_on
+        )
+        self.plan = replace(plan, intents=self._intents)
+        return plan.refusals
+
+    def _read_preferences(self) -> None:
+        try:
+            self.preferences, self._own_problems = load_preferences(self.setup.machine), ()
+        except Unreadable as error:
+            self._own_problems = (Problem(error.path, f"Tare's preferences are not used: {error.reason}."),)
+
+    def _new_planner(self, host: Host, setup: Setup) -> Planner:
+        def weighed(view: View, where: Setup) -> Baseline:
+            baseline = weigh(host, view, where)
+            if (distance := self.preferences.anchors.get(anchor_key(baseline, where.mode))) is not None:
+                baseline = anchored(baseline, distance)
+            return replace(baseline, problems=baseline.problems + self._own_problems)
+
+        return Planner(host, setup, weighed)
