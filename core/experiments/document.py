@@ -1,0 +1,160 @@
+"""An experiment as a report. The page and the command show these same tables."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from tare.core.costs import figures
+from tare.core.experiments.cautions import cautions
+from tare.core.experiments.model import Experiment, Metric, Run
+from tare.core.experiments.run_rows import COLUMNS, COUNTS
+from tare.core.experiments.statistics import Comparison, Sample, compare, leading
+from tare.core.experiments.wording import NOTHING, percent, times
+from tare.core.report.document import (
+    BarChart,
+    Bullets,
+    Cell,
+    Column,
+    Document,
+    Figure,
+    Paragraph,
+    Section,
+    Series,
+    Table,
+    Unit,
+)
+from tare.core.report.palette import BLUE, SLATE
+
+ARM_COLOURS = (SLATE, BLUE)
+METHOD = (
+    "Each figure is the median of an arm's finished runs on a task, and its spread is their lowest and highest. The "
+    "mean change gives every task the same weight. Its margin is half a 95% interval: from repeated runs where every "
+    "task has them, and otherwise from how much the tasks differ. Input counts cached and uncached tokens alike; "
+    "cache-weighted input counts each by its price."
+)
+
+
+def verdict(experiment: Experiment, comparison: Comparison | None) -> str:
+    a, b = (arm.name for arm in experiment.arms)
+    if comparison is None or (change := comparison.mean_change) is None:
+        return "No task has a finished run in both arms yet."
+    over = f"over {figures.plural(len(comparison.paired), 'task')}"
+    if not round(change, 3):
+        return f"{comparison.metric.label}: {b} is level with {a} {over}."
+    doubt = {True: ", which is inside the noise", False: "", None: ", from too few runs to judge"}
+    size = f"{abs(change):.1%} {'below' if change < 0 else 'above'}"
+    return f"{comparison.metric.label}: {b} is {size} {a} {over}{doubt[comparison.within_noise]}."
+
+
+def headline(comparison: Comparison) -> Figure:
+    if comparison.margin is None:
+        note = "too few runs to judge"
+    else:
+        note = f"± {comparison.margin:.1%}" + (", noise" if comparison.within_noise else "")
+    return Figure(comparison.metric.label, percent(comparison.mean_change), note)
+
+
+def task_table(experiment: Experiment, comparison: Comparison) -> Table:
+    unit = Unit.NUMBER if comparison.metric is Metric.TURNS else Unit.COUNT
+
+    def cells(sample: Sample) -> list[Cell]:
+        spread = "–".join(map(unit.write, sample.spread)) if sample.spread and len(sample.values) > 1 else ""
+        return [_blank(sample.median), spread]
+
+    a, b = (arm.name for arm in experiment.arms)
+    columns = [Column("Task"), Column("Runs", unit), Column(a, unit), Column("Spread", unit), Column(b, unit)]
+    columns += [Column("Spread", unit), Column("Difference", unit, True), Column("Ratio", unit), Column("Change", unit)]
+    rows = [
+        [
+            task.task,
+            f"{len(task.a.values)} + {len(task.b.values)}",
+            *cells(task.a),
+            *cells(task.b),
+            _blank(task.difference),
+            times(task.ratio),
+            percent(task.change),
+        ]
+        for task in comparison.tasks
+    ]
+    return Table(columns, rows, ["Mean change", *[""] * 7, percent(comparison.mean_change)])
+
+
+def run_table(experiment: Experiment) -> Table:
+    columns = [Column("Task"), Column("Arm"), Column("Model"), *(Column(m.label, Unit.COUNT) for m in Metric)]
+    rows = [
+        [run.task, run.arm, run.model, *(_blank(run.value(metric)) for metric in Metric), _status(run), run.source]
+        for run in experiment.runs
+    ]
+    return Table([*columns, Column("Result"), Column("From")], rows)
+
+
+def chart(experiment: Experiment, comparison: Comparison) -> BarChart:
+    medians = [[task.a.median for task in comparison.tasks], [task.b.median for task in comparison.tasks]]
+    series = [Series(arm.name, *rest) for arm, *rest in zip(experiment.arms, medians, ARM_COLOURS, strict=True)]
+    names = [task.task for task in comparison.tasks]
+    return BarChart(f"{comparison.metric.label}, median", names, series, stacked=False, horizontal=True)
+
+
+def document(experiment: Experiment, names: Mapping[str, str] | None = None) -> Document:
+    """`names` renames the runs' fields in the JSON, to those of the file that they came from."""
+    comparisons = compare(experiment)
+    lead = leading(comparisons)
+    warnings = [caution.message for caution in cautions(experiment, lead)]
+    sections = [Section("Before you rely on this", [Bullets(warnings)])] if warnings else []
+    sections += [
+        Section(metric.label, [chart(experiment, comparison), task_table(experiment, comparison)])
+        for metric, comparison in comparisons.items()
+    ]
+    sections += [Section("Runs", [run_table(experiment)]), Section("Method", [Paragraph(METHOD)])]
+    headlines = [headline(comparison) for comparison in comparisons.values() if comparison.paired]
+    return Document(experiment.name, verdict(experiment, lead), headlines, sections, _data(experiment, names or {}))
+
+
+def _data(experiment: Experiment, names: Mapping[str, str]) -> dict[str, Any]:
+    comparisons = compare(experiment)
+    fields = [field for field in COLUMNS if any(getattr(run, field) not in (None, "") for run in experiment.runs)]
+
+    def totals(runs: Sequence[Run]) -> dict[str, float]:
+        summed = [field for field in (*COUNTS, "cost_usd") if field in fields]
+        return {
+            names.get(field, field): round(sum(getattr(run, field) or 0 for run in runs if run.ok), 6)
+            for field in summed
+        }
+
+    return {
+        "kind": "experiment",
+        "runs": [{names.get(field, field): getattr(run, field) for field in fields} for run in experiment.runs],
+        "totals": totals(experiment.runs),
+        "failures": sum(not run.ok for run in experiment.runs),
+        "arms": [
+            {"name": arm.name, "totals": totals([run for run in experiment.runs if run.arm == arm.name])}
+            for arm in experiment.arms
+        ],
+        "metrics": {str(metric): _comparison_data(comparison) for metric, comparison in comparisons.items()},
+        "warnings": [caution._asdict() for caution in cautions(experiment, leading(comparisons))],
+    }
+
+
+def _comparison_data(comparison: Comparison) -> dict[str, Any]:
+    def arm(sample: Sample) -> dict[str, Any]:
+        low, high = sample.spread or (None, None)
+        return {"runs": len(sample.values), "median": sample.median, "low": low, "high": high}
+
+    tasks = [
+        {"task": t.task, "a": arm(t.a), "b": arm(t.b), "difference": t.difference, "ratio": t.ratio, "change": t.change}
+        for t in comparison.tasks
+    ]
+    return {
+        "mean_change": comparison.mean_change,
+        "margin": comparison.margin,
+        "within_noise": comparison.within_noise,
+        "tasks": tasks,
+    }
+
+
+def _status(run: Run) -> str:
+    start = {True: ", warm cache", False: ", cold cache", None: ""}[run.warm]
+    return (f"Done{start}" if run.ok else "Failed") + (f": {run.note}" if run.note else "")
+
+
+def _blank(value: float | None) -> Cell:
+    return NOTHING if value is None else value
