@@ -27,7 +27,7 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    """`reason` is a sentence. `projects` are the folders where the conversations that used it began; None is unknown."""
+    """`reason` is a sentence. `projects` are where the conversations that used it began; None is unknown."""
 
     verdict: Verdict
     reason: str

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cache, cached_property
 from pathlib import Path
 from typing import TypeVar, cast
@@ -50,6 +50,14 @@ class Span:
     @property
     def days(self) -> int:
         return (self.last - self.first).days + 1
+
+    @property
+    def start(self) -> float:
+        return datetime.combine(self.first, time()).timestamp()
+
+    @property
+    def end(self) -> float:
+        return datetime.combine(self.last + timedelta(1), time()).timestamp()
 
     def __str__(self) -> str:
         return str(self.first) if self.days == 1 else f"{self.first} to {self.last}"

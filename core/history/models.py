@@ -10,6 +10,7 @@ from tare.core.costs.prices import Price, context_window_of, price_of
 from tare.core.formats import stored
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine
+from tare.core.preferences import load_preferences
 
 _FORMAT = 1
 
@@ -25,7 +26,7 @@ class _Remembered(Struct):
 
 
 def look_up(machine: Machine, names: Iterable[str]) -> dict[str, Model]:
-    """Remembered for the day."""
+    """Remembered for the day. A price that the user has entered comes first."""
     path = machine.cache_dir / "history-models.json"
     models = {"": Model()}
     with suppress(Unreadable):
@@ -35,4 +36,7 @@ def look_up(machine: Machine, names: Iterable[str]) -> dict[str, Model]:
         models |= {name: Model(price_of(name), context_window_of(name)) for name in missing}
         with suppress(OSError):
             stored.save(path, _Remembered(date.today(), models), _FORMAT)
+    with suppress(Unreadable):
+        for name, price in load_preferences(machine).prices.items():
+            models[name] = Model(price, models.get(name, Model()).window)
     return models

@@ -21,7 +21,7 @@ T = TypeVar("T")
 _BLOCK_BYTES = 2**18  # Small enough to stay in the processor's cache between the read and the parse.
 _BOM = b"\xef\xbb\xbf"
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_BAD_ROW = (ValueError, msgspec.MsgspecError, RecursionError)
+BAD_ROW = (ValueError, msgspec.MsgspecError, RecursionError)
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Source:
         for block in self._blocks():
             try:
                 rows = decoder.decode_lines(block)
-            except _BAD_ROW:
+            except BAD_ROW:
                 rows = self._one_by_one(bytes(block), decoder)
             yield from rows
 
@@ -76,18 +76,22 @@ class Source:
         rows = []
         for line in block.removeprefix(_BOM).splitlines(keepends=True):
             try:
-                rows.append(decoder.decode(line))
-            except _BAD_ROW:
-                try:
-                    # The host cuts text in the middle of a character, which only the standard parser accepts.
-                    whole = json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False)
-                    rows.append(decoder.decode(_SURROGATE.sub("\ufffd", whole)))
-                except _BAD_ROW:
-                    if line.strip() and line.endswith((b"\n", b"\r")):
-                        self.skipped += 1
-                    elif line.strip():
-                        self.torn = True
+                rows.append(decode_leniently(decoder, line))
+            except BAD_ROW:
+                if line.strip() and line.endswith((b"\n", b"\r")):
+                    self.skipped += 1
+                elif line.strip():
+                    self.torn = True
         return rows
+
+
+def decode_leniently(decoder: "msgspec.json.Decoder[T]", row: bytes) -> T:
+    """Hosts cut text in the middle of a character, which only the standard parser accepts. Raises one of `BAD_ROW`."""
+    try:
+        return decoder.decode(row)
+    except BAD_ROW:
+        whole = json.dumps(json.loads(row.decode(errors="replace")), ensure_ascii=False)
+        return decoder.decode(_SURROGATE.sub("\ufffd", whole))
 
 
 def _finish_line(file: BinaryIO) -> bytes | None:

@@ -1,0 +1,69 @@
+"""One Cursor chat as activity. Events are keyed by their place in it, so its transcript and the database agree."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from tare.core.model.activity import Call, Origin, Prompt, Thread, Use
+
+_READERS = {"Read", "ReadFile", "read_file", "read_file_v2"}
+_PATH_ARGUMENTS = ("path", "targetFile", "target_file", "effectiveUri")
+_TOOLS_IN_DATABASE = {"web_search": "WebSearch", "web_fetch": "WebFetch", "task_v2": "Task"}
+_ATTACHED = re.compile(r"<manually_attached_skills>(.*?)(?:</manually_attached_skills>|\Z)", re.S)
+_SKILL = re.compile(r"[/\\]([^/\\\n]{1,200})[/\\]SKILL\.md|^Skill Name: *(\S+)", re.M)
+_COMMAND = re.compile(r"(?:\A|<user_query>)\s*/([\w.:-]{1,100})(?![^\s<])|Cursor Command: *(\S{1,100}?)(?:\.md)?\s")
+
+
+class Chat:
+    def __init__(self, chat_id: str, parent: str | None, project: str | None) -> None:
+        origin = Origin.SUBAGENT if parent else Origin.INTERACTIVE
+        self.thread = Thread(conversation=parent or chat_id, origin=origin, agent=chat_id if parent else "")
+        self.thread.project = project
+        self._id = chat_id
+        self._counts: Counter[str] = Counter()
+
+    def prompt(self, at: float, text: str) -> None:
+        if self.thread.origin is Origin.SUBAGENT:
+            return
+        self.thread.prompts.append(Prompt(self._key("prompt"), at))
+        named = _COMMAND.findall(text) + _SKILL.findall("\n".join(_ATTACHED.findall(text)))
+        for name in {"".join(groups) for groups in named}:
+            self._use(at, f"slash:{name}")
+
+    def call(self, at: float, model: str = "") -> Call:
+        self.thread.calls.append(Call(self._key(f"call {len(self.thread.prompts)}"), at, model))
+        return self.thread.calls[-1]
+
+    def tool(self, at: float, name: str, arguments: object) -> None:
+        for trace in _traces(_TOOLS_IN_DATABASE.get(name, name), arguments if isinstance(arguments, dict) else {}):
+            self._use(at, trace)
+
+    def _use(self, at: float, trace: str) -> None:
+        self.thread.uses.append(Use(self._key(trace), at, trace))
+
+    def _key(self, kind: str) -> str:
+        self._counts[kind] += 1
+        return f"{self._id} {kind} {self._counts[kind]}"
+
+
+def _traces(name: str, arguments: dict[str, object]) -> Iterator[str]:
+    def first(*names: str) -> str:
+        return next((value for key in names if isinstance(value := arguments.get(key), str)), "")
+
+    listed = arguments.get("tools")
+    if name in ("CallDynamicTool", "CallMcpTool"):
+        server, tool, inner = first("namespace", "server"), first("toolName"), arguments.get("arguments")
+        if server == "cursor":
+            yield from _traces(tool, inner if isinstance(inner, dict) else {})
+        else:
+            yield f"tool:mcp__{server}__{tool}"
+    elif name == "FetchMcpResource":
+        yield f"tool:mcp__{first('server')}__"
+    elif name.startswith("mcp") and isinstance(listed, list):
+        yield from (f"tool:mcp__{one.get('serverName')}__{one.get('name')}" for one in listed if isinstance(one, dict))
+    elif name in _READERS:
+        yield from ("tool:Read", f"read:{first(*_PATH_ARGUMENTS)}")
+    else:
+        yield f"tool:{name}"
+        if name == "Task":
+            yield f"agent:{first('subagent_type', 'subagentType') or 'generalPurpose'}"
