@@ -1,6 +1,7 @@
 """What a list of intents would do."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -30,6 +31,8 @@ class Plan:
     view: View
     actions: tuple[Action, ...] = ()
     refusals: tuple[Refusal, ...] = ()
+    after_elsewhere: Mapping[Path, Baseline] = field(default_factory=dict)
+    """In the other projects that its switches name."""
 
     @property
     def tokens_saved(self) -> int:

@@ -63,12 +63,15 @@ class Planner:
                 except TareError as error:
                     failures.append(Refusal(switch, str(error)))
             after, unmet = self._outcome(draft, wanted)
-            failures = failures or [Refusal(switch, _why_unmet(switch, item, after)) for switch, item in unmet]
+            failures = failures or [
+                Refusal(switch, _why_unmet(switch, item, after[self.setup.project])) for switch, item in unmet
+            ]
         if failures:
             failed = {id(failure.intent) for failure in failures}
             rest = self.plan((intent for intent in wanted if id(intent) not in failed), reach)
             return replace(rest, refusals=(*refusals, *failures, *rest.refusals))
-        return Plan(wanted, reach, self.baseline, after, self.view, draft.view, draft.actions, refusals)
+        here = after.pop(self.setup.project)
+        return Plan(wanted, reach, self.baseline, here, self.view, draft.view, draft.actions, refusals, after)
 
     def _drafted(self, intents: tuple[Intent, ...], reach: Reach) -> tuple[Draft, tuple[Refusal, ...]]:
         """Starts from the last plan's longest common beginning, so a tick costs one edit however many are pending."""
@@ -147,8 +150,10 @@ class Planner:
             check_allowed(self.view, self.host, replace(self.setup, project=action.project), edit)
         return draft.amended(amendment, action)
 
-    def _outcome(self, draft: Draft, intents: tuple[Intent, ...]) -> tuple[Baseline, list[tuple[Switch, Item]]]:
-        """The baseline after the draft, and the switches that it does not bear out."""
+    def _outcome(
+        self, draft: Draft, intents: tuple[Intent, ...]
+    ) -> tuple[dict[Path, Baseline], list[tuple[Switch, Item]]]:
+        """Each project's baseline after the draft, and the switches that it does not bear out."""
         switches = [intent for intent in intents if isinstance(intent, Switch)]
         after = {
             project: self._weigh(draft.view, replace(self.setup, project=project))
@@ -166,7 +171,7 @@ class Planner:
             is_on = item.enabled or (item.state is State.ON and item.id in restored)
             if is_on != (switch.state is State.ON):
                 unmet.append((switch, item))
-        return after[self.setup.project], unmet
+        return after, unmet
 
 
 def _why_unmet(switch: Switch, item: Item, after: Baseline) -> str:

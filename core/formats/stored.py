@@ -21,12 +21,12 @@ def check_version(path: Path, found: object, supported: int) -> None:
         raise Unreadable(path, f"a newer Tare wrote it (format {found}; this one reads {supported}). Update Tare")
 
 
-def load(path: Path, kind: type[T], version: int) -> T | None:
-    """None where there is no file."""
+def load(path: Path, kind: type[T], version: int, syntax: Syntax | None = None) -> T | None:
+    """None where there is no file. The syntax follows the file's extension unless it is given."""
     raw = read_file(path)
     if raw is None:
         return None
-    data = documents.parse(path, raw, Syntax.TOML if path.suffix.lower() == ".toml" else Syntax.JSON)
+    data = documents.parse(path, raw, syntax or _syntax_of(path))
     check_version(path, data.pop("format", None) if isinstance(data, dict) else None, version)
     try:
         return msgspec.convert(data, kind, dec_hook=lambda wanted, value: wanted(value))
@@ -45,7 +45,11 @@ def dump(value: object, version: int, syntax: Syntax) -> bytes:
 
 
 def save(path: Path, value: object, version: int) -> None:
-    write_private(path, dump(value, version, Syntax.TOML if path.suffix.lower() == ".toml" else Syntax.JSON))
+    write_private(path, dump(value, version, _syntax_of(path)))
+
+
+def _syntax_of(path: Path) -> Syntax:
+    return Syntax.TOML if path.suffix == ".toml" else Syntax.JSON
 
 
 def _path_as_text(value: Any) -> str:

@@ -1,0 +1,185 @@
+"""Named sets of switches, stored as TOML that is fit to commit."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tare.core.changes.plan import Plan
+from tare.core.formats import stored
+from tare.core.formats.files import write_atomic
+from tare.core.formats.secrets import mask
+from tare.core.model.baseline import Baseline
+from tare.core.model.edits import RemoveFromList, Syntax
+from tare.core.model.errors import TareError
+from tare.core.model.intents import State, Switch
+from tare.core.model.machine import Machine
+from tare.core.preferences import set_entry
+from tare.core.workbench import Workbench
+
+FORMAT = 1
+_LONGEST_NAME = 60
+_MACHINE_PATH = re.compile(r"(?:^|[:\s])(?:/|[A-Za-z]:[\\/]|\\\\)")
+
+
+class Profile(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Item ids by the state that they should be in."""
+
+    name: str
+    host: str
+    off: tuple[str, ...] = ()
+    manual: tuple[str, ...] = ()
+    on: tuple[str, ...] = ()
+
+    @property
+    def states(self) -> dict[str, State]:
+        groups = ((State.ON, self.on), (State.MANUAL, self.manual), (State.OFF, self.off))
+        return {item_id: state for state, ids in groups for item_id in ids}
+
+
+@dataclass(frozen=True)
+class Difference:
+    """What applying a profile would do here.
+
+    `unknown` items are here but not in the profile, and stay as they are. `absent` ones are in the profile but not
+    here. `skipped` says, for each switch that is left out, why.
+    """
+
+    plan: Plan
+    unknown: tuple[str, ...]
+    absent: tuple[str, ...]
+    skipped: tuple[str, ...]
+
+
+def profile_of(baseline: Baseline, name: str) -> Profile:
+    def ids(state: State) -> tuple[str, ...]:
+        return tuple(sorted(item.id for item in baseline.items if item.switchable and item.state is state))
+
+    return Profile(name.strip(), baseline.host, ids(State.OFF), ids(State.MANUAL), ids(State.ON))
+
+
+def profile_names(machine: Machine, host_id: str) -> list[str]:
+    return sorted((unquote(path.stem) for path in _folder(machine, host_id).glob("*.toml")), key=str.casefold)
+
+
+def save_profile(machine: Machine, profile: Profile) -> None:
+    stored.save(_path(machine, profile.host, profile.name), profile, FORMAT)
+
+
+def load_profile(machine: Machine, host_id: str, name: str) -> Profile:
+    profile = stored.load(_existing(machine, host_id, name), Profile, FORMAT)
+    assert profile
+    return replace(profile, name=name.strip())
+
+
+def delete_profile(machine: Machine, host_id: str, name: str) -> None:
+    _existing(machine, host_id, name).unlink()
+
+
+def export_profile(profile: Profile, path: Path, home: Path) -> list[str]:
+    """Returns the ids that were left out, as they hold a path of this machine or look like a secret."""
+    private = [
+        found for found in profile.states if _MACHINE_PATH.search(found) or str(home) in found or mask(found) != found
+    ]
+    off, manual, on = (
+        tuple(found for found in ids if found not in private) for ids in (profile.off, profile.manual, profile.on)
+    )
+    write_atomic(path, stored.dump(Profile(profile.name, profile.host, off, manual, on), FORMAT, Syntax.TOML))
+    return private
+
+
+def import_profile(machine: Machine, path: Path, name: str | None = None) -> Profile:
+    """Stores it without applying it. It never replaces a different profile of the same name."""
+    profile = stored.load(path, Profile, FORMAT, Syntax.TOML)
+    if profile is None:
+        raise TareError(f"There is no file at {path}.")
+    profile = replace(profile, name=(name or profile.name).strip())
+    if len(profile.states) < len(set(profile.on)) + len(set(profile.manual)) + len(set(profile.off)):
+        raise TareError(f"{path} lists an item under more than one of on, off and manual.")
+    taken = _path(machine, profile.host, profile.name).exists()
+    if taken and load_profile(machine, profile.host, profile.name) != profile:
+        raise TareError(f"There is a different profile called {profile.name!r}. Delete it, or import under a new name.")
+    save_profile(machine, profile)
+    return profile
+
+
+def drift(baseline: Baseline, profile: Profile) -> list[Switch]:
+    """The switches that would bring the items here in line with the profile."""
+    return [
+        Switch(item_id, state)
+        for item_id, state in profile.states.items()
+        if (item := baseline.by_id.get(item_id)) and item.state is not state
+    ]
+
+
+def difference(bench: Workbench, profile: Profile) -> Difference:
+    baseline, states = bench.baseline, profile.states
+    holders = {
+        action.item_id: action for action in bench.journal.switched(profile.host) if action.reaches(bench.setup.project)
+    }
+    # An item can be hidden by its parent being off, and still be held off itself.
+    wanted = drift(baseline, profile) + [
+        Switch(item_id, State.ON)
+        for item_id in states
+        if item_id in holders and item_id not in baseline.by_id and states[item_id] is State.ON
+    ]
+    switches = [
+        replace(switch, reach=holders[switch.item_id].reach) if switch.item_id in holders else switch
+        for switch in wanted
+    ]
+    plan = bench.preview(switches)
+    skipped = [refusal.reason for refusal in plan.refusals]
+    denied = {
+        action.item_id
+        for action in plan.actions
+        if not action.own and any(isinstance(step.edit, RemoveFromList) for step in action.steps)
+    }
+    if denied:
+        skipped += [f"{item_id} stays off: you denied it yourself." for item_id in states if item_id in denied]
+        plan = bench.preview(
+            switch for switch in plan.intents if isinstance(switch, Switch) and switch.item_id not in denied
+        )
+    unknown = tuple(item.id for item in baseline.items if item.switchable and item.id not in states)
+    absent = tuple(item_id for item_id in states if item_id not in baseline.by_id and item_id not in plan.after.by_id)
+    return Difference(plan, unknown, absent, tuple(skipped))
+
+
+def active_profile(bench: Workbench) -> Profile | None:
+    """The one last saved or applied in this project, if it still exists."""
+    name = bench.preferences.active_profiles.get(_place(bench))
+    machine, host_id = bench.setup.machine, bench.host.id
+    return load_profile(machine, host_id, name) if name and name in profile_names(machine, host_id) else None
+
+
+def set_active(bench: Workbench, name: str | None) -> None:
+    bench.preferences = set_entry(bench.setup.machine, "active_profiles", _place(bench), name)
+
+
+def _place(bench: Workbench) -> str:
+    return f"{bench.host.id} {bench.setup.project}"
+
+
+def _folder(machine: Machine, host_id: str) -> Path:
+    if not re.fullmatch(r"[a-z0-9-]+", host_id):
+        raise TareError(f"There is no host called {host_id!r}.")
+    return machine.config_dir / "profiles" / host_id
+
+
+def _path(machine: Machine, host_id: str, name: str) -> Path:
+    name = name.strip()
+    if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
+        raise TareError(f"A profile's name must be 1 to {_LONGEST_NAME} printable characters.")
+    return _folder(machine, host_id) / (
+        re.sub(r"[^\w -]", lambda found: quote(found[0], safe="").replace(".", "%2E"), name) + ".toml"
+    )
+
+
+def _existing(machine: Machine, host_id: str, name: str) -> Path:
+    path = _path(machine, host_id, name)
+    if not path.is_file():
+        known = ", ".join(profile_names(machine, host_id)) or "none"
+        raise TareError(f"There is no profile called {name!r}. Saved profiles: {known}.")
+    return path

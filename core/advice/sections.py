@@ -1,0 +1,131 @@
+"""An instruction file's weight by heading, and moving sections to a file that is loaded on demand."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from tare.core.changes.plan import Plan
+from tare.core.model.edits import SetContent, Target
+from tare.core.model.errors import TareError, Unreadable
+from tare.core.model.intents import Amendment
+from tare.core.model.items import Item, Kind, Scope
+from tare.core.tokens import counter_for
+from tare.core.workbench import Workbench
+
+_FRONTMATTER = re.compile(r"\A\ufeff?(?:\s*---[ \t]*\r?\n(?:.*?\n)??---[ \t]*(?:\r?\n|\Z))?", re.S)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_IMPORT = re.compile(r"(?<!\S)@[\w~./]")
+_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+
+
+@dataclass(frozen=True)
+class Section:
+    """From a heading to the next one of any level. Level 0 is the text before the first."""
+
+    heading: str
+    level: int
+    text: str
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Move:
+    """`plan.tokens_saved` is the net saving; `loaded_tokens` is the cost when the new file is called for."""
+
+    amendment: Amendment
+    plan: Plan
+    path: Path
+    loaded_tokens: int
+
+
+def without_frontmatter(text: str) -> str:
+    return _FRONTMATTER.sub("", text, count=1)
+
+
+def movable(bench: Workbench) -> list[Item]:
+    """The user's own files that are sent whole, heaviest first."""
+    own = (Scope.USER, Scope.PROJECT, Scope.LOCAL)
+    items = [item for item in bench.baseline.items if item.kind is Kind.RULE and item.scope in own and item.path]
+    sent = [item for item in items if item.tokens and item.on_demand_text is None]
+    return sorted(sent, key=lambda item: -(item.tokens or 0)) if bench.host.on_demand_forms() else []
+
+
+def sections_of(bench: Workbench, item: Item) -> list[Section]:
+    from markdown_it import MarkdownIt
+
+    body = without_frontmatter(_source(bench, item)[1])
+    lines, tokens = _LINE.findall(body), MarkdownIt().parse(body)
+    starts = {0: ("Before the first heading", 0)}
+    for token, following in pairwise(tokens):
+        if token.type == "heading_open" and token.level == 0 and token.map:
+            starts[token.map[0]] = (following.content, int(token.tag[1]))
+    counter = counter_for(bench.baseline.model, bench.setup.machine)
+    texts = ("".join(lines[start:end]) for start, end in pairwise([*starts, len(lines)]))
+    return [
+        Section(*head, text, counter.count(text)) for head, text in zip(starts.values(), texts, strict=True) if text
+    ]
+
+
+def with_subsections(sections: list[Section], index: int) -> range:
+    level = sections[index].level
+    later = (position for position in range(index + 1, len(sections)) if not level or sections[position].level <= level)
+    return range(index, next(later, len(sections)))
+
+
+def proposed_wording(sections: list[Section], chosen: Collection[int]) -> tuple[str, str]:
+    """A name and a description to start from."""
+    headings = [sections[index].heading for index in sorted(chosen) if sections[index].level][:4]
+    name = "-".join(re.findall(r"[a-z0-9]+", headings[0].lower() if headings else "")[:5])
+    return name or "notes", f"Use when the work concerns: {', '.join(headings).lower()}." if headings else ""
+
+
+def move(
+    bench: Workbench,
+    item: Item,
+    chosen: Collection[int],
+    form: str,
+    name: str,
+    description: str,
+    globs: Collection[str] = (),
+) -> Move:
+    """`chosen` are positions in `sections_of`. Every line ends up in exactly one of the two files."""
+    source, whole = _source(bench, item)
+    sections = sections_of(bench, item)
+    moved = "".join(section.text for index, section in enumerate(sections) if index in chosen)
+    if not moved.strip():
+        raise TareError("Tick the sections to move.")
+    if not _NAME.fullmatch(name):
+        raise TareError("Give a name of lower-case letters, digits and hyphens.")
+    if not description.strip():
+        raise TareError("Describe when this text should be loaded.")
+    head = whole.removesuffix(without_frontmatter(whole))
+    kept = head + "".join(section.text for index, section in enumerate(sections) if index not in chosen)
+    patterns = tuple(pattern.strip() for pattern in globs if pattern.strip())
+    path, header = bench.host.on_demand_file(bench.setup, item, form, name, " ".join(description.split()), patterns)
+    if "\r\n" in whole:
+        header = header.replace("\n", "\r\n")
+    amendment = Amendment(
+        f"Move text from {item.name} to {name}",
+        (SetContent(Target(path), header + moved), SetContent(Target(source), kept, whole)),
+        ("An @import in the moved text may no longer be followed. Check it in the new file.",)
+        if _IMPORT.search(moved)
+        else (),
+        everywhere=item.scope is Scope.USER,
+        personal=(path,) if item.scope is Scope.LOCAL else (),
+    )
+    plan = bench.preview([amendment])
+    if plan.refusals:
+        raise TareError(plan.refusals[0].reason)
+    return Move(amendment, plan, path, counter_for(bench.baseline.model, bench.setup.machine).count(moved))
+
+
+def _source(bench: Workbench, item: Item) -> tuple[Path, str]:
+    raw = bench.view.read(item.path) if item.path else None
+    if item.path is None or raw is None:
+        raise TareError(f"{item.name} has no file to move text from.")
+    try:
+        return item.path, raw.decode()
+    except UnicodeDecodeError as error:
+        raise Unreadable(item.path, "it is not UTF-8 text. Save it as UTF-8") from error

@@ -1,0 +1,151 @@
+"""Ideas priced by the real scan, ranked, and sorted into the safe and the rest."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from tare.core.advice import by_history, by_text
+from tare.core.advice.ideas import Idea, Situation, Topic
+from tare.core.changes.plan import Plan
+from tare.core.changes.review import Review
+from tare.core.costs.projection import Workload
+from tare.core.formats.secrets import mask
+from tare.core.history.evidence import Verdict
+from tare.core.history.history import History
+from tare.core.model.errors import TareError
+from tare.core.model.intents import Intent, Switch
+from tare.core.model.items import Item
+from tare.core.model.progress import Progress
+from tare.core.workbench import Workbench
+
+_SOURCES = (
+    by_history.unused,
+    by_history.one_project,
+    by_history.by_name_only,
+    by_text.repeated_rules,
+    by_text.repeated_skills,
+    by_text.servers_in_full,
+    by_text.descriptions,
+    by_text.loud_hooks,
+    by_text.mistakes,
+)
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """`tokens_saved` is for a request in this project; `weekly_tokens_saved` counts every project that it reaches.
+
+    Without `intents` it is something to do by hand. `held_back` says why one that has evidence is still not `safe`.
+    """
+
+    topic: Topic
+    title: str
+    item_ids: tuple[str, ...]
+    evidence: str
+    gives_up: str
+    intents: tuple[Intent, ...] = ()
+    tokens_saved: int = 0
+    weekly_tokens_saved: int = 0
+    diff: str = ""
+    cautions: tuple[str, ...] = ()
+    safe: bool = False
+    held_back: str | None = None
+
+
+@dataclass(frozen=True)
+class Advice:
+    """`safe_plan` is all the safe suggestions as one plan: their savings do not add up."""
+
+    suggestions: tuple[Suggestion, ...]
+    safe_plan: Plan
+    workload: Workload
+    has_enough_history: bool
+
+    @property
+    def safe(self) -> list[Suggestion]:
+        return [suggestion for suggestion in self.suggestions if suggestion.safe]
+
+    @property
+    def safe_weekly_tokens(self) -> int:
+        return round(self.safe_plan.tokens_saved * self.workload.requests)
+
+
+def advise(bench: Workbench, history: History, workload: Workload, progress: Progress | None = None) -> Advice:
+    progress = progress or Progress()
+    situation = Situation(bench, history)
+    ideas = [idea for source in _SOURCES for idea in source(situation)]
+    suggestions = []
+    for done, idea in enumerate(ideas):
+        progress.check()
+        progress.report(done, len(ideas), "Pricing suggestions")
+        if suggestion := _priced(situation, idea, workload):
+            suggestions.append(suggestion)
+    suggestions.sort(key=lambda suggestion: (-suggestion.weekly_tokens_saved, not suggestion.intents))
+    safe_plan = bench.preview(_once_each(intent for found in suggestions if found.safe for intent in found.intents))
+    return Advice(tuple(suggestions), safe_plan, workload, situation.evidence.covers())
+
+
+def _once_each(intents: Iterable[Intent]) -> list[Intent]:
+    return list(
+        {(each.item_id, each.project) if isinstance(each, Switch) else each.title: each for each in intents}.values()
+    )
+
+
+def _priced(situation: Situation, idea: Idea, workload: Workload) -> Suggestion | None:
+    wording = (idea.topic, mask(idea.title), idea.item_ids, mask(idea.evidence), mask(idea.gives_up))
+    if not idea.intents:
+        return Suggestion(*wording)
+    plan = situation.bench.preview(idea.intents)
+    try:
+        review = situation.bench.review(plan)
+    except TareError as error:
+        return Suggestion(*wording, held_back=str(error))
+    if not plan.actions:
+        return Suggestion(*wording, held_back=plan.refusals[0].reason) if plan.refusals else None
+    too_wide = idea.topic is Topic.ONE_PROJECT and any(action.everywhere for action in plan.actions)
+    if too_wide or (plan.tokens_saved < 0 and idea.topic is not Topic.MISTAKE):
+        return None
+    held_back = _risk(situation, idea, plan, review) if idea.sound else None
+    weekly = plan.tokens_saved * workload.requests + _saved_elsewhere(situation, plan)
+    return Suggestion(
+        *wording,
+        intents=plan.intents,
+        tokens_saved=plan.tokens_saved,
+        weekly_tokens_saved=round(weekly),
+        diff="".join(file.diff for file in review.files),
+        cautions=review.cautions,
+        safe=idea.sound and held_back is None,
+        held_back=held_back,
+    )
+
+
+def _saved_elsewhere(situation: Situation, plan: Plan) -> float:
+    bench, weekly = situation.bench, 0.0
+    for project, after in plan.after_elsewhere.items():
+        if habits := situation.history.habits(project, bench.setup.mode):
+            weekly += (bench.baseline_of(project).total_tokens - after.total_tokens) * habits.workload.requests
+    return weekly
+
+
+def _risk(situation: Situation, idea: Idea, plan: Plan, review: Review) -> str | None:
+    if any(situation.has_hooks(situation.baseline.by_id[item_id]) for item_id in idea.item_ids):
+        return "It touches a plugin that has hooks."
+    if review.tracked:
+        return "It changes a file that git tracks."
+    if others := [host for file in review.files for host in file.other_hosts]:
+        return f"It also changes what {others[0]} sends."
+    if idea.topic is Topic.DUPLICATE and any(action.everywhere for action in plan.actions):
+        return "It reaches other projects, where this may be the only copy."
+    if lost := next((item for item in situation.baseline.items if _lost_with(situation, idea, plan, item)), None):
+        return f"{lost.name} would go with it."
+    return None
+
+
+def _lost_with(situation: Situation, idea: Idea, plan: Plan, item: Item) -> bool:
+    """Whether an item that may be wanted goes too, as a new subagent does with the tool that starts it."""
+    after = plan.after.by_id.get(item.id)
+    if not item.tokens or (after and after.tokens) or any(each.id in idea.item_ids for each in situation.lineage(item)):
+        return False
+    verdict = situation.findings[item.id].verdict
+    return (
+        item.id in situation.protected or verdict is Verdict.USED or (verdict is Verdict.NO_EVIDENCE and not item.fixed)
+    )
