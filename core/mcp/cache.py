@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import re
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -13,41 +15,47 @@ from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine
 from tare.core.model.servers import Listing, Server
 
+_ABSOLUTE = re.compile(r"[/\\~]|[A-Za-z]:[/\\]")
+_RELATIVE_FILE = re.compile(r"(?:^|[=\s])\.\.?(?:[/\\]|$)|\.(?:[cm]?[jt]s|py|rb|sh|php|jar|json|toml|ya?ml)$")
+_RUNNER = re.compile(
+    r"(?:^|[/\\])(?:node|tsx|deno|bun|npm|pnpm|yarn|python[\d.]*|uv|poetry|ruby|bundle|php|go|cargo|dotnet|make|(?:ba)?sh)"
+    r"(?:\.exe|\.cmd)?$"
+)
+
 
 def fingerprint(server: Server) -> str:
     """The same for the same server in any host or project. It does not give away the secrets in it."""
-    folder = (
-        str(server.cwd)
-        if any(not Path(part).is_absolute() and _is_in(server.cwd, part) for part in _words(server))
-        else ""
-    )
-    launch = [server.transport, _words(server), dict(server.env), server.url, dict(server.headers), folder]
+    words = (server.command, *server.args)
+    folder = str(server.cwd) if _runs_from_its_folder(words) else ""
+    launch = [server.transport, words, dict(server.env), server.url, dict(server.headers), folder]
     return hashlib.sha256(json.dumps(launch, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def cached_listing(view: View, machine: Machine, server: Server) -> Listing | None:
-    return view.remember(_read, _path(machine, server))
+    return view.remember(_read, machine.cache_dir, fingerprint(server))
 
 
 def store_listing(machine: Machine, server: Server, listing: Listing) -> None:
-    write_private(_path(machine, server), msgspec.json.encode(listing))
+    write_private(_path(machine.cache_dir, fingerprint(server)), msgspec.json.encode(listing))
 
 
-def _words(server: Server) -> tuple[str, ...]:
-    return (server.command, *server.args)
+@lru_cache(maxsize=1024)
+def _runs_from_its_folder(words: tuple[str, ...]) -> bool:
+    """`node server.js` and `npm run mcp` are other servers in another project. The words alone decide, not the disk."""
+    command, *arguments = words
+    relative = [word for word in arguments if not _ABSOLUTE.match(word) and "://" not in word]
+    if any(_RELATIVE_FILE.search(word) for word in relative):
+        return True
+    if not _ABSOLUTE.match(command) and re.search(r"[/\\]", command):
+        return True
+    return len(relative) == len(arguments) and bool(_RUNNER.search(command))
 
 
-def _is_in(folder: Path | None, name: str) -> bool:
-    with suppress(OSError, ValueError):
-        return bool(folder and name and (folder / name).exists())
-    return False
+def _path(cache_dir: Path, key: str) -> Path:
+    return cache_dir / "servers" / f"{key}.json"
 
 
-def _path(machine: Machine, server: Server) -> Path:
-    return machine.cache_dir / "servers" / f"{fingerprint(server)}.json"
-
-
-def _read(view: View, path: Path) -> Listing | None:
-    with suppress(Unreadable, msgspec.DecodeError):
-        return msgspec.json.decode(view.read(path) or b"", type=Listing)
+def _read(view: View, cache_dir: Path, key: str) -> Listing | None:
+    with suppress(Unreadable, msgspec.DecodeError, RecursionError):
+        return msgspec.json.decode(view.read(_path(cache_dir, key)) or b"", type=Listing)
     return None
