@@ -41,6 +41,9 @@ def _of_runs(experiment: Experiment) -> Iterator[Caution]:
     if uneven := [task for task, (a, b) in cells.items() if _caches_differ(a, b)]:
         message = f"A cold cache is set against a warm one on {listed(uneven)}, which skews weighted input and time."
         yield Caution("cache", message)
+    if held_back := sum(run.ok and run.denied > 0 for run in experiment.runs):
+        message = f"{plural(held_back, 'run')} had tool calls denied for lack of permission, and may have done less."
+        yield Caution("denied", message)
     if failed := [run for run in experiment.runs if not run.ok]:
         split = ", ".join(f"{sum(run.arm == arm.name for run in failed)} in {arm.name}" for arm in experiment.arms)
         yield Caution("failed", f"{plural(len(failed), 'run')} failed ({split}). Failed runs are left out.")

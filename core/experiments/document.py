@@ -153,7 +153,7 @@ def _comparison_data(comparison: Comparison) -> dict[str, Any]:
 
 def _status(run: Run) -> str:
     start = {True: ", warm cache", False: ", cold cache", None: ""}[run.warm]
-    return (f"Done{start}" if run.ok else "Failed") + (f": {run.note}" if run.note else "")
+    return (f"Done{start}" if run.ok else "Failed") + (f". {run.note}" if run.note else "")
 
 
 def _blank(value: float | None) -> Cell:

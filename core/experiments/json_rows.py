@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tare.core.formats import documents
-from tare.core.formats.tables import Row, Table, column_key
+from tare.core.formats.tables import Row, Table, column_key, plain_cell
 from tare.core.model.edits import Syntax
 from tare.core.model.errors import Unreadable
 
@@ -71,4 +71,4 @@ def _cells(entry: dict[str, Any]) -> dict[str, str]:
 def _cell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.6f}"  # With three decimals it could pass for thousands.
-    return "" if value is None else str(value).encode(errors="replace").decode().strip()
+    return "" if value is None else plain_cell(str(value).encode(errors="replace").decode())

@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tare.core.experiments.wording import listed
+from tare.core.history.totals import weighted_input
 from tare.core.model.errors import TareError
 
 _CONTROL_NAMES = ("a", "before", "baseline", "control", "current", "default", "old")
@@ -46,7 +47,7 @@ class Run(Struct, frozen=True, omit_defaults=True):
     """None is a figure that was not recorded.
 
     `input` is the uncached part alone, and `cache_write` includes `cache_write_1h`. `total` is given only by a file.
-    `warm` says whether the first call found its prompt in the cache.
+    `warm` says whether the first call found its prompt in the cache. `denied` tool calls lacked permission.
     """
 
     task: str
@@ -62,6 +63,7 @@ class Run(Struct, frozen=True, omit_defaults=True):
     duration_ms: int | None = None
     cost_usd: float | None = None
     warm: bool | None = None
+    denied: int = 0
     ok: bool = True
     note: str = ""
     source: str = ""
@@ -76,13 +78,10 @@ class Run(Struct, frozen=True, omit_defaults=True):
             case Metric.WEIGHTED:
                 if self.input is None or (self.cache_write is None and self.cache_read is None):
                     return None
-                return weighted_input(self.input, self.cache_write or 0, self.cache_write_1h or 0, self.cache_read or 0)
+                hour = self.cache_write_1h or 0
+                return weighted_input(self.input, (self.cache_write or 0) - hour, hour, self.cache_read or 0)
         recorded: int | None = getattr(self, metric)
         return recorded
-
-
-def weighted_input(input: int, cache_write: int, cache_write_1h: int, cache_read: int) -> float:
-    return input + 1.25 * (cache_write - cache_write_1h) + 2 * cache_write_1h + 0.1 * cache_read
 
 
 class Experiment(Struct, frozen=True):

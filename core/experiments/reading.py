@@ -1,5 +1,6 @@
 """Reads runs of either kind from files and pasted text. What is in the text decides, not its name."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,7 @@ from tare.core.formats.tables import BadRow, Table, parse_table, read_text
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import TareError, Unreadable
 
+_FENCE = re.compile(r"^```[a-z]*[ \t]*(?=\r?$)", re.M)
 _OF_SELF_REPORTS = [name for name in model.FIELDS if name not in run_rows.KNOWN]
 
 
@@ -80,6 +82,7 @@ def _read(found: Found, path: Path, text: str, default_arm: str) -> None:
 
 
 def _parse(path: Path, text: str, names: dict[str, str]) -> tuple[list[Run], list[SelfReport], list[str]]:
+    text = _FENCE.sub("", text)
     headed = bool(blocks.HEADING.search(text))
     table = None
     if text.lstrip().startswith(("{", "[", "//")):

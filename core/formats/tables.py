@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -32,6 +33,11 @@ class BadRow(TareError):
 def column_key(name: str) -> str:
     """`Total Tokens`, `total_tokens` and `totalTokens` are one column."""
     return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def plain_cell(text: str) -> str:
+    """Names that look alike are alike, whichever accents, spaces or digits the keyboard gave."""
+    return unicodedata.normalize("NFKC", text).strip()
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,8 @@ class Row:
         text = self.text(column)
         if text.casefold() in _NO_VALUE:
             return None
+        if column.endswith("_ms"):
+            text = text.removesuffix("ms").strip()
         try:
             return reader(self.notations.get(column_key(column), _ALONE), text)
         except ValueError as error:
@@ -159,7 +167,7 @@ def _records(lines: list[str], start: int, separator: str) -> Iterator[tuple[int
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for cells in reader:
-                if any(cells := [cell.strip() for cell in cells]):
+                if any(cells := list(map(plain_cell, cells))):
                     yield start + 1, cells
                 start = base + reader.line_num
         except csv.Error:

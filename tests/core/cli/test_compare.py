@@ -49,6 +49,13 @@ def test_json_rows_have_lines_too(compare):
         assert f"line {line}: input_tokens" in result.err
 
 
+@pytest.mark.parametrize(
+    "text", [RUNS, '[{"task": "T", "arm": "A", "input": 1}, {"task": "T", "arm": "B", "input": 2}]']
+)
+def test_a_fence_copied_from_a_chat_changes_nothing(compare, text):
+    assert compare({"a.txt": f"```text\n{text}\n```\n"}, "--json").json == compare({"b.txt": text}, "--json").json
+
+
 def test_arms_come_from_files_or_models_where_no_column_names_them(compare):
     by_file = compare({"x.csv": "task,total\nT,10\n", "y.csv": "task,total\nT,8\n"}, "--json").json
     by_model = compare({"z.csv": "task,model,total\nT,m,10\nT,n,8\n"}, "--json").json

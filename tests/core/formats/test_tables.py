@@ -26,6 +26,7 @@ def table(tmp_path):
         "Model,Total Tokens,Cost\rauto,31700,0.04",
         "Model;Total Tokens;Cost\nauto;31.700;0,04 €\n",
         "sep=;\nModel;Total Tokens;Cost\nauto;31\u202f700;0,04\n",
+        "Model,Total Tokens,Cost\nauto\u00a0,３１７００,0.04\n",
         "Model\tTotal Tokens\tCost\nauto\t31700.0\t4E-2\n",
         'Usage, by model,,\n,,\n MODEL , total_tokens,cost,\n\n auto , "31,700",$0.04,\n,,\n',
         "Model,Total Tokens,Cost\nauto,31700,0.04\nModel,Total Tokens,Cost\n",
