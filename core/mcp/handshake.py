@@ -84,7 +84,8 @@ async def _list(server: Server, machine: Machine, trace: Trace, mode: Literal["l
             cursor = (await client.list_tools(cursor=cursor)).next_cursor or None
             if len(tools) > TOOLS or len(asked) > PAGES:
                 raise TareError(f"Its list is longer than the limit of {TOOLS:,} tools or {PAGES:,} pages.")
-        return Listing(tuple(tools.values()), client.instructions or "", time.time())
+        resources = client.server_capabilities.resources is not None
+        return Listing(tuple(tools.values()), client.instructions or "", time.time(), resources)
 
 
 @asynccontextmanager

@@ -54,14 +54,22 @@ class _Pair(NamedTuple):
 
 
 def before_after(
-    before: Baseline, after: Baseline, projection: Projection, subtitle: str, extra: Sequence[Section] = ()
+    before: Baseline,
+    after: Baseline,
+    projection: Projection,
+    subtitle: str,
+    notes: Sequence[str] = (),
+    extra: Sequence[Section] = (),
 ) -> Document:
-    """`extra` sections stand before the list of all items."""
+    """`notes` join the assumptions. `extra` sections stand before the list of all items."""
     pairs = _pairs(before, after)
     sections = [
         Section("By layer", _by_layer(before, after)),
         Section("What changed", [_changes(pairs, before, after)]),
-        Section("Projected saving", [_shares(projection), _projected(projection), Bullets(projection.assumptions)]),
+        Section(
+            "Projected saving",
+            [_shares(projection), _projected(projection), Bullets([*projection.assumptions, *notes])],
+        ),
         *extra,
         Section("How the figures are known", _how_known(pairs, before, after)),
         Section("By item", _by_item(pairs, before, after)),

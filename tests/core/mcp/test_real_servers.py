@@ -29,6 +29,7 @@ def test_the_reference_servers_over_stdio(machine, project):
         "playwright": 25,
     }
     assert len(outcomes["everything"].listing.instructions) == 1574
+    assert [name for name, one in outcomes.items() if one.listing.resources] == ["everything"]
 
 
 @pytest.mark.parametrize(("transport", "mode", "path"), [("http", "streamableHttp", "mcp"), ("sse", "sse", "sse")])

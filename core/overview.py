@@ -1,0 +1,100 @@
+"""Every project of every installed host, side by side."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tare.core.costs.prices import price_of
+from tare.core.costs.projection import ASSUMED_MIX, CacheMix, Saving, Workload, project
+from tare.core.history.history import History
+from tare.core.hosts.protocol import Host
+from tare.core.hosts.registry import installed_hosts
+from tare.core.model.errors import Cancelled, TareError
+from tare.core.model.items import Layer
+from tare.core.model.machine import Machine, Mode, Setup
+from tare.core.model.progress import Progress
+from tare.core.workbench import Workbench, known_projects
+
+
+@dataclass(frozen=True)
+class Row:
+    """`project` is None for a host that has none, or has not been used in any. With a `problem` there are no figures.
+
+    `week` is what the whole baseline costs at `workload`, which is the project's own where `from_history`.
+    `unknown` counts the items that the figures leave out.
+    """
+
+    host: Host
+    project: Path | None
+    model: str | None = None
+    total_tokens: int | None = None
+    configured_tokens: int | None = None
+    by_layer: tuple[tuple[Layer, int], ...] = ()
+    unknown: int = 0
+    week: Saving | None = None
+    workload: Workload | None = None
+    from_history: bool = False
+    problem: str | None = None
+
+
+def overview(
+    machine: Machine,
+    progress: Progress | None = None,
+    *,
+    mode: Mode = Mode.INTERACTIVE,
+    workload: Workload | None = None,
+    mix: CacheMix = ASSUMED_MIX,
+) -> list[Row]:
+    """The heaviest baseline first. `workload` and `mix` stand in where a project has no history. Raises `Cancelled`."""
+    progress = progress or Progress()
+    places = [(host, folder) for host in installed_hosts(machine) for folder in _folders(host, machine)]
+    histories: dict[str, History] = {}
+    rows = []
+    for done, (host, folder) in enumerate(places):
+        progress.check()
+        progress.report(done, len(places), f"{host.title}: {folder.name}" if folder else host.title)
+        if host.id not in histories:
+            histories[host.id] = _history(host, machine, progress)
+        bench = Workbench(host, Setup(machine, folder or machine.home, mode=mode))
+        try:
+            bench.refresh()
+        except (TareError, OSError) as error:
+            rows.append(Row(host, folder, problem=str(error)))
+        else:
+            rows.append(_row(bench, folder, histories[host.id], workload, mix))
+    progress.report(len(places), len(places))
+    return sorted(rows, key=lambda row: (row.total_tokens is None, -(row.total_tokens or 0)))
+
+
+def _folders(host: Host, machine: Machine) -> list[Path | None]:
+    found = known_projects(host, machine) if host.has_projects else []
+    return [*found] or [None]
+
+
+def _history(host: Host, machine: Machine, progress: Progress) -> History:
+    # History's own steps would make the count jump, so it reports only the chance to cancel.
+    quiet: Progress = Progress(lambda *_: quiet.cancel() if progress.cancelled else None)
+    try:
+        return History.load(machine, host.id, quiet)
+    except Cancelled:
+        raise
+    except (TareError, OSError):
+        return History(host.id)
+
+
+def _row(bench: Workbench, folder: Path | None, history: History, workload: Workload | None, mix: CacheMix) -> Row:
+    baseline, preferences = bench.baseline, bench.preferences
+    habits = history.habits(folder, bench.setup.mode)
+    work = habits.workload if habits else workload or preferences.workload or Workload()
+    price = preferences.prices.get(baseline.model) or price_of(baseline.model)
+    return Row(
+        bench.host,
+        folder,
+        baseline.model,
+        baseline.total_tokens,
+        baseline.configured_tokens,
+        tuple(baseline.tokens_by_layer.items()),
+        len(baseline.unknown),
+        project(baseline.total_tokens, 0, work, None, price, habits.mix if habits else mix).week,
+        work,
+        habits is not None,
+    )
