@@ -13,8 +13,9 @@ from tare.core.history.replay import HEADROOM, Aftermath, play
 from tare.core.model.activity import Origin
 from tare.core.model.progress import Progress
 
-LEAST_WINDOW = 100_000
-_USUAL_WINDOW, _LONG_WINDOW = 200_000, 1_000_000
+REPLAYED_HOSTS = ("claude-code",)
+LEAST_WINDOW, MOST_WINDOW = 100_000, 1_000_000
+_USUAL_WINDOW = 200_000
 _CANDIDATES = (*range(LEAST_WINDOW, 200_000, 10_000), *range(200_000, 500_000, 50_000), *range(500_000, 10**6, 100_000))
 _WORTH_SAVING = 0.03
 _MOST_OF_THE_SAVING = 0.8
@@ -53,10 +54,10 @@ class Avoided:
     @property
     def sentence(self) -> str:
         start, replayed = f"Since {self.since}, your window of {compact(self.window)} has", compact(self.optimistic)
+        if not self.optimistic:
+            return f"{start} avoided nothing: no conversation would have grown past it."
         if self.careful is None:
-            return (
-                f"{start} avoided at most {replayed} weighted tokens, by the replay. No earlier history can confirm it."
-            )
+            return f"{start} avoided at most {replayed} weighted tokens, by the replay. No earlier history confirms it."
         careful = compact(min(self.careful, self.optimistic))
         return (
             f"{start} avoided {careful} to {replayed} weighted tokens. The careful end is the change per call since "
@@ -184,7 +185,7 @@ def _limit(history: History, course: Course, model_window: int | None) -> int:
     own = history.models.get(course.calls[-1].model, Model()).window
     limit = min(filter(None, (own, model_window)), default=_USUAL_WINDOW)
     peak = max(call.context for call in course.calls)
-    return limit if peak <= limit else max(_LONG_WINDOW, peak + HEADROOM)
+    return limit if peak <= limit else max(MOST_WINDOW, peak + HEADROOM)
 
 
 def _play_all(

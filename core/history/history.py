@@ -151,8 +151,9 @@ class History:
         until: date | None = None,
         project: Path | None = None,
         origins: Collection[Origin] = (),
+        model: str = "",
     ) -> "History":
-        """Both days are included. A project includes the folders below it."""
+        """Both days are included. A project includes the folders below it. `model` is any part of a model's name."""
         first, last = since or date.min, until or date.max
         inside = cache(lambda folder: project is None or (folder is not None and folder.is_relative_to(project)))
         kept = [
@@ -161,6 +162,7 @@ class History:
             if first <= each.day <= last
             and (not origins or each.thread.origin in origins)
             and (project is None or inside(each.thread.project))
+            and model in each.model
         ]
         return replace(self, slices=kept)
 
