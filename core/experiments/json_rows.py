@@ -10,6 +10,7 @@ from tare.core.formats.tables import Row, Table, column_key, plain_cell
 from tare.core.model.edits import Syntax
 from tare.core.model.errors import Unreadable
 
+_WHOLE_OBJECT_FIRST = re.compile(r"[^\[{]*\{.*\}[ \t]*$", re.M)
 _STRING_BRACE_OR_BREAK = re.compile(r'"(?:[^"\\]|\\.)*+"|[{\n]')
 
 
@@ -19,7 +20,7 @@ def parse_rows(path: Path, text: str) -> Table:
         rows, skipped = _document(path, text, 1)
     except Unreadable:
         rows, skipped = _lines(path, text)
-        if not rows or not text.lstrip().partition("\n")[0].rstrip().endswith("}"):
+        if not rows or not _WHOLE_OBJECT_FIRST.match(text):
             raise
     return Table(frozenset(key for row in rows for key in row.cells), tuple(rows), tuple(skipped))
 

@@ -17,7 +17,7 @@ from tare.core.formats.tables import BadRow, Table, parse_table, read_text
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import TareError, Unreadable
 
-_FENCE = re.compile(r"^```[a-z]*[ \t]*(?=\r?$)", re.M)
+_FENCE = re.compile(r"^```[a-z]*[ \t]*$", re.M)
 _OF_SELF_REPORTS = [name for name in model.FIELDS if name not in run_rows.KNOWN]
 
 
@@ -82,10 +82,10 @@ def _read(found: Found, path: Path, text: str, default_arm: str) -> None:
 
 
 def _parse(path: Path, text: str, names: dict[str, str]) -> tuple[list[Run], list[SelfReport], list[str]]:
-    text = _FENCE.sub("", text)
+    text = _FENCE.sub("", re.sub(r"\r\n?", "\n", text))
     headed = bool(blocks.HEADING.search(text))
     table = None
-    if text.lstrip().startswith(("{", "[", "//")):
+    if text.lstrip().startswith(("{", "[", "//", "/*")):
         try:
             table = json_rows.parse_rows(path, text)
         except Unreadable:

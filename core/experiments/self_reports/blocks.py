@@ -52,7 +52,7 @@ class Block:
 def find_blocks(text: str) -> list[Block]:
     blocks: list[Block] = []
     idle = _LINES_WITHOUT_A_FIELD + 1
-    for number, line in enumerate(text.split("\n") if "\n" in text else text.split("\r"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         for position, part in enumerate(HEADING.split(line)):
             if position:
                 blocks.append(Block(number))
