@@ -53,6 +53,14 @@ class Difference:
     absent: tuple[str, ...]
     skipped: tuple[str, ...]
 
+    @property
+    def notes(self) -> list[str]:
+        listed = (
+            ("Not in the profile, so left as they are", self.unknown),
+            ("In the profile, but not here", self.absent),
+        )
+        return [*self.skipped, *(f"{label}: {', '.join(ids)}." for label, ids in listed if ids)]
+
 
 def profile_of(baseline: Baseline, name: str) -> Profile:
     def ids(state: State) -> tuple[str, ...]:
@@ -67,6 +75,14 @@ def profile_names(machine: Machine, host_id: str) -> list[str]:
 
 def save_profile(machine: Machine, profile: Profile) -> None:
     stored.save(_path(machine, profile.host, profile.name), profile, FORMAT)
+
+
+def save_current(bench: Workbench, name: str) -> Profile:
+    """The switches as they show, pending ones included. It becomes the active profile."""
+    profile = profile_of(bench.plan.after, name)
+    save_profile(bench.setup.machine, profile)
+    set_active(bench, profile.name)
+    return profile
 
 
 def load_profile(machine: Machine, host_id: str, name: str) -> Profile:

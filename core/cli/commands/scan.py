@@ -61,7 +61,22 @@ def _heaviest(baseline: Baseline) -> list[Item]:
 
 
 def _probe(bench: "Workbench") -> list[Problem]:
-    raise NotImplementedError
+    """Returns why each server that did not answer did not."""
+    from tare.core.mcp.consent import confirm, describe, unconfirmed
+    from tare.core.mcp.probing import probe_servers
+
+    machine, items = bench.setup.machine, bench.baseline.by_id
+    servers = [server for server in bench.baseline.servers if server.refusal or items[server.item_id].enabled]
+    for server in unconfirmed(servers, machine):
+        warn(f"Starting {server.name}: {describe(server)}")
+    confirm(servers, machine)
+    outcomes = probe_servers(servers, machine)
+    bench.refresh()
+    return [
+        Problem(items[outcome.server.item_id].path, f"{outcome.server.name}: {outcome.error}")
+        for outcome in outcomes
+        if outcome.error
+    ]
 
 
 def _as_json(baseline: Baseline, with_text: bool) -> dict[str, Any]:
