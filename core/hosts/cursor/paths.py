@@ -70,9 +70,12 @@ def workspaces(view: View, machine: Machine) -> list[tuple[Path, Path]]:
 
 
 def workspace_database(view: View, machine: Machine, project: Path) -> Path | None:
+    return next(filter(view.is_file, view.remember(_databases_of, machine, project)), None)
+
+
+def _databases_of(view: View, machine: Machine, project: Path) -> list[Path]:
     keys = {same_folder_key(project), same_folder_key(view.real(project))}
-    databases = [database for folder, database in workspaces(view, machine) if same_folder_key(folder) in keys]
-    return next(filter(view.is_file, databases), None)
+    return [database for folder, database in workspaces(view, machine) if same_folder_key(folder) in keys]
 
 
 def managed_hooks(machine: Machine) -> Path:

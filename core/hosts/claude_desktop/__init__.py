@@ -1,0 +1,1 @@
+"""Claude Desktop: its local MCP servers and extensions."""

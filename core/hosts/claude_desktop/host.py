@@ -1,0 +1,97 @@
+"""Claude Desktop behind the host protocol."""
+
+from pathlib import Path
+
+from tare.core.formats.view import View
+from tare.core.hosts.claude_desktop import extensions, layout, parking, paths
+from tare.core.hosts.claude_desktop.servers import EXTENSION, Survey
+from tare.core.hosts.protocol import Host
+from tare.core.hosts.untyped import table
+from tare.core.model.baseline import Baseline, Problem
+from tare.core.model.edits import SetValue, Target
+from tare.core.model.errors import TareError
+from tare.core.model.intents import Amendment, Reach, State
+from tare.core.model.items import Item, Kind, Scope
+from tare.core.model.machine import Machine, Setup
+
+_CAVEAT = (
+    "These figures are an upper bound for the local servers: they count every schema, "
+    "and Claude Desktop may load tools only on demand."
+)
+_UNSEEN = (
+    Item(
+        id="system:builtin:system-prompt",
+        kind=Kind.SYSTEM,
+        name="System prompt and built-in tools",
+        scope=Scope.BUILTIN,
+        lock="Claude's servers add them, and no file shows their size.",
+    ),
+    Item(
+        id="mcp_server:account:connectors",
+        kind=Kind.MCP_SERVER,
+        name="Remote connectors",
+        scope=Scope.ACCOUNT,
+        lock="They are kept on your account. Change them in Claude's settings, under Connectors.",
+    ),
+)
+
+
+class ClaudeDesktop(Host):
+    id = "claude-desktop"
+    title = "Claude Desktop"
+    takes_effect = "This takes effect when you next start Claude Desktop."
+    models = ("claude-sonnet-5-6", "claude-opus-5-6")
+    process_names = ("claude", "claude.exe", "claude-desktop")
+    has_projects = False
+
+    def installed(self, machine: Machine) -> bool:
+        return bool(paths.folders(View(), machine))
+
+    def projects(self, view: View, machine: Machine) -> list[Path]:
+        return []
+
+    def config_paths(self, setup: Setup) -> tuple[Path, ...]:
+        return (paths.folder(View(), setup.machine),)
+
+    def scan(self, view: View, setup: Setup) -> Baseline:
+        found = view.remember(Survey, setup.machine)
+        configs = [folder / paths.CONFIG for folder in paths.folders(view, setup.machine)]
+        unused = [
+            Problem(config, f"Claude Desktop reads {configs[0]} instead of this file, and so does Tare.")
+            for config in filter(view.is_file, configs[1:])
+        ]
+        return Baseline(
+            host=self.id,
+            model=setup.model or self.models[0],
+            items=(*_UNSEEN, *found.items),
+            context_window=200_000,
+            problems=(*unused, *found.problems),
+            servers=tuple(found.servers),
+            caveats=(_CAVEAT,),
+        )
+
+    def restores_itself(self, item: Item) -> bool:
+        return item.kind is Kind.MCP_SERVER and item.scope is Scope.USER
+
+    def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
+        if item.lock or not item.path or state is State.MANUAL:
+            raise TareError(item.lock or "Claude Desktop can only switch a server on or off.")
+        title = f"Switch {item.name} {state}"
+        if item.id.startswith(EXTENSION):
+            edit = SetValue(Target(extensions.settings_file(item.path.parent)), ("isEnabled",), state is State.ON)
+            caution = "Check afterwards in Claude Desktop's settings that it has taken up this change to an extension."
+            return Amendment(title, (edit,), (caution,), everywhere=True, needs_closed=True)
+        config = paths.folder(view, setup.machine) / paths.CONFIG
+        if state is State.ON:
+            own = [one for one in parking.parked(view, setup.machine)[0] if one.path == item.path]
+            return Amendment(
+                title, parking.put_back(view, config, own[0]) if own else (), everywhere=True, needs_closed=True
+            )
+        if item.path != config or item.name not in table(view.document(config), layout.KEY):
+            return Amendment(title, ())
+        caution = f"Claude Desktop has no off switch, so the entry moves to {paths.parking_folder(setup.machine)}."
+        edits = parking.park(view, setup.machine, config, item.name)
+        return Amendment(title, edits, (caution,), everywhere=True, needs_closed=True)
+
+
+HOST = ClaudeDesktop()

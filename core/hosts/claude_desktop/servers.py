@@ -1,0 +1,138 @@
+"""The local servers, parked ones and extensions, each weighed as if all of its schemas were sent."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from tare.core.formats.view import View
+from tare.core.hosts.claude_desktop import extensions, layout, parking, paths
+from tare.core.hosts.untyped import strings, table
+from tare.core.mcp.cache import cached_listing
+from tare.core.model.baseline import Problem
+from tare.core.model.errors import Unreadable
+from tare.core.model.intents import State, Switch
+from tare.core.model.items import Basis, Item, Kind, Scope
+from tare.core.model.machine import Machine
+from tare.core.model.servers import Listing, Server
+
+EXTENSION = "mcp_server:plugin:"
+
+_TOOL_LOCK = "Claude Desktop keeps this switch on your account. Change it in its settings, under Connectors."
+_LOWER_BOUND = "Only its manifest is known, which has no schemas. It weighs more: let Tare ask the server."
+
+
+class Survey:
+    def __init__(self, view: View, machine: Machine) -> None:
+        self.items: list[Item] = []
+        self.problems: list[Problem] = []
+        self.servers: list[Server] = []
+        self._view, self._machine = view, machine
+        self._ids: set[str] = set()
+        self._tools_off: set[str] = set()
+        folder = paths.folder(view, machine)
+        with self._reading():
+            accounts = table(view.document(folder / "mcp-user-tool-toggles.json"), "owners").values()
+            # Which account is signed in cannot be told, so a tool is off only if it is off in all of them.
+            self._tools_off = set.intersection(*(set(_words(account)) for account in accounts)) if accounts else set()
+        live: dict[str, Any] = {}
+        with self._reading():
+            live = self._configured(folder / paths.CONFIG)
+        with self._reading():
+            self._parked(live)
+        with self._reading():
+            for entry in view.entries(folder / "Claude Extensions"):
+                with self._reading():
+                    self._extension(entry.path)
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except Unreadable as error:
+            self.problems.append(Problem(error.path, f"This cannot be read: {error.reason}."))
+
+    def _configured(self, config: Path) -> dict[str, Any]:
+        document = self._view.document(config)
+        if document is not None and not (isinstance(document, dict) and isinstance(document.get(layout.KEY, {}), dict)):
+            raise Unreadable(config, f"it must be an object, and `{layout.KEY}` too")
+        for name, entry in table(document, layout.KEY).items():
+            if not _has_command(entry):
+                message = f"Claude Desktop skips {name}: it has no `command`. Add a remote server as a connector."
+                self.problems.append(Problem(config, message))
+                continue
+            item = self._add(self._item(f"mcp_server:user:{name}", name, Scope.USER, config, True), entry)
+            if entry.get("disabled") is True or entry.get("enabled") is False:
+                message = f"Claude Desktop ignores `disabled` and `enabled`, so the server {name} is still on."
+                self.problems.append(Problem(config, message, item.id, Switch(item.id, State.OFF)))
+        return table(document, layout.KEY)
+
+    def _parked(self, live: dict[str, Any]) -> None:
+        parked, problems = parking.parked(self._view, self._machine)
+        self.problems += problems
+        for one in parked:
+            if live.get(one.name) != one.entry:
+                item_id = f"mcp_server:user:{one.name}"
+                item_id += f"#{one.number}" if item_id in self._ids else ""
+                item = self._item(item_id, one.name, Scope.USER, one.path, False)
+                self._add(replace(item, notes=(f"Tare keeps its entry in {one.path}.",)), table(one.entry))
+
+    def _extension(self, package: Path) -> None:
+        if found := extensions.read(self._view, self._machine, package):
+            item = self._item(EXTENSION + package.name, found.name, Scope.PLUGIN, found.manifest, found.is_on)
+            self._add(item, found.launch, found.refusal, found.promised)
+
+    def _item(self, item_id: str, name: str, scope: Scope, path: Path, is_on: bool) -> Item:
+        while item_id in self._ids:
+            item_id += "#"
+        self._ids.add(item_id)
+        state = State.ON if is_on else State.OFF
+        return Item(id=item_id, kind=Kind.MCP_SERVER, name=name, scope=scope, path=path, state=state)
+
+    def _add(
+        self, item: Item, entry: dict[str, Any], refusal: str | None = None, promised: Listing | None = None
+    ) -> Item:
+        args = entry.get("args")
+        server = Server(
+            item.id,
+            item.name,
+            "stdio",
+            command=str(entry.get("command", "")),
+            args=tuple(map(str, args)) if isinstance(args, list) else (),
+            env={key: str(value) for key, value in table(entry, "env").items()},
+            cwd=self._machine.home,
+            refusal=refusal,
+        )
+        self.servers.append(server)
+        asked = cached_listing(self._view, self._machine, server)
+        if not (listing := asked or promised):
+            self.items.append(
+                replace(item, notes=(*item.notes, "Its tools are not known yet. Let Tare ask the server."))
+            )
+            return item
+        basis = Basis.COUNTED if asked else Basis.ESTIMATED
+        self.items.append(
+            replace(item, text=listing.instructions, basis=basis, notes=item.notes if asked else (_LOWER_BOUND,))
+        )
+        for name, tool in {str(tool.get("name")): tool for tool in listing.tools}.items():
+            definition = {"name": name, "description": tool.get("description") or ""}
+            definition |= {"input_schema": tool["inputSchema"]} if "inputSchema" in tool else {}
+            is_on = f"local:{item.name}:{name}" not in self._tools_off
+            row = self._item(f"mcp_tool:{item.id.partition(':')[2]}/{name}", name, item.scope, Path(), is_on)
+            text = json.dumps(definition, ensure_ascii=False, separators=(",", ":"))
+            self.items.append(
+                replace(row, kind=Kind.MCP_TOOL, parent=item.id, path=None, lock=_TOOL_LOCK, basis=basis, text=text)
+            )
+        return item
+
+
+def _has_command(entry: object) -> bool:
+    command = table(entry).get("command")
+    return isinstance(command, str) and bool(command)
+
+
+def _words(account: object) -> list[str]:
+    return strings(account) + [word for value in table(account).values() for word in _words(value)]

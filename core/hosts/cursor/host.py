@@ -1,0 +1,108 @@
+"""Cursor behind the host protocol."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from tare.core.formats.view import View
+from tare.core.hosts.cursor import descriptors, paths, record, state, switches, tree
+from tare.core.hosts.cursor.chats import last_chat
+from tare.core.hosts.cursor.findings import OFF_SUFFIX, Findings
+from tare.core.hosts.cursor.inventory import declared_servers, inventory
+from tare.core.hosts.protocol import Host
+from tare.core.mcp.cache import cached_listing, store_listing
+from tare.core.model.baseline import Baseline
+from tare.core.model.errors import TareError
+from tare.core.model.intents import Amendment, Reach, State
+from tare.core.model.items import Item, Scope
+from tare.core.model.machine import Machine, Mode, Setup
+
+_WINDOW = 200_000
+_CAVEAT = "Cursor builds the request on its servers, so these figures are estimates unless marked as measured."
+_SKILL, _GLOB_RULE, _REQUESTED_RULE = _FORMS = ("Skill", "Glob rule", "Agent-requested rule")
+
+
+class Cursor(Host):
+    id = "cursor"
+    title = "Cursor"
+    takes_effect = "Start a new chat in Cursor for this to take effect."
+    models = ("auto", "composer-2.5", "claude-opus-5-6", "claude-sonnet-5-6", "gpt-5.5")
+    process_names = ("cursor", "cursor.exe")
+
+    def installed(self, machine: Machine) -> bool:
+        return paths.dot_folder(machine).is_dir() or paths.editor_folder(machine).is_dir()
+
+    def projects(self, view: View, machine: Machine) -> list[Path]:
+        folders = {paths.same_folder_key(folder): folder for folder, _ in paths.workspaces(view, machine)}
+        return list(filter(view.is_dir, folders.values()))
+
+    def config_paths(self, setup: Setup) -> tuple[Path, ...]:
+        machine = setup.machine
+        names = [name + suffix for name in (".cursorrules", *tree.INSTRUCTION_FILES) for suffix in ("", OFF_SUFFIX)]
+        return (
+            paths.dot_folder(machine),
+            paths.editor_folder(machine),
+            paths.projects_folder(machine),
+            machine.home / ".claude" / "settings.json",
+            *(machine.home / holder / "skills" for holder in tree.SKILL_HOLDERS),
+            *(machine.home / name for name in names),
+        )
+
+    def scan(self, view: View, setup: Setup) -> Baseline:
+        has_chats = setup.mode is Mode.INTERACTIVE and view.is_file(paths.global_database(setup.machine))
+        chat = view.remember(last_chat, setup) if has_chats else None
+        model = setup.model or (chat.model if chat else self.models[0])
+        window = chat.window if chat and chat.window and chat.model == model else _WINDOW
+        found = inventory(view, setup, window)
+        items = found.items
+        if measured := chat and view.on_disk.remember(record.measured, setup, model, window):
+            items = [*(measured.items.get(item.id, item) for item in items), measured.unexplained]
+        return Baseline(
+            host=self.id,
+            model=model,
+            items=tuple(items),
+            context_window=window,
+            problems=tuple({(problem.path, problem.message): problem for problem in found.problems}.values()),
+            servers=tuple(found.servers),
+            record=measured.record if measured else None,
+            caveats=(_CAVEAT,),
+        )
+
+    def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
+        return switches.switch(view, setup, item, state, reach)
+
+    def before_write(self, view: View, setup: Setup) -> None:
+        """Cursor clears its cache of a server that is off. With a copy, the weight is still known afterwards."""
+        found = Findings()
+        for one in declared_servers(view, setup, state.editor(view, setup, found), found):
+            listing = descriptors.described(view, setup, one.identifier)
+            own = cached_listing(view, setup.machine, one.server)
+            if listing and (own is None or own.taken_at < listing.taken_at):
+                with suppress(OSError):
+                    store_listing(setup.machine, one.server, listing)
+
+    def on_demand_forms(self) -> tuple[str, ...]:
+        return _FORMS
+
+    def on_demand_file(
+        self, setup: Setup, source: Item, form: str, name: str, description: str, globs: tuple[str, ...]
+    ) -> tuple[Path, str]:
+        is_users = source.scope is Scope.USER
+        folder = paths.dot_folder(setup.machine) if is_users else setup.project / ".cursor"
+        description = " ".join(description.split())
+        if form == _SKILL:
+            quoted = [json.dumps(text, ensure_ascii=False).replace("---", "--") for text in (name, description)]
+            return folder / "skills" / name / "SKILL.md", f"---\nname: {quoted[0]}\ndescription: {quoted[1]}\n---\n"
+        if form not in (_GLOB_RULE, _REQUESTED_RULE):
+            raise TareError(f"Cursor has no form called {form!r}. Choose from: {', '.join(_FORMS)}.")
+        if form == _GLOB_RULE and not globs:
+            raise TareError("A glob rule needs at least one pattern, such as src/**/*.py.")
+        if form == _REQUESTED_RULE and not description:
+            raise TareError("An agent-requested rule needs a description that says when to load it.")
+        fields = f'description: "{description}"\n' + (f"globs: {', '.join(globs)}\n" if form == _GLOB_RULE else "")
+        if "---" in fields:
+            raise TareError("Cursor ends a rule's header at any `---`. Remove it from the description and the globs.")
+        return folder / "rules" / f"{name}.mdc", f"---\n{fields}alwaysApply: false\n---\n"
+
+
+HOST = Cursor()

@@ -1,0 +1,212 @@
+"""Rules: `.mdc` files, AGENTS.md and its kin, and `.cursorrules`, in the project, above it and below it."""
+
+import os
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tare.core.formats.view import Entry, View
+from tare.core.hosts.cursor import mdc, rule_faults, tree
+from tare.core.hosts.cursor.findings import Findings, live_path, off_path, on_or_off, unique_id, unsent, without_import
+from tare.core.model.baseline import Problem
+from tare.core.model.intents import State
+from tare.core.model.items import Item, Kind, Scope, Trait
+from tare.core.model.machine import Setup
+
+ALWAYS_TAG = "<always_applied_workspace_rule"
+REQUESTED_TAG = "<agent_requestable_workspace_rule"
+
+_INSTRUCTION_BYTES = 102_400
+_MARKDOWN = (".md", ".mdc", ".markdown", ".cursorrules")
+_ABOVE = "It lies above the project. Cursor's command line reads such rules; the editor may not."
+_NESTED = "It is in a subfolder, so Cursor attaches it only when the agent works there."
+
+
+def rules(view: View, setup: Setup, third_party: bool) -> Findings:
+    found = Findings()
+    nested = view.remember(tree.nested, setup)
+    found.problems += nested.problems
+    found.add(view.remember(_legacy_file, setup))
+    found.add(view.remember(_instruction_files, setup, third_party))
+    owners = [folder for folder, marks in nested.marks.items() if ".cursor" in marks]
+    for owner in (setup.project, *setup.project.parents, *owners):
+        found.add(view.remember(_rule_folder, setup, owner))
+    return found
+
+
+def rule_item(path: Path, rule: mdc.Rule, item_id: str, name: str, scope: Scope, nested: bool = False) -> Item:
+    live, trigger = live_path(path), rule.trigger
+    item = Item(
+        id=item_id,
+        kind=Kind.RULE,
+        name=name,
+        scope=scope,
+        path=path,
+        state=State.ON if live is path else State.OFF,
+        text="",
+        on_demand_text=rule.body,
+        traits=Trait.ON_DEMAND,
+    )
+    if trigger is mdc.Trigger.ALWAYS and not nested:
+        text = f'{ALWAYS_TAG} name="{live}">{rule.body}</{ALWAYS_TAG[1:]}>\n\n'
+        item = replace(item, text=text, on_demand_text=None, traits=Trait.NONE)
+    elif trigger is mdc.Trigger.ALWAYS:
+        item = replace(item, notes=(_NESTED,))
+    elif trigger is mdc.Trigger.GLOB:
+        item = replace(item, notes=(f"Attached only when the agent reads a file matching {', '.join(rule.globs)}.",))
+    elif trigger is mdc.Trigger.MANUAL:
+        item = replace(item, notes=(f"Sent only when you mention @{live.stem}.",))
+    else:
+        text = f'{REQUESTED_TAG} fullPath="{live}">{rule.description}</{REQUESTED_TAG[1:]}>\n\n'
+        notes = ("Only its description is sent until the agent asks for the rule.",)
+        item = replace(item, text=text, traits=Trait.NONE, notes=notes, traces=(f"read:{live}",))
+    return item if rule.local else unsent(item, "Its metadata keeps it out of local chats.")
+
+
+def _placed(view: View, setup: Setup, owner: Path, path: Path, name: str, rule: mdc.Rule) -> Item:
+    scope = Scope.LOCAL if name == "CLAUDE.local.md" else Scope.PROJECT
+    if owner == setup.machine.home:
+        scope = Scope.USER
+    elif owner != setup.project:
+        name = f"{Path(os.path.relpath(owner, setup.project)).as_posix()}/{name}"
+    is_above = owner != setup.project and len(owner.parts) < len(setup.project.parts)
+    item = rule_item(path, rule, f"rule:{scope}:{name}", name, scope, owner != setup.project and not is_above)
+    if is_above and path.name != ".cursorrules":
+        item = replace(item, notes=(*item.notes, _ABOVE))
+    if (
+        is_above
+        and scope is not Scope.USER
+        and not owner.is_relative_to(tree.git_root(view, setup.project) or setup.project)
+    ):
+        item = replace(item, lock=f"It lies outside this project. Open {owner} in Tare to switch it.")
+    return replace(item, since=view.modified(path))
+
+
+def _may_follow(view: View, setup: Setup, path: Path) -> bool:
+    """Whether Cursor loads it, if it is a link. This also keeps a cloned project from showing any file it likes."""
+    real = view.real(path)
+    if real == view.real(path.parent) / path.name:
+        return True
+    project = view.real(setup.project)
+    is_allowed = real.name.lower().endswith(_MARKDOWN) or real.is_relative_to(project)
+    return is_allowed and not tree.is_ignored(view, project / ".cursorignore", real)
+
+
+def _text(view: View, setup: Setup, path: Path, found: Findings) -> str | None:
+    if not _may_follow(view, setup, path):
+        message = "Cursor does not follow this link: its target is ignored, or is neither Markdown nor in the project."
+        found.problems.append(Problem(path, message))
+        return None
+    with found.reading():
+        return view.text(path) or ""
+    return None
+
+
+def _present(view: View, setup: Setup, path: Path) -> Path | None:
+    if view.is_file(path):
+        return path
+    off = off_path(path)
+    if view.is_file(off):
+        return off
+    # A link that was switched off stays listed when its target is switched off too.
+    with Findings().reading():
+        if path.parent == setup.project and any(entry.name == off.name for entry in view.entries(path.parent)):
+            return off
+    return None
+
+
+def _legacy_file(view: View, setup: Setup) -> Findings:
+    found = Findings()
+    root = tree.git_root(view, setup.project) or setup.project
+    if (path := _present(view, setup, root / ".cursorrules")) and (text := _text(view, setup, path, found)) is not None:
+        found.items.append(_placed(view, setup, root, path, ".cursorrules", mdc.Rule(text, always=True)))
+    return found
+
+
+def _instruction_files(view: View, setup: Setup, third_party: bool) -> Findings:
+    found = Findings()
+    kept: dict[str, list[Path]] = {}
+    nested = view.remember(tree.nested, setup).marks
+    for folder in (*reversed(setup.project.parents), setup.project, *nested):
+        for name in tree.INSTRUCTION_FILES:
+            if folder in nested and not any(mark.startswith(name) for mark in nested[folder]):
+                continue
+            one = view.remember(_instruction_file, setup, folder, name)
+            found.problems += one.problems
+            for item in one.items:
+                if name in tree.THIRD_PARTY and not third_party:
+                    item = without_import(item)
+                elif item.enabled and item.state is State.ON and item.path:
+                    same = kept.setdefault((view.text(item.path) or "").strip(), [])
+                    if first := next((path for path in same if folder.is_relative_to(path.parent)), None):
+                        note = f"It repeats {first}, so Cursor sends it only while that one is off."
+                        item = replace(item, text="", notes=(note,))
+                    else:
+                        same.append(item.path)
+                found.items.append(item)
+    return found
+
+
+def _instruction_file(view: View, setup: Setup, folder: Path, name: str) -> Findings:
+    found = Findings()
+    if not (path := _present(view, setup, folder / name)) or (text := _text(view, setup, path, found)) is None:
+        return found
+    body = text.encode()[:_INSTRUCTION_BYTES].decode(errors="ignore")
+    item = _placed(view, setup, folder, path, name, mdc.Rule(body, always=True))
+    if body != text:
+        note = f"Cursor cuts it at {_INSTRUCTION_BYTES:,} bytes, so the model never sees the rest."
+        item = replace(item, notes=(*item.notes, note))
+    if tree.is_ignored(view, setup.project / ".cursorignore", folder / name):
+        item = unsent(item, "The project's .cursorignore hides it from Cursor.")
+    found.items.append(item)
+    return found
+
+
+def _rule_folder(view: View, setup: Setup, owner: Path) -> Findings:
+    found = Findings()
+    folder, ignore_file = owner / ".cursor" / "rules", owner / ".gitignore"
+    if not view.is_dir(folder):
+        return found
+
+    def enter(entry: Entry) -> bool:
+        """Ignoring the whole folder hides nothing, but ignoring a subfolder does."""
+        return not tree.is_ignored(view, ignore_file, entry.path, True) or tree.is_ignored(
+            view, ignore_file, folder, True
+        )
+
+    files = found.files(view, folder, enter)
+    taken: set[str] = set()
+    for path in on_or_off(files, (".mdc",)):
+        one = view.remember(_rule_file, setup, owner, path)
+        found.problems += one.problems
+        found.items += [replace(item, id=unique_id(item.id, taken)) for item in one.items]
+    skills = {path.parent for path in files if path.name == "SKILL.md"}
+    for path in files:
+        if path.name.lower().endswith(".md") and path.stem.lower() != "readme" and skills.isdisjoint(path.parents):
+            with found.reading():
+                if _may_follow(view, setup, path):
+                    found.problems.append(view.remember(rule_faults.wrong_extension, path))
+    return found
+
+
+def _rule_file(view: View, setup: Setup, owner: Path, path: Path) -> Findings:
+    found = Findings()
+    if (text := _text(view, setup, path, found)) is None:
+        return found
+    name = live_path(path).relative_to(owner / ".cursor" / "rules").with_suffix("").as_posix()
+    rule = mdc.parse(text)
+    item = _placed(view, setup, owner, path, name, rule or mdc.Rule(text))
+    is_on = item.state is State.ON
+    if rule is None:
+        item = replace(item, enabled=False, on_demand_text=None, notes=("Cursor does not load this file.",))
+        found.problems += [rule_faults.not_loaded(view, path, text, item.id)] * is_on
+    elif rule.trigger is not mdc.Trigger.MANUAL:
+        item = replace(item, traits=item.traits | Trait.CAN_BE_MANUAL)
+    elif (automatic := mdc.parse(mdc.made_automatic(text))) and automatic.trigger is not mdc.Trigger.MANUAL:
+        sent = _placed(view, setup, owner, path, name, automatic)
+        state = State.MANUAL if is_on else State.OFF
+        item = replace(sent, state=state, traits=sent.traits | Trait.CAN_BE_MANUAL, notes=item.notes)
+    if rule and item.state is State.ON:
+        found.problems += rule_faults.faults(view, path, text, rule, item.id)
+    found.items.append(item)
+    return found
