@@ -1,0 +1,72 @@
+"""Which host and project the window opens on, and what else it can offer."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from tare.core.hosts.protocol import Host
+from tare.core.hosts.registry import installed_hosts
+from tare.core.model.errors import TareError
+from tare.core.model.machine import Machine, Mode, Setup
+from tare.core.preferences import Preferences, load_preferences, update_preferences
+from tare.core.workbench import default_host, known_projects
+
+_RECENT = 8
+
+
+@dataclass(frozen=True)
+class Choices:
+    hosts: tuple[Host, ...] = ()
+    projects: tuple[Path, ...] = ()
+
+
+def first_setup(
+    machine: Machine, host_id: str | None, project: Path | None, model: str | None, mode: Mode | None
+) -> tuple[Host | None, Setup]:
+    """What was asked for, else what was open last. No host where none is named or installed."""
+    preferences, installed = _preferences(machine), [host.id for host in installed_hosts(machine)]
+    host = default_host(machine, host_id or (preferences.host if preferences.host in installed else None))
+    if project is None:
+        project = next(folder for folder in _likely_projects(host, machine, preferences) if folder.is_dir())
+    return host if host_id or installed else None, Setup(machine, project.resolve(), model, mode or preferences.mode)
+
+
+def choices(host: Host, setup: Setup) -> Choices:
+    hosts = {each.id: each for each in (*installed_hosts(setup.machine), host)}
+    recent = [folder for folder in _preferences(setup.machine).recent_projects if folder.is_dir()]
+    known = sorted(_known(host, setup.machine), key=lambda folder: folder.name.casefold())
+    return Choices(tuple(hosts.values()), tuple(dict.fromkeys([setup.project, *recent, *known])))
+
+
+def remember(host: Host, setup: Setup) -> None:
+    recent = tuple(dict.fromkeys([setup.project, *_preferences(setup.machine).recent_projects]))[:_RECENT]
+    with suppress(TareError, OSError):  # The scan names a preferences file that cannot be read.
+        update_preferences(setup.machine, host=host.id, project=setup.project, recent_projects=recent, mode=setup.mode)
+
+
+def short_path(path: Path, home: Path) -> str:
+    return str("~" / path.relative_to(home)) if path.is_relative_to(home) else str(path)
+
+
+def _likely_projects(host: Host, machine: Machine, preferences: Preferences) -> Iterable[Path]:
+    """A desktop's launcher starts programs in the home or the root, which says nothing about what is wanted."""
+    here = Path.cwd()
+    if not machine.home.is_relative_to(here):
+        yield here
+    if preferences.project:
+        yield preferences.project
+    yield from _known(host, machine)
+    yield from (machine.home, here)
+
+
+def _known(host: Host, machine: Machine) -> list[Path]:
+    with suppress(TareError):
+        return known_projects(host, machine)
+    return []
+
+
+def _preferences(machine: Machine) -> Preferences:
+    with suppress(TareError):
+        return load_preferences(machine)
+    return Preferences()

@@ -1,0 +1,186 @@
+"""A baseline and its plan as the rows of a tree: the user's part, then the host's, each by layer."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import lru_cache
+from typing import Any
+
+from msgspec import Struct
+
+from tare.core.formats.secrets import mask
+from tare.core.model import limits
+from tare.core.model.baseline import Baseline
+from tare.core.model.intents import State
+from tare.core.model.items import Basis, Item, Layer, Trait
+
+ROOT = ""
+
+
+class Tick(Enum):
+    HEADING = auto()
+    ON = auto()
+    MIXED = auto()
+    MANUAL = auto()
+    OFF = auto()
+    LOCKED = auto()
+
+
+class Row(Struct, frozen=True, gc=False):
+    """`now` and `after` include the children. They are None where nothing in the row is known.
+
+    `incomplete` says that an unknown part is left out of them. `pending` says that the plan flips this very switch.
+    """
+
+    key: str
+    name: str
+    layer: Layer | None
+    tick: Tick
+    now: int | None
+    after: int | None
+    badge: str = ""
+    enabled: bool = True
+    pending: bool = False
+    estimated: bool = False
+    incomplete: bool = False
+
+    @property
+    def change(self) -> int:
+        return (self.after or 0) - (self.now or 0)
+
+
+@dataclass(frozen=True)
+class Outline:
+    """`children` holds keys by their parent's. Headings stand among the top rows and have no children."""
+
+    rows: dict[str, Row] = field(default_factory=dict)
+    children: dict[str, list[str]] = field(default_factory=dict)
+    items: dict[str, Item] = field(default_factory=dict)
+    total: int = 0
+    heaviest: int = 0
+
+    def below(self, key: str) -> Iterator[str]:
+        for child in self.children.get(key, ()):
+            yield child
+            yield from self.below(child)
+
+    def arranged(self, search: str, value: Callable[[Row], Any], descending: bool) -> dict[str, list[str]]:
+        """`children`, narrowed to the search and sorted. Rows with no value go last, and none leaves its heading."""
+        kept = self._matching(ROOT, search.casefold().split()) if search.strip() else self.children
+
+        def ordered(keys: list[str]) -> list[str]:
+            values = {key: value(self.rows[key]) for key in keys}
+            known = sorted((key for key in keys if values[key] is not None), key=values.__getitem__, reverse=descending)
+            return known + [key for key in keys if values[key] is None]
+
+        arranged = {parent: ordered(keys) for parent, keys in kept.items() if parent != ROOT}
+        arranged[ROOT] = []
+        for heading in (_heading_key(False), _heading_key(True)):
+            if groups := [key for key in kept.get(ROOT, ()) if key.startswith(f"{heading}/")]:
+                arranged[ROOT] += [heading, *ordered(groups)]
+        return arranged
+
+    def _matching(self, parent: str, words: list[str]) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for key in self.children.get(parent, ()):
+            row, item = self.rows[key], self.items.get(key)
+            about = f"{row.name} {row.badge} {item.scope if item else ''}".casefold()
+            missing = [word for word in words if word not in about]
+            inside = self._matching(key, missing) if key in self.children else {}
+            if inside or not missing:
+                found.update(inside)
+                found.setdefault(parent, []).append(key)
+        return found
+
+
+def outline(before: Baseline, after: Baseline, host_title: str) -> Outline:
+    items = before.by_id | {item.id: item for item in after.items if item.id not in before.by_id}
+    children: dict[str, list[str]] = {}
+    for item in items.values():
+        children.setdefault(item.parent or f"{_heading_key(item.fixed)}/{item.own_layer.name}", []).append(item.id)
+    rows: dict[str, Row] = {}
+    layers = after.layer_of | before.layer_of
+    for item in reversed(items.values()):
+        parts = [rows[key] for key in children.get(item.id, ())]
+        rows[item.id] = _item_row(item, before, after, layers[item.id], parts)
+    top = children[ROOT] = []
+    for fixed, title in ((False, "Your setup"), (True, f"Comes with {host_title}")):
+        heading = _heading_key(fixed)
+        groups = [
+            _sum_row(key, layer.value, layer, [rows[member] for member in children[key]])
+            for layer in Layer
+            if (key := f"{heading}/{layer.name}") in children
+        ]
+        if groups:
+            rows |= {row.key: row for row in (_sum_row(heading, title, None, groups), *groups)}
+            top += [heading, *(group.key for group in groups)]
+    heaviest = max((max(rows[key].now or 0, rows[key].after or 0) for key in top if rows[key].layer), default=0)
+    return Outline(rows, children, items, before.total_tokens, heaviest)
+
+
+def _heading_key(fixed: bool) -> str:
+    return "/host" if fixed else "/user"
+
+
+def _item_row(item: Item, before: Baseline, after: Baseline, layer: Layer, parts: list[Row]) -> Row:
+    old, new = before.by_id.get(item.id), after.by_id.get(item.id)
+    shown = new or item
+    if item.lock:
+        tick = _common_tick(parts)
+    elif not shown.enabled:
+        tick = Tick.MANUAL if shown.state is State.MANUAL else Tick.OFF
+    else:
+        tick = Tick.ON if not parts or _common_tick(parts) in (Tick.ON, Tick.LOCKED) else Tick.MIXED
+    now, later = old.tokens if old else 0, new.tokens if new else 0
+    unknown = now is None or later is None
+    if parts:
+        now, later = _total([now, *(part.now for part in parts)]), _total([later, *(part.after for part in parts)])
+    return Row(
+        item.id,
+        _name(item.name),
+        layer,
+        tick,
+        now,
+        later,
+        _badge(shown),
+        shown.enabled,
+        item.state is not shown.state,
+        item.basis is Basis.ESTIMATED or any(part.estimated for part in parts),
+        unknown or any(part.incomplete for part in parts),
+    )
+
+
+def _sum_row(key: str, name: str, layer: Layer | None, parts: list[Row]) -> Row:
+    return Row(
+        key,
+        name,
+        layer,
+        _common_tick(parts) if layer else Tick.HEADING,
+        _total([part.now for part in parts]),
+        _total([part.after for part in parts]),
+        estimated=any(part.estimated for part in parts),
+        incomplete=any(part.incomplete for part in parts),
+    )
+
+
+def _total(figures: list[int | None]) -> int | None:
+    total = sum(filter(None, figures))
+    return None if not total and None in figures else total
+
+
+def _common_tick(parts: list[Row]) -> Tick:
+    ticks = {Tick.OFF if part.tick is Tick.MANUAL else part.tick for part in parts if part.tick is not Tick.LOCKED}
+    return Tick.LOCKED if not ticks else ticks.pop() if len(ticks) == 1 else Tick.MIXED
+
+
+@lru_cache(maxsize=limits.ITEMS)
+def _name(name: str) -> str:
+    return " ".join(mask(name).split())
+
+
+def _badge(item: Item) -> str:
+    if item.state is State.MANUAL:
+        return "by name only"
+    if not item.enabled or not item.traits:
+        return ""
+    return "crowded out" if Trait.CROWDED_OUT in item.traits else "on demand" if Trait.ON_DEMAND in item.traits else ""

@@ -1,0 +1,24 @@
+"""The `tare` program: the commands of the core, and the two that open the window. Qt is imported only for those."""
+
+import sys
+from collections.abc import Sequence
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    if getattr(sys, "frozen", False):
+        import multiprocessing
+
+        multiprocessing.freeze_support()
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if not words:
+        # With nothing to parse, the window need not wait for the command line's libraries.
+        from tare.gui.launch import Request, launch
+
+        return launch(Request())
+
+    from tare.core.cli import app
+    from tare.gui import commands
+
+    program = app.build()
+    commands.register(program)
+    return app.run(program, commands.with_default_command(program, words))

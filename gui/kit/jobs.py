@@ -1,0 +1,141 @@
+"""Slow work, off the GUI thread."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Executor
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QProgressBar, QWidget
+from shiboken6 import isValid
+
+from tare.core.model.errors import Cancelled, TareError
+from tare.core.model.progress import Progress
+from tare.gui.kit.layout import row
+from tare.gui.kit.text import ElidedLabel, button
+
+_running: set["Job"] = set()
+
+
+class Job(QObject):
+    """Runs `work(progress)` at once, on its own thread or on `executor`. `work` must not touch a widget.
+
+    Back on the GUI thread, `done` gets its result, or `failed` the message of a `TareError` or `OSError` (by default
+    shown in a dialog). Neither is called once the job is cancelled or `owner` is gone. Any other error is a crash.
+    """
+
+    progressed = Signal(int, int, str)
+    ended = Signal()
+    _returned = Signal()
+
+    def __init__(
+        self,
+        owner: QObject,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object] | None = None,
+        failed: Callable[[str], object] | None = None,
+        executor: Executor | None = None,
+    ) -> None:
+        super().__init__()
+        self._owner, self._work, self._done, self._failed = owner, work, done, failed
+        self._result: Any = None
+        self._error: Exception | None = None
+        self._over = threading.Event()
+        self._progress = Progress(self._report)
+        self._returned.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        _running.add(self)
+        if executor:
+            executor.submit(self._run)
+        else:
+            threading.Thread(target=self._run, daemon=True).start()
+
+    @property
+    def running(self) -> bool:
+        return self in _running
+
+    @property
+    def cancelled(self) -> bool:
+        return self._progress.cancelled
+
+    def cancel(self) -> None:
+        self._progress.cancel()
+
+    def _report(self, done: int, total: int, message: str) -> None:
+        # Byte counts would overflow Qt's integers.
+        scale = total // 2**30 + 1
+        self.progressed.emit(min(done, total) // scale, total // scale, message)
+
+    def _run(self) -> None:
+        try:
+            self._progress.check()
+            self._result = self._work(self._progress)
+        except Exception as error:
+            self._error = error
+        self._returned.emit()
+        self._over.set()
+
+    def _deliver(self) -> None:
+        _running.discard(self)
+        self.ended.emit()
+        error, result, self._result = self._error, self._result, None
+        if error and not isinstance(error, TareError | OSError):
+            raise error
+        if self.cancelled or isinstance(error, Cancelled) or not isValid(self._owner):
+            return
+        if error is None:
+            if self._done:
+                self._done(result)
+        elif self._failed:
+            self._failed(str(error))
+        else:
+            from tare.gui.kit.dialogs import tell
+
+            tell(self._owner if isinstance(self._owner, QWidget) else None, "That did not work", str(error))
+
+
+def busy() -> bool:
+    return bool(_running)
+
+
+def stop_all() -> None:
+    """Cancels every job and waits, so that none leaves a process behind or a write half done."""
+    for job in list(_running):
+        job.cancel()
+    for job in list(_running):
+        job._over.wait(30)
+
+
+class JobBar(QWidget):
+    """Progress and Cancel for one job at a time, hidden while there is none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._job: Job | None = None
+        self._message, self._bar = ElidedLabel("", "muted"), QProgressBar()
+        self._bar.setTextVisible(False)
+        self._bar.setFixedWidth(160)
+        self._bar.setAccessibleName("Progress")
+        self.setLayout(row(self._bar, (self._message, 1), button("Cancel", self.cancel, "link"), gap=10))
+        self.hide()
+
+    def follow(self, job: Job, message: str) -> Job:
+        self._job = job
+        self._show(0, 0, message)
+        job.progressed.connect(self._show)
+        job.ended.connect(self._hide_if_idle)
+        self.setVisible(job.running)
+        return job
+
+    def cancel(self) -> None:
+        if self._job and self._job.running:
+            self._job.cancel()
+            self._message.setText("Stopping…")
+
+    def _show(self, done: int, total: int, message: str) -> None:
+        self._bar.setRange(0, total)
+        self._bar.setValue(done)
+        if message:
+            self._message.setText(message)
+
+    def _hide_if_idle(self) -> None:
+        self.setVisible(bool(self._job and self._job.running))

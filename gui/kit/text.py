@@ -1,0 +1,104 @@
+"""Labels, tooltips and buttons in which a user's text stays text."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QTextOption
+from PySide6.QtWidgets import QLabel, QPlainTextEdit, QPushButton, QSizePolicy, QWidget
+
+from tare.gui.kit import icons, theme
+
+
+def tip(text: str) -> str:
+    """For `setToolTip` and `ToolTipRole`, which would otherwise take markup at its word."""
+    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
+
+
+def literal(text: str) -> str:
+    """For buttons, checkboxes, tabs and menus, where `&` marks a shortcut."""
+    return text.replace("&", "&&")
+
+
+def restyle(widget: QWidget, name: str, value: str) -> None:
+    """Sets a property that the style sheet looks at."""
+    if (widget.property(name) or "") != value:
+        widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
+class Label(QLabel):
+    """Roles: hero, figure, title, heading, strong, muted, caption, pill. Tones: muted, info, good, warning, danger."""
+
+    def __init__(self, text: str = "", role: str = "", *, tone: str = "", wrap: bool = False) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setText(text)
+        self.setProperty("role", role)
+        self.setProperty("tone", tone)
+        if wrap:
+            self.setWordWrap(True)
+            self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+            self.setMinimumWidth(40)  # Or one long word, such as a path, would widen the window.
+        if role == "pill":
+            self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+
+    def set(self, text: str, tone: str = "") -> None:
+        """It hides while it has nothing to say."""
+        self.setText(text)
+        restyle(self, "tone", tone)
+        if self.parentWidget() or not text:
+            self.setVisible(bool(text))
+
+
+class ElidedLabel(Label):
+    """One line that gives way to its neighbours, with the whole text as its tooltip."""
+
+    def __init__(self, text: str = "", role: str = "", *, middle: bool = False) -> None:
+        super().__init__(text, role)
+        self._mode = Qt.TextElideMode.ElideMiddle if middle else Qt.TextElideMode.ElideRight
+
+    def setText(self, text: str) -> None:
+        super().setText(text.replace("\n", " "))
+        self.setToolTip(tip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(24, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            shown = self.fontMetrics().elidedText(self.text(), self._mode, self.width() + 1)
+            painter.drawText(self.rect(), self.alignment(), shown)
+
+
+class CodeView(QPlainTextEdit):
+    """Read-only text in a fixed-width font."""
+
+    def __init__(self, text: str = "", name: str = "Text", *, wrap: bool = True) -> None:
+        super().__init__(text)
+        self.setReadOnly(True)
+        self.setTextInteractionFlags(self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
+        self.setTabChangesFocus(True)
+        self.setFont(theme.code_font())
+        self.setAccessibleName(name)
+        mode = QTextOption.WrapMode
+        self.setWordWrapMode(mode.WrapAtWordBoundaryOrAnywhere if wrap else mode.NoWrap)
+
+
+def button(
+    text: str, clicked: Callable[[], object] | None = None, role: str = "", *, icon: str = "", hint: str = ""
+) -> QPushButton:
+    """Roles: primary, danger, link."""
+    made = QPushButton(literal(f" {text}" if icon and text else text))
+    made.setProperty("role", role)
+    made.setAccessibleName(text or hint)
+    made.setToolTip(tip(hint))
+    made.setAutoDefault(False)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setCursor(Qt.CursorShape.PointingHandCursor)
+    if icon:
+        made.setIcon(icons.icon(icon))
+    if clicked:
+        made.clicked.connect(lambda: clicked())
+    return made

@@ -1,0 +1,62 @@
+"""Starts Qt and opens the window."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tare.core.model.machine import Machine, Mode
+
+# A worker thread that computes hands the interpreter to the GUI thread this soon. A repaint asks for it many times.
+_SWITCH_SECONDS = 0.0002
+
+
+class Request(NamedTuple):
+    """What the command line asked for. None leaves the choice to Tare."""
+
+    host: str | None = None
+    project: Path | None = None
+    home: Path | None = None
+    model: str | None = None
+    mode: Mode | None = None
+    demo: bool = False
+
+
+def launch(request: Request) -> int:
+    try:
+        app = start_qt()
+    except ImportError as error:
+        from tare.gui.requirements import explain_import
+
+        print(f"tare: {explain_import(error)}", file=sys.stderr)
+        return 1
+    from tare.gui.window import MainWindow
+
+    window = MainWindow(Machine.detect(request.home), request)
+    sys.excepthook = window.show_crash
+    # The journal makes it safe to be stopped at any moment.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window.show()
+    return int(app.exec())
+
+
+def start_qt() -> Any:
+    from PySide6.QtCore import QLibraryInfo, QtMsgType, qInstallMessageHandler
+    from PySide6.QtWidgets import QApplication
+
+    def leave_if_fatal(kind: QtMsgType, context: object, message: str) -> None:
+        if kind == QtMsgType.QtFatalMsg:
+            from tare.gui.requirements import explain_platform
+
+            plugins = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath))
+            print(f"tare: {explain_platform(plugins, message)}", file=sys.stderr, flush=True)
+            os._exit(1)  # Qt aborts as soon as this returns.
+
+    qInstallMessageHandler(leave_if_fatal)
+    app = QApplication(["tare"])
+    qInstallMessageHandler(None)
+    app.setApplicationName("Tare")
+    app.setDesktopFileName("tare")
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    return app

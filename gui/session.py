@@ -1,0 +1,274 @@
+"""The workbench as the window sees it: changed on one worker thread, and announced by signals."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from tare.core.arrivals import Arrivals, take_arrivals
+from tare.core.changes.journal import Status
+from tare.core.changes.plan import Plan, Refusal
+from tare.core.costs.prices import Price
+from tare.core.costs.projection import Workload
+from tare.core.formats.secrets import mask
+from tare.core.hosts.protocol import Host
+from tare.core.model.baseline import Baseline
+from tare.core.model.intents import Intent, State
+from tare.core.model.machine import Machine, Setup
+from tare.core.model.progress import Progress
+from tare.core.preferences import set_entry, update_preferences
+from tare.core.presenting import opening
+from tare.core.presenting.outline import Outline, outline
+from tare.core.presenting.outlook import Outlook, look_ahead
+from tare.core.workbench import Workbench
+from tare.gui.following import Follower
+from tare.gui.history_feed import HistoryFeed
+from tare.gui.kit.jobs import Job
+
+_RESCAN_MS = 300
+_WAITING_MS = 2000
+_REASONS_SHOWN = 3
+
+
+class _Outcome(NamedTuple):
+    result: Any
+    plan: Plan
+    outline: Outline
+    pinned: frozenset[str]
+
+
+class Session(QObject):
+    """`plan` is None while there is no host, until the first scan ends, and where it failed, as `error` then says."""
+
+    opened = Signal()
+    """Another host, project, model or mode."""
+    scanned = Signal()
+    """The files and the journal were read again, or could not be."""
+    planned = Signal()
+    """`plan` is new. It follows every `scanned` too."""
+    projected = Signal()
+    """`outlook` is new."""
+    noticed = Signal(str, str)
+    """A sentence for the user, and its tone."""
+    page_wanted = Signal(str, str)
+    review_wanted = Signal()
+    exported = Signal(object)
+    applied = Signal(object)
+
+    def __init__(self, setup: Setup, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.setup = setup
+        self.bench: Workbench | None = None
+        self.choices = opening.Choices()
+        self.history = HistoryFeed(self)
+        self._forget()
+        self._worker = ThreadPoolExecutor(1, "workbench")
+        self._looking: Job | None = None
+        self._rescan: Job | None = None
+        self._follower = Follower(self, _RESCAN_MS)
+        self._follower.changed.connect(self._files_changed)
+        self._waiting = QTimer(self, interval=_WAITING_MS)
+        self._waiting.timeout.connect(self._settle)
+        self.history.changed.connect(self._look_ahead)
+
+    @property
+    def machine(self) -> Machine:
+        return self.setup.machine
+
+    @property
+    def host(self) -> Host | None:
+        return self.bench.host if self.bench else None
+
+    @property
+    def baseline(self) -> Baseline | None:
+        return self.plan.before if self.plan else None
+
+    def open(self, host: Host | None, setup: Setup) -> None:
+        """Pending changes stay only where the host and the project do."""
+        same = self.plan and host is self.host and (setup.machine, setup.project) == (self.machine, self.setup.project)
+        kept = self.plan.intents if same and self.plan else ()
+        bench = self.bench = Workbench(host, setup) if host else None
+        self.setup = bench.setup if bench else setup
+        self._forget()
+        self.history.open((setup.machine, host.id) if host else None)
+        self.opened.emit()
+
+        def first_scan(bench: Workbench) -> tuple[list[str], Arrivals, opening.Choices]:
+            notices = bench.settle()
+            bench.refresh()
+            bench.add(kept)
+            opening.remember(bench.host, bench.setup)
+            return notices, take_arrivals(bench.baseline, bench.setup), opening.choices(bench.host, bench.setup)
+
+        self.change(first_scan, self._first_scanned, self._scan_failed)
+
+    def refresh(self) -> None:
+        if self.plan:
+            self._rescan = self.change(Workbench.refresh, self._refused, self._scan_failed)
+        else:
+            self.open(self.host, self.setup)
+
+    def add(self, intents: Iterable[Intent], review: bool = False) -> None:
+        """To the pending plan. What is refused is said to the user."""
+        wanted = list(intents)
+
+        def added(refusals: tuple[Refusal, ...]) -> None:
+            self._refused(refusals)
+            if review and self.plan and self.plan.actions:
+                self.review_wanted.emit()
+
+        self.change(lambda bench: bench.add(wanted), added)
+
+    def switch(self, item_ids: Iterable[str], state: State) -> None:
+        wanted = list(item_ids)
+        self.replan(lambda bench: bench.switch(wanted, state))
+
+    def replan(self, act: Callable[[Workbench], tuple[Refusal, ...]]) -> None:
+        self.change(act, self._refused)
+
+    def discard(self) -> None:
+        self.change(Workbench.discard)
+
+    def pin(self, item_id: str, pinned: bool) -> None:
+        self.change(lambda bench: bench.pin(item_id, pinned))
+
+    def set_workload(self, workload: Workload | None) -> None:
+        """None goes back to history's."""
+        self._set_outlook(replace(self.outlook, typed_workload=workload))
+        self._keep(lambda bench: update_preferences(bench.setup.machine, workload=workload))
+
+    def set_price(self, price: Price | None) -> None:
+        """None goes back to the list price."""
+        self._set_outlook(replace(self.outlook, typed_price=price))
+        self._keep(lambda bench: set_entry(bench.setup.machine, "prices", bench.baseline.model, price))
+
+    def notify(self, text: str, tone: str = "info") -> None:
+        self.noticed.emit(mask(text), tone)
+
+    def show_page(self, name: str, subject: str = "") -> None:
+        """`subject` goes to the page's `reveal`: an item's id, for the Baseline page."""
+        self.page_wanted.emit(name, subject)
+
+    def change(
+        self,
+        act: Callable[[Workbench], Any],
+        done: Callable[[Any], object] | None = None,
+        failed: Callable[[str], object] | None = None,
+    ) -> Job | None:
+        """The one way to change the workbench. `done` gets the result, after the signals have gone out."""
+        if (bench := self.bench) is None:
+            return None
+
+        def work(progress: Progress) -> _Outcome:
+            result = act(bench)
+            return _Outcome(
+                result, bench.plan, outline(bench.baseline, bench.plan.after, bench.host.title), bench.pinned
+            )
+
+        def take(outcome: _Outcome) -> None:
+            if bench is self.bench:
+                self._take(bench, outcome)
+                if done:
+                    done(outcome.result)
+
+        def fail(message: str) -> None:
+            if bench is self.bench:
+                (failed or self._warn)(message)
+
+        return Job(self, work, take, fail, self._worker)
+
+    def close(self) -> None:
+        self.bench = None
+        self._waiting.stop()
+        self._worker.shutdown()
+        self._follower.stop()
+        self.history.stop()
+
+    def _forget(self) -> None:
+        self.plan: Plan | None = None
+        self.outline = Outline()
+        self.outlook = Outlook()
+        self.arrivals = Arrivals()
+        self.pinned: frozenset[str] = frozenset()
+        self.error = ""
+
+    def _take(self, bench: Workbench, outcome: _Outcome) -> None:
+        previous, self.plan = self.plan, outcome.plan
+        self.outline, self.pinned, self.error = outcome.outline, outcome.pinned, ""
+        if previous is None:
+            typed = bench.preferences
+            self.outlook = Outlook(typed_workload=typed.workload, typed_price=typed.prices.get(self.plan.before.model))
+        if previous is None or previous.base is not self.plan.base:
+            self.scanned.emit()
+            self._look_ahead()
+            Job(self, lambda _: self._follow(bench), self._wait_if, self._warn)
+        self.planned.emit()
+
+    def _follow(self, bench: Workbench) -> bool:
+        view, journal = bench.view, bench.journal
+        listed = {*view.listed, str(journal.folder)}
+        self._follower.watcher.follow(view.looked_at, listed, (bench.setup.machine.home, bench.setup.project))
+        return bool(journal.with_status(Status.WAITING))
+
+    def _files_changed(self) -> None:
+        if self._rescan and self._rescan.running:
+            self._follower.stir()
+        else:
+            self.refresh()
+
+    def _first_scanned(self, found: tuple[list[str], Arrivals, opening.Choices]) -> None:
+        notices, self.arrivals, self.choices = found
+        self.scanned.emit()
+        self.history.reload()
+        if notices:
+            self.notify("\n".join(notices), "warning")
+
+    def _scan_failed(self, message: str) -> None:
+        self._forget()
+        self.error = mask(message)
+        if self.host:
+            self.choices = opening.choices(self.host, self.setup)
+        self.scanned.emit()
+        self.planned.emit()
+
+    def _look_ahead(self) -> None:
+        if self._looking:
+            self._looking.cancel()
+        if baseline := self.baseline:
+            facts = (baseline, self.setup, self.history.history, self.history.evidence)
+            self._looking = Job(self, lambda _: look_ahead(*facts), self._looked_ahead, self._warn)
+
+    def _looked_ahead(self, found: Outlook) -> None:
+        if self.plan:
+            typed = self.outlook
+            self._set_outlook(replace(found, typed_workload=typed.typed_workload, typed_price=typed.typed_price))
+
+    def _set_outlook(self, outlook: Outlook) -> None:
+        self.outlook = outlook
+        self.projected.emit()
+
+    def _keep(self, save: Callable[[Workbench], Any]) -> None:
+        if bench := self.bench:
+            Job(self, lambda _: setattr(bench, "preferences", save(bench)), None, self._warn, self._worker)
+
+    def _wait_if(self, waiting: bool) -> None:
+        self._waiting.start() if waiting and self.bench else self._waiting.stop()
+
+    def _settle(self) -> None:
+        if bench := self.bench:
+            Job(self, lambda _: bench.settle(), self._settled, self._warn, self._worker)
+
+    def _settled(self, notices: list[str]) -> None:
+        if notices:
+            self.notify("\n".join(notices))
+            self.refresh()
+
+    def _refused(self, refusals: tuple[Refusal, ...]) -> None:
+        if reasons := list(dict.fromkeys(refusal.reason for refusal in refusals)):
+            more = [f"And {len(reasons) - _REASONS_SHOWN} more."] if len(reasons) > _REASONS_SHOWN else []
+            self._warn("\n".join(reasons[:_REASONS_SHOWN] + more))
+
+    def _warn(self, message: str) -> None:
+        self.notify(message, "warning")
