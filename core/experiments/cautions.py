@@ -29,7 +29,7 @@ def _of_noise(comparison: Comparison | None) -> Iterator[Caution]:
         size = f"{percent(comparison.mean_change)} ± {comparison.margin:.1%}"
         yield Caution("noise", f"The difference ({size}) is inside the noise. More runs may settle it.")
     elif overlapping := [task.task for task in comparison.paired if task.overlaps]:
-        yield Caution("noise", f"The arms' runs overlap on {listed(overlapping)}, so there it is inside the noise.")
+        yield Caution("noise", f"On {listed(overlapping)} the difference is inside the noise: the runs overlap.")
 
 
 def _of_runs(experiment: Experiment) -> Iterator[Caution]:

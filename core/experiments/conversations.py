@@ -1,8 +1,6 @@
 """Past conversations as an experiment's runs."""
 
-from datetime import datetime
-
-from tare.core.experiments.model import Run
+from tare.core.experiments.model import Experiment, Run
 from tare.core.history.history import Conversation, History
 
 _FIRST_CALL = """
@@ -12,8 +10,7 @@ _FIRST_CALL = """
 
 def run_of(history: History, conversation: Conversation, task: str, arm: str) -> Run:
     """Its subagents' tokens count. Its duration includes any time that it spent waiting for the user."""
-    totals, began = conversation.totals, datetime.fromtimestamp(conversation.start)
-    source = f"Conversation {conversation.id[:8]}, {began:%Y-%m-%d %H:%M}"
+    totals, source = conversation.totals, _source(conversation)
     turns, milliseconds = conversation.turns, round(conversation.seconds * 1000)
     if not totals.recorded:
         return Run(task, arm, conversation.model, turns=turns, duration_ms=milliseconds or None, source=source)
@@ -33,3 +30,12 @@ def run_of(history: History, conversation: Conversation, task: str, arm: str) ->
         warm=first[0] > first[1] if first else None,
         source=source,
     )
+
+
+def already_taken(experiment: Experiment, conversation: Conversation) -> bool:
+    source = _source(conversation)
+    return any(run.source == source for run in experiment.runs)
+
+
+def _source(conversation: Conversation) -> str:
+    return f"Conversation {conversation.id}"

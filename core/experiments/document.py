@@ -1,16 +1,17 @@
 """An experiment as a report. The page and the command show these same tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from tare.core.costs import figures
 from tare.core.experiments.cautions import cautions
 from tare.core.experiments.model import Experiment, Metric, Run
 from tare.core.experiments.run_rows import COLUMNS, COUNTS
-from tare.core.experiments.statistics import Comparison, Sample, compare, leading
+from tare.core.experiments.statistics import Comparison, Sample, TaskResult, compare, leading
 from tare.core.experiments.wording import NOTHING, percent, times
 from tare.core.report.document import (
     BarChart,
+    Block,
     Bullets,
     Cell,
     Column,
@@ -22,9 +23,11 @@ from tare.core.report.document import (
     Table,
     Unit,
 )
-from tare.core.report.palette import BLUE, SLATE
+from tare.core.report.palette import GREEN, SKY, SLATE, VERMILION, Colour
 
-ARM_COLOURS = (SLATE, BLUE)
+ARM_COLOURS = (SLATE, SKY)
+_SHORT_TITLES = ("Total", "Input", "Output", "Weighted", "Turns", "Time (ms)")
+NO_CAUTIONS = "Every task has enough runs in both arms, and nothing in their models, caches or failures stands out."
 METHOD = (
     "Each figure is the median of an arm's finished runs on a task, and its spread is their lowest and highest. The "
     "mean change gives every task the same weight. Its margin is half a 95% interval: from repeated runs where every "
@@ -79,7 +82,7 @@ def task_table(experiment: Experiment, comparison: Comparison) -> Table:
 
 
 def run_table(experiment: Experiment) -> Table:
-    columns = [Column("Task"), Column("Arm"), Column("Model"), *(Column(m.label, Unit.COUNT) for m in Metric)]
+    columns = [Column("Task"), Column("Arm"), Column("Model"), *(Column(title, Unit.COUNT) for title in _SHORT_TITLES)]
     rows = [
         [run.task, run.arm, run.model, *(_blank(run.value(metric)) for metric in Metric), _status(run), run.source]
         for run in experiment.runs
@@ -92,6 +95,19 @@ def chart(experiment: Experiment, comparison: Comparison) -> BarChart:
     series = [Series(arm.name, *rest) for arm, *rest in zip(experiment.arms, medians, ARM_COLOURS, strict=True)]
     names = [task.task for task in comparison.tasks]
     return BarChart(f"{comparison.metric.label}, median", names, series, stacked=False, horizontal=True)
+
+
+def change_chart(comparison: Comparison) -> BarChart:
+    def series(name: str, colour: Colour, wanted: Callable[[TaskResult], bool]) -> Series:
+        return Series(name, [task.change if wanted(task) else None for task in comparison.tasks], colour)
+
+    kinds = [
+        series("Less", GREEN, lambda task: not task.overlaps and (task.change or 0) <= 0),
+        series("More", VERMILION, lambda task: not task.overlaps and (task.change or 0) > 0),
+        series("Inside the noise", SLATE, lambda task: task.overlaps),
+    ]
+    shown = [kind for kind in kinds if any(value is not None for value in kind.values)]
+    return BarChart("Change by task", [task.task for task in comparison.tasks], shown, Unit.PERCENT, horizontal=True)
 
 
 def document(experiment: Experiment, names: Mapping[str, str] | None = None) -> Document:
@@ -107,6 +123,15 @@ def document(experiment: Experiment, names: Mapping[str, str] | None = None) -> 
     sections += [Section("Runs", [run_table(experiment)]), Section("Method", [Paragraph(METHOD)])]
     headlines = [headline(comparison) for comparison in comparisons.values() if comparison.paired]
     return Document(experiment.name, verdict(experiment, lead), headlines, sections, _data(experiment, names or {}))
+
+
+def summary(experiment: Experiment) -> Section:
+    """The leading metric alone, for the before and after report."""
+    lead = leading(compare(experiment))
+    blocks: list[Block] = [Paragraph(verdict(experiment, lead))]
+    blocks += [chart(experiment, lead), task_table(experiment, lead)] if lead else []
+    warnings = [caution.message for caution in cautions(experiment, lead)]
+    return Section(f"Experiment: {experiment.name}", [*blocks, Bullets(warnings)] if warnings else blocks)
 
 
 def _data(experiment: Experiment, names: Mapping[str, str]) -> dict[str, Any]:

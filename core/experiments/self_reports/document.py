@@ -1,6 +1,7 @@
 """Self-reports as a report. The page and the command show these same tables."""
 
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Any
 
 from tare.core.costs import figures
@@ -64,16 +65,14 @@ def family_table(analysis: Analysis) -> Table:
 
 
 def ranking_table(analysis: Analysis) -> Table:
-    rows: list[list[Cell]] = []
-    for name, title in RANKINGS.items():
-        families = [(f"{family.name}, mean", family.means[name]) for family in analysis.ranked_families(name)]
-        runs = [(_label(run), run.figures[name]) for run in analysis.ranked_runs(name)]
-        heading = f"{title} (ms)" if name.endswith("_ms") else title
-        for among, ranked in (("Families", families), ("Runs", runs)):
-            values = [value for _, value in ranked]
-            rows += [[heading, among, values.index(value) + 1, label, value] for label, value in ranked]
-    columns = [Column("Ranking"), Column("Among"), Column("Place", Unit.COUNT), Column("Who")]
-    return Table([*columns, Column("Figure", Unit.COUNT)], rows)
+    def places(among: str, rankings: list[list[tuple[str, float]]]) -> list[list[Cell]]:
+        columns = [[f"{label}  ({figures.count(value)})" for label, value in ranking] for ranking in rankings]
+        return [[f"{among} {place}", *row] for place, row in enumerate(zip_longest(*columns, fillvalue=""), 1)]
+
+    families = [[(group.name, group.means[name]) for group in analysis.ranked_families(name)] for name in RANKINGS]
+    runs = [[(f"{r.task_id} · {r.family}", r.figures[name]) for r in analysis.ranked_runs(name)] for name in RANKINGS]
+    titles = [f"{title} (ms)" if name.endswith("_ms") else title for name, title in RANKINGS.items()]
+    return Table([Column("Place"), *map(Column, titles)], places("Family", families) + places("Run", runs))
 
 
 TABLES = {"Runs": run_table, "Pairs": pair_table, "Families": family_table, "Rankings": ranking_table}

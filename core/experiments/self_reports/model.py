@@ -13,12 +13,12 @@ from tare.core.formats.tables import Row
 HEADING = "LLM_STATS_V1"
 TIME_PARTS = {"duration_reflection_ms": "Thinking", "duration_tools_ms": "Tools", "duration_output_ms": "Writing"}
 FIGURES = {
-    "duration_total_ms": "Duration",
+    "duration_total_ms": "Time",
     **TIME_PARTS,
     "tokens_input_est": "Input",
     "tokens_output_est": "Output",
-    "context_chars_read": "Characters read",
-    "tools_called_count": "Tool calls",
+    "context_chars_read": "Characters",
+    "tools_called_count": "Calls",
 }
 FIELDS = ("task_id", "model_requested", "model_effective", "started_at_iso", "ended_at_iso", *FIGURES, "result_ok")
 QUOTA = re.compile(r"usage[ _]limit[ _](?:reached|exceeded)|(?:hit|reached) your usage limit|stopped by a quota", re.I)
