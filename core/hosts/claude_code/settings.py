@@ -114,6 +114,10 @@ def _read(view: View, path: Path, scope: Scope) -> SettingsFile:
     return SettingsFile(path, scope, {key: value for key, value in values.items() if key not in faults})
 
 
+def is_valid(values: dict[str, Any]) -> bool:
+    return not any(_faults(values))
+
+
 @cache
 def _expected() -> dict[str, list[tuple[list[str], str | list[str]]]]:
     """By top-level key, the places where a wrong value voids the file: a type, or the values allowed."""

@@ -1,0 +1,128 @@
+"""Subagents: one line each in the list that the Agent tool comes with."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tare.core.formats.view import View
+from tare.core.hosts.claude_code.fixed import Part
+from tare.core.hosts.claude_code.frontmatter import Page, read_page
+from tare.core.hosts.claude_code.locations import Locations
+from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
+from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, is_own, markdown_files, noting, unique
+from tare.core.model.baseline import Problem
+from tare.core.model.intents import State
+from tare.core.model.items import Item, Kind, Scope
+
+_MEMORY_TOOLS = ("Write", "Edit", "Read")
+_HIDDEN = ("Another subagent of the same name hides it.",)
+
+
+def agent_items(survey: Survey, part: Part, plugins_on: set[str], remembers: bool) -> list[Item]:
+    found, problems = survey.view.remember(_find, survey.places, survey.older, remembers)
+    survey.problems += problems
+    if survey.plugins_only("agents"):
+        found = [item for item in found if not is_own(item.scope)]
+    built_in = [
+        Item(
+            id=f"agent:builtin:{name}",
+            kind=Kind.AGENT,
+            name=name,
+            scope=Scope.BUILTIN,
+            basis=survey.fixed.basis,
+            chars=size.chars,
+            tokens=size.tokens,
+            traces=(f"agent:{name}",),
+        )
+        for name, size in part.agents.items()
+    ]
+    items, taken, listed = [], set(), False
+    for item in (*found, *built_in):
+        active = item.parent is None or item.parent in plugins_on
+        if item.name in taken or not part.lists_agents:
+            item = replace(item, text="", chars=None, tokens=None, notes=_HIDDEN if item.name in taken else ())
+        if item.name in survey.denials.agents:
+            item = replace(
+                item, state=State.OFF, lock=POLICY_LOCK if item.name in survey.policy_denials.agents else None
+            )
+        elif active and item.text != "":
+            listed = True
+        if active:
+            taken.add(item.name)
+        items.append(item)
+    return [*items, part.wrapper("agent-list")] if listed else items
+
+
+def _find(view: View, places: Locations, older: bool, remembers: bool) -> tuple[list[Item], list[Problem]]:
+    """The one that wins a name comes first."""
+    items: list[Item] = []
+    problems: list[Problem] = []
+    ids: set[str] = set()
+    seen = set()
+    for path, scope, plugin, prefix in _files(view, places, problems):
+        with noting(problems):
+            if (same := (view.real(path), plugin)) in seen or (text := view.text(path)) is None:
+                continue
+            seen.add(same)
+            page = read_page(text)
+            name, description = page.text("name"), page.text("description")
+            if plugin:
+                name = prefix + (name or path.stem)
+                description = (description or page.text("when-to-use")).strip() or f"Agent from {plugin.name} plugin"
+            elif fault := _fault(page, older):
+                problems += [Problem(path, f"Claude Code skips this subagent: {fault}.")] if page.body != text else []
+                continue
+            else:
+                description = description.replace("\\n", "\n")
+            item = Item(
+                id=unique(f"agent:{scope}:{name}", ids),
+                kind=Kind.AGENT,
+                name=name,
+                scope=scope,
+                parent=plugin.id if plugin else None,
+                path=path,
+                text=f"- {name}: {description} (Tools: {_tools(page, remembers)})\n",
+                on_demand_text=page.body,
+                traces=(f"agent:{name}",),
+                since=plugin.since if plugin else view.modified(path),
+            )
+            items.append(item)
+    return items, problems
+
+
+def _files(view: View, places: Locations, problems: list[Problem]) -> Iterator[tuple[Path, Scope, Plugin | None, str]]:
+    folders = [(places.managed_dir / ".claude", Scope.MANAGED)]
+    folders += [(folder, Scope.PROJECT) for folder in places.project_config_dirs]
+    for folder, scope in (*folders, (places.config_dir, Scope.USER)):
+        yield from ((path, scope, None, "") for path in markdown_files(view, folder / "agents", problems))
+    for plugin in view.remember(find_plugins, places).plugins:
+        for place in plugin.agents:
+            for path in [place] if view.is_file(place) else markdown_files(view, place, problems):
+                yield path, Scope.PLUGIN, plugin, ":".join((plugin.name, *path.relative_to(place).parts[:-1], ""))
+
+
+def _fault(page: Page, older: bool) -> str | None:
+    name = page.text("name")
+    if page.broken:
+        return "its frontmatter is not valid YAML"
+    if not (name and page.text("description")):
+        return "it needs both a name and a description"
+    if name.startswith("-") or (":" in name and not older):
+        return "its name may not start with a dash or hold a colon"
+    return None
+
+
+def _tools(page: Page, remembers: bool) -> str:
+    allowed, barred = _names(page, "tools"), _names(page, "disallowedTools")
+    restricted = "tools" in page.fields and "*" not in allowed
+    if restricted and remembers and page.text("memory") in ("user", "project", "local"):
+        allowed += [name for name in _MEMORY_TOOLS if name not in allowed]
+    if restricted and allowed:
+        return ", ".join(name for name in allowed if name not in barred) or "None"
+    return f"All tools except {', '.join(barred)}" if barred and "*" not in barred else "All tools"
+
+
+def _names(page: Page, key: str) -> list[str]:
+    return [name.strip() for entry in page.words(key) for name in re.findall(r"(?:\([^)]*\)?|[^ ,(])+", entry)]

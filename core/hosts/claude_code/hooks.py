@@ -1,0 +1,68 @@
+"""Hooks, as locked rows. Their commands may hold secrets, so a row shows no more than the event."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from tare.core.hosts.claude_code.locations import table
+from tare.core.hosts.claude_code.plugins import Installed, Plugin
+from tare.core.hosts.claude_code.record import latest_record
+from tare.core.hosts.claude_code.survey import Survey
+from tare.core.model.intents import State
+from tare.core.model.items import Basis, Item, Kind, Scope
+
+_LOCK = "A hook may be a guard, so Tare leaves it alone. Change it in its file, or with /hooks in Claude Code."
+_AT_START = "What it prints is sent with every request. Only a conversation's record, or Verify, shows how much."
+_EACH_PROMPT = "What it prints is added to each prompt, which is not part of the baseline."
+_SCRIPT = re.compile(r"[\w.-]{1,60}\.(?:sh|bash|py|js|mjs|cjs|ts|ps1|cmd|rb)\b")
+
+
+def hook_items(survey: Survey, installed: Installed) -> list[Item]:
+    settings = survey.settings
+    record = latest_record(survey.view, survey.setup, survey.places.config_dir)
+    sources: list[tuple[Path, Scope, Plugin | None, dict[str, Any]]] = [
+        (file.path, file.scope, None, table(file.get("hooks"))) for file in settings.files
+    ]
+    for plugin in installed.plugins:
+        sources += [(path, Scope.PLUGIN, plugin, hooks) for path, hooks in installed.hooks[plugin.key]]
+    own_off = settings.get("disableAllHooks") or settings.managed.get("allowManagedHooksOnly")
+    items, started = [], set()
+    for path, scope, owner, hooks in sources:
+        off = settings.managed.get("disableAllHooks") if scope is Scope.MANAGED else own_off
+        for event, matcher, command in _handlers(hooks):
+            text: str | None = ""
+            notes = (_EACH_PROMPT,) if event == "UserPromptSubmit" else ()
+            # The same command in two settings files runs once.
+            if event == "SessionStart" and _at_startup(matcher) and (owner, command) not in started:
+                started.add((owner, command))
+                text, notes = record.hook_output(command) if record else None, (_AT_START,)
+            script = _SCRIPT.search(command)
+            item = Item(
+                id=survey.new_id(f"hook:{scope}:{owner.name}:{event}" if owner else f"hook:{scope}:{event}"),
+                kind=Kind.HOOK,
+                name=f"{event} ({script[0]})" if script else event,
+                scope=scope,
+                parent=owner.id if owner else None,
+                path=path,
+                state=State.OFF if off else State.ON,
+                lock=_LOCK,
+                basis=Basis.MEASURED if text else Basis.COUNTED,
+                text=text,
+                notes=notes,
+            )
+            items.append(item)
+    return items
+
+
+def _handlers(hooks: dict[str, Any]) -> Iterator[tuple[str, object, str]]:
+    for event, groups in hooks.items():
+        for group in map(table, groups if isinstance(groups, list) else ()):
+            handlers = group.get("hooks")
+            for handler in map(table, handlers if isinstance(handlers, list) else ()):
+                yield event, group.get("matcher"), str(handler.get("command", ""))
+
+
+def _at_startup(matcher: object) -> bool:
+    """A matcher is not run as a pattern, which could take for ever. One that names only other moments is out."""
+    return not (isinstance(matcher, str) and re.fullmatch(r"[\w|, ]+", matcher)) or "startup" in matcher

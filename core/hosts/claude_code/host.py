@@ -1,0 +1,89 @@
+"""Claude Code, behind the host protocol."""
+
+import json
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tare.core.formats.view import View
+from tare.core.hosts.claude_code import deferral, locations, switches
+from tare.core.hosts.claude_code.fixed import MODELS
+from tare.core.hosts.claude_code.frontmatter import Page
+from tare.core.hosts.claude_code.scan import scan
+from tare.core.hosts.claude_code.survey import Survey
+from tare.core.hosts.protocol import Host
+from tare.core.model.baseline import Baseline
+from tare.core.model.edits import RemoveValue, Target
+from tare.core.model.errors import TareError
+from tare.core.model.intents import Amendment, Reach, State
+from tare.core.model.items import Item, Scope
+from tare.core.model.machine import Machine, Setup
+
+_WINDOW = "autoCompactWindow"
+_WINDOWS = range(100_000, 1_000_001)
+_SKILL, _RULE = "Skill", "Path-scoped rule"
+
+
+class ClaudeCode(Host):
+    id = "claude-code"
+    title = "Claude Code"
+    takes_effect = "It takes effect the next time you start Claude Code."
+    models = tuple(MODELS)
+    process_names = ("claude", "claude.exe")
+
+    def installed(self, machine: Machine) -> bool:
+        return locations.config_dir(machine).is_dir() or locations.state_file(machine).is_file()
+
+    def projects(self, view: View, machine: Machine) -> list[Path]:
+        return locations.known_projects(view, machine)
+
+    def config_paths(self, setup: Setup) -> tuple[Path, ...]:
+        return locations.config_dir(setup.machine), locations.state_file(setup.machine)
+
+    def scan(self, view: View, setup: Setup) -> Baseline:
+        return scan(Survey(view, setup))
+
+    def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
+        return switches.switch(Survey(view, setup), item, state, reach)
+
+    def defer(self, view: View, setup: Setup, item: Item) -> Amendment | None:
+        return deferral.defer(Survey(view, setup), item)
+
+    def compaction_window(self, view: View, setup: Setup) -> int | None:
+        tokens = Survey(view, setup).settings.get(_WINDOW)
+        return tokens if isinstance(tokens, int) and tokens in _WINDOWS else None
+
+    def set_compaction_window(self, view: View, setup: Setup, tokens: int | None) -> Amendment:
+        change = switches.Change(Survey(view, setup), Reach.USER)
+        if tokens is None:
+            files = change.survey.settings.only(Scope.USER, Scope.LOCAL).files
+            change.edits += [RemoveValue(Target(file.path), (_WINDOW,)) for file in files if file.get(_WINDOW)]
+        elif tokens in _WINDOWS:
+            change.set((_WINDOW,), tokens)
+        else:
+            raise TareError(f"Claude Code takes a window of {_WINDOWS[0]:,} to {_WINDOWS[-1]:,} tokens.")
+        title = f"Compact at {tokens:,} tokens" if tokens else "Let Claude Code choose when to compact"
+        return replace(change.amendment(title), everywhere=True)
+
+    def on_demand_forms(self) -> tuple[str, ...]:
+        return _SKILL, _RULE
+
+    def on_demand_file(
+        self, setup: Setup, source: Item, form: str, name: str, description: str, globs: tuple[str, ...]
+    ) -> tuple[Path, str]:
+        folder = locations.config_dir(setup.machine) if source.scope is Scope.USER else setup.project / ".claude"
+        if form == _SKILL:
+            fields = f"name: {_quoted(name)}\ndescription: {_quoted(' '.join(description.split()))}\n"
+            return folder / "skills" / name / "SKILL.md", f"---\n{fields}---\n\n"
+        if not Page({"paths": list(globs)}, "").paths:
+            raise TareError("A path-scoped rule needs a pattern that leaves some files out, such as src/**/*.ts.")
+        patterns = "".join(f"  - {_quoted(glob)}\n" for glob in globs)
+        return folder / "rules" / f"{name}.md", f"---\npaths:\n{patterns}---\n\n"
+
+
+def _quoted(text: str) -> str:
+    """Three dashes would end the header, even inside quotes."""
+    return json.dumps(text, ensure_ascii=False).replace("---", r"-\u002d\u002d")
+
+
+HOST = ClaudeCode()

@@ -1,0 +1,138 @@
+"""Which instruction files are sent, given the exclusions."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tare.core.hosts.claude_code.instruction_files import MAX_HOPS, Document, Found, Root, find_instructions
+from tare.core.hosts.claude_code.locations import strings
+from tare.core.hosts.claude_code.patterns import Excludes
+from tare.core.hosts.claude_code.settings import Settings
+from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey
+from tare.core.model.intents import State
+from tare.core.model.items import Item, Kind, Scope, Trait
+
+# The label in the line that opens each file.
+_LABELS = {
+    Scope.MANAGED: "organization-managed policy instructions",
+    Scope.USER: "user's private global instructions for all projects",
+    Scope.PROJECT: "project instructions, checked into the codebase",
+    Scope.LOCAL: "user's private project instructions, not checked in",
+}
+_UNAPPROVED = "It lies outside the project, so Claude Code sends it only once you approve that there."
+
+
+def find(survey: Survey) -> Found:
+    return survey.view.remember(find_instructions, survey.places, survey.older)
+
+
+def instruction_items(survey: Survey) -> list[Item]:
+    found = find(survey)
+    survey.problems += found.problems
+    walk = _Walk(survey, found)
+    if survey.flag("CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
+        why = "CLAUDE_CODE_DISABLE_CLAUDE_MDS is set, so no instruction file is sent."
+    else:
+        why = "It is not sent while the project has a CLAUDE.md, and steps in when the last one is switched off."
+        walk.send_all()
+    for root in found.roots:
+        walk.list_unsent(root, why)
+    items = list(walk.items.values())
+    if policy := survey.settings.managed.deciding("claudeMd"):
+        text = _framed("<managed-settings>", Scope.MANAGED, policy.get("claudeMd").strip())
+        item = Item(id="rule:managed:claudeMd", kind=Kind.RULE, name="claudeMd", scope=Scope.MANAGED, text=text)
+        items.append(replace(item, path=policy.path, lock=POLICY_LOCK))
+    return items
+
+
+def _framed(path: Path | str, scope: Scope, text: str) -> str:
+    return f"Contents of {path} ({_LABELS[scope]}):\n\n{text}\n\n"
+
+
+def _excludes(settings: Settings) -> Excludes:
+    return Excludes(strings(settings.entries("claudeMdExcludes")))
+
+
+class _Walk:
+    """First all that is sent, in the host's order; then the rest, so that an import sits under what brings it in."""
+
+    def __init__(self, survey: Survey, found: Found) -> None:
+        self.items: dict[str, Item] = {}
+        self._found = found
+        self._excludes = _excludes(survey.settings)
+        self._policy = _excludes(survey.settings.managed)
+        self._outside_approved = survey.approved("hasClaudeMdExternalIncludesApproved")
+        self._sent: set[str] = set()
+        self._listed: set[tuple[str, int]] = set()
+
+    def send_all(self) -> None:
+        has_main = False
+        for root in self._found.roots:
+            if not root.fallback and (self._outside_approved or not root.needs_approval):
+                sent = self._send(root.path, root.scope, None, 0, as_rule=not root.main)
+                has_main |= sent and root.main and root.scope in (Scope.PROJECT, Scope.LOCAL)
+        for root in self._found.roots:
+            if root.fallback and not has_main:
+                self._send(root.path, root.scope, None, 0, as_rule=False)
+
+    def list_unsent(self, root: Root, why: str) -> None:
+        document = self._found.documents[root.path]
+        if document.id not in self.items:
+            if document.real in self._sent:
+                why = "The same file is already sent under another name."
+            self._add(document, root.scope, None, "", _UNAPPROVED if root.needs_approval else why)
+        self._list_imports(document, root.scope, 0)
+
+    def _list_imports(self, importer: Document, scope: Scope, hops: int) -> None:
+        if hops == MAX_HOPS or (importer.id, hops) in self._listed:
+            return
+        self._listed.add((importer.id, hops))
+        for path in importer.imports:
+            if document := self._found.documents.get(path):
+                if document.id not in self.items:
+                    why = _UNAPPROVED if self._barred(document, scope) else "It is sent only with the file above it."
+                    self._add(document, scope, importer.id, "", why)
+                self._list_imports(document, scope, hops + 1)
+
+    def _send(self, path: Path, scope: Scope, parent: str | None, hops: int, as_rule: bool) -> bool:
+        document = self._found.documents.get(path)
+        if not document or hops > MAX_HOPS or document.real in self._sent or self._is_off(document, scope):
+            return False
+        if hops and self._barred(document, scope):
+            return False
+        self._sent.add(document.real)
+        if as_rule and document.waits_for:
+            note = f"It is sent only once a file that matches is read: {', '.join(document.waits_for)}"
+            self._add(document, scope, parent, "", note, Trait.ON_DEMAND)
+        else:
+            self._add(document, scope, parent, _framed(path, scope, document.text))
+        for imported in document.imports:
+            self._send(imported, scope, document.id, hops + 1, as_rule)
+        return True
+
+    def _barred(self, document: Document, scope: Scope) -> bool:
+        return document.outside and scope is not Scope.USER and not self._outside_approved
+
+    def _is_off(self, document: Document, scope: Scope) -> bool:
+        return scope is not Scope.MANAGED and self._excludes.match(document.spellings)
+
+    def _add(
+        self, document: Document, scope: Scope, parent: str | None, text: str, note: str = "", trait: Trait = Trait.NONE
+    ) -> None:
+        off = self._is_off(document, scope)
+        by_policy = scope is Scope.MANAGED or (off and self._policy.match(document.spellings))
+        self.items[document.id] = Item(
+            id=document.id,
+            kind=Kind.RULE,
+            name=document.name,
+            scope=scope,
+            parent=parent,
+            path=document.path,
+            state=State.OFF if off else State.ON,
+            lock=POLICY_LOCK if by_policy else None,
+            text=_framed(document.path, scope, document.text) if off else text,
+            on_demand_text=document.text if trait else None,
+            notes=(note,) if note and not off else (),
+            traits=trait,
+            since=document.since,
+        )

@@ -1,0 +1,128 @@
+"""Puts the fixed part and all that the user's files add together, as one baseline."""
+
+from msgspec.structs import replace
+
+from tare.core.hosts.claude_code import deferral, memory
+from tare.core.hosts.claude_code.agents import agent_items
+from tare.core.hosts.claude_code.faults import settings_faults
+from tare.core.hosts.claude_code.fixed import Switches
+from tare.core.hosts.claude_code.hooks import hook_items
+from tare.core.hosts.claude_code.instructions import instruction_items
+from tare.core.hosts.claude_code.locations import strings
+from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
+from tare.core.hosts.claude_code.record import with_record
+from tare.core.hosts.claude_code.servers import Servers
+from tare.core.hosts.claude_code.skills import STATES, skill_items
+from tare.core.hosts.claude_code.styles import Style, chosen_style, style_items
+from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey
+from tare.core.hosts.claude_code.switches import DENY, FEATURES
+from tare.core.model.baseline import Baseline
+from tare.core.model.intents import State
+from tare.core.model.items import Item, Kind, Trait
+
+
+def scan(survey: Survey) -> Baseline:
+    installed = survey.view.remember(find_plugins, survey.places)
+    survey.problems += installed.problems
+    choices = survey.settings.table("enabledPlugins")
+    plugins_on = {plugin.id for plugin in installed.plugins if choices.get(plugin.key) is True}
+    servers, style = Servers(survey, installed, plugins_on), chosen_style(survey, plugins_on)
+    switches = _switches(survey, servers, style)
+    part = survey.fixed.under(switches)
+
+    hooks = hook_items(survey, installed)
+    hooked = {hook.parent for hook in hooks}
+    rules, memories = instruction_items(survey), memory.memory_items(survey)
+    mcp = list(servers.items(part.defers))
+    survey.items = [
+        *(_under_policy(survey, item) for item in part.items),
+        *(_plugin(survey, plugin, plugin.id in plugins_on, plugin.id in hooked) for plugin in installed.plugins),
+        *rules,
+        *memories,
+        *style_items(survey, style),
+        *skill_items(survey, part, plugins_on),
+        *agent_items(survey, part, plugins_on, switches.auto_memory),
+        *mcp,
+        *hooks,
+    ]
+    sent_mcp = _sent(mcp, plugins_on)
+    wrappers = {
+        "instructions": _sent(rules + memories * survey.older, set()),
+        "memory": not survey.older and _sent(memories, set()),
+        "mcp-instructions": any(item.kind is Kind.MCP_SERVER for item in sent_mcp),
+        "deferred-tools": part.needs_deferred_wrapper and any(Trait.ON_DEMAND in item.traits for item in sent_mcp),
+    }
+    survey.items += [part.wrapper(name) for name, needed in wrappers.items() if needed]
+    survey.problems += settings_faults(survey, plugins_on)
+    baseline = Baseline(
+        host="claude-code",
+        model=survey.fixed.model,
+        items=tuple(survey.items),
+        context_window=survey.fixed.context_window,
+        version=survey.fixed.version,
+        problems=tuple({(problem.path, problem.message): problem for problem in survey.problems}.values()),
+        servers=tuple(servers.launches),
+        caveats=(*survey.fixed.caveats, *_caveats(survey)),
+    )
+    sources = [file.path for file in survey.settings.files]
+    return with_record(survey.view, survey.setup, survey.places.config_dir, baseline, sources)
+
+
+def _switches(survey: Survey, servers: Servers, style: Style | None) -> Switches:
+    get, flag = survey.settings.get, survey.flag
+    no_git = flag("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS")
+    return Switches(
+        denied=frozenset(filter(survey.denials.has_tool, survey.fixed.tool_names)),
+        skills_off=frozenset(
+            name for name, value in survey.settings.table("skillOverrides").items() if value in STATES
+        ),
+        auto_memory=memory.is_on(survey),
+        git_instructions=get("includeGitInstructions") is not False if no_git is None else not no_git,
+        workflows=not (get("disableWorkflows") or flag("CLAUDE_CODE_DISABLE_WORKFLOWS")),
+        bundled_skills=not (get("disableBundledSkills") or flag("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS")),
+        tool_search=deferral.searches(survey, servers.schema_chars),
+        git_root=survey.places.git_root,
+        memory_dir=memory.folder(survey),
+        mcp_resources=servers.offer_resources,
+        coding_instructions=style is None or style.keeps_coding_instructions,
+        permission_mode=get("permissions", "defaultMode"),
+        deny_rules=tuple(strings(survey.settings.entries(*DENY))),
+    )
+
+
+def _under_policy(survey: Survey, item: Item) -> Item:
+    if item.id in FEATURES:
+        decided = survey.settings.managed.deciding(FEATURES[item.id][0]) is not None
+    else:
+        decided = item.kind is Kind.TOOL and survey.policy_denials.has_tool(item.name)
+    return replace(item, lock=POLICY_LOCK) if decided else item
+
+
+def _plugin(survey: Survey, plugin: Plugin, on: bool, has_hooks: bool) -> Item:
+    return Item(
+        id=plugin.id,
+        kind=Kind.PLUGIN,
+        name=plugin.key,
+        scope=plugin.scope,
+        path=plugin.root,
+        state=State.ON if on else State.OFF,
+        lock=POLICY_LOCK if survey.settings.managed.deciding("enabledPlugins", plugin.key) else None,
+        text="",
+        notes=("It has hooks, which stop when it is switched off.",) if has_hooks else (),
+        traits=Trait.HAS_HOOKS if has_hooks else Trait.NONE,
+        since=plugin.since,
+    )
+
+
+def _sent(items: list[Item], parents_on: set[str]) -> list[Item]:
+    on = set(parents_on)
+    for item in items:
+        if item.enabled and item.state is State.ON and (item.parent is None or item.parent in on):
+            on.add(item.id)
+    return [item for item in items if item.text and item.id in on]
+
+
+def _caveats(survey: Survey) -> list[str]:
+    if not survey.settings.get("agent"):
+        return []
+    return ["The `agent` setting gives conversations another system prompt and other tools than those counted here."]

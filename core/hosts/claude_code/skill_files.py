@@ -1,0 +1,162 @@
+"""Finds skills and commands, in the order of Claude Code's list."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from tare.core.formats.view import View
+from tare.core.hosts.claude_code.frontmatter import Page, read_page
+from tare.core.hosts.claude_code.locations import Locations
+from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
+from tare.core.hosts.claude_code.survey import markdown_files, noting, unique
+from tare.core.model.baseline import Problem
+from tare.core.model.intents import State
+from tare.core.model.items import Item, Kind, Scope, Trait
+
+_FIRST_LINE_CHARS = 100
+_PUNCTUATION_ORDER = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+
+
+class Skill(NamedTuple):
+    """`item` lacks only its line. `unlisted` says why it has none whatever the settings are."""
+
+    item: Item
+    alias: str
+    description: str
+    unlisted: str | None
+
+
+class _Source(NamedTuple):
+    name: str
+    path: Path
+    kind: Kind
+    scope: Scope
+    plugin: Plugin | None = None
+
+
+def find_skills(view: View, places: Locations, older: bool) -> tuple[list[Skill], list[Problem]]:
+    skills: list[Skill] = []
+    problems: list[Problem] = []
+    ids: set[str] = set()
+    seen = set()
+    for source in _sources(view, places, problems):
+        if (same := (view.real(source.path), source.plugin)) not in seen:
+            seen.add(same)
+            with noting(problems):
+                if (text := view.text(source.path)) is not None:
+                    page = read_page(text)
+                    skills.append(_skill(view, source, page, unique(_id(source), ids), older))
+                    if page.broken:
+                        message = "Its frontmatter is not valid YAML, so Claude Code ignores its description."
+                        problems.append(Problem(source.path, message, skills[-1].item.id))
+    return skills, problems
+
+
+def _id(source: _Source) -> str:
+    return f"{source.kind}:{source.scope}:{source.name}"
+
+
+def _sources(view: View, places: Locations, problems: list[Problem]) -> Iterator[_Source]:
+    folders = [(places.managed_dir / ".claude", Scope.MANAGED), (places.config_dir, Scope.USER)]
+    folders += [(folder, Scope.PROJECT) for folder in places.project_config_dirs]
+    for folder, scope in folders:
+        for path in _skill_files(view, folder / "skills", problems):
+            yield _Source(path.parent.name, path, Kind.SKILL, scope)
+    commands = [
+        _Source(name, path, Kind.COMMAND, scope)
+        for folder, scope in folders
+        for name, path in _command_files(view, folder / "commands", problems)
+    ]
+    yield from sorted(commands, key=lambda source: _collated(source.name))
+    plugins = view.remember(find_plugins, places).plugins
+    for plugin in plugins:
+        for place in plugin.commands:
+            for name, path in _command_files(view, place, problems):
+                yield _Source(f"{plugin.name}:{name}", path, Kind.COMMAND, Scope.PLUGIN, plugin)
+    for plugin in plugins:
+        for place in plugin.skills:
+            own = place / "SKILL.md"
+            for path in [own] if view.is_file(own) else _skill_files(view, place, problems):
+                name = re.sub(r"[^A-Za-z0-9_-]", "-", path.parent.name)
+                yield _Source(f"{plugin.name}:{name}", path, Kind.SKILL, Scope.PLUGIN, plugin)
+
+
+def _skill_files(view: View, folder: Path, problems: list[Problem]) -> list[Path]:
+    with noting(problems):
+        entries = sorted(view.entries(folder), key=lambda entry: _collated(entry.name))
+        return [entry.path / "SKILL.md" for entry in entries if entry.is_dir]
+    return []
+
+
+def _command_files(view: View, place: Path, problems: list[Problem]) -> Iterator[tuple[str, Path]]:
+    if place.suffix == ".md" and view.is_file(place):
+        yield place.stem, place
+        return
+    paths = markdown_files(view, place, problems)
+    # A folder with a SKILL.md is one command, and the files beside that are its material.
+    packaged = {path.parent for path in paths if path.name.lower() == "skill.md"}
+    for path in paths:
+        if path.parent not in packaged:
+            yield ":".join(path.relative_to(place).parts).removesuffix(".md"), path
+        elif path.name.lower() == "skill.md":
+            yield ":".join(path.parent.relative_to(place).parts) or place.name, path
+
+
+def _collated(name: str) -> tuple[list[int], str]:
+    """As a dictionary sorts: punctuation, digits, then letters whatever their case or accent."""
+    plain = [char for char in unicodedata.normalize("NFD", name.lower()) if not unicodedata.combining(char)]
+    return [_PUNCTUATION_ORDER.find(c) if c in _PUNCTUATION_ORDER else ord(c) for c in plain], name.swapcase()
+
+
+def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -> Skill:
+    written, when = page.text("description").strip(), page.text("when_to_use")
+    description = (written or _first_line(page.body, source)) + (f" - {when}" if when else "")
+    alias = page.text("name")
+    if not older:
+        description = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", description)
+        description = description.replace("<", "&lt;").replace(">", "&gt;")
+    if older or not re.fullmatch(r"[^\s<>():,]+", alias) or (source.kind is Kind.COMMAND and not source.plugin):
+        alias = ""
+    elif source.plugin:
+        alias = f"{source.name.rpartition(':')[0]}:{alias}"
+    yes = ("true",) if older else ("true", "yes", "on", "1")
+    manual = page.text("disable-model-invocation").lower() in yes
+    traits = Trait.NONE if written else Trait.UNDESCRIBED
+    if not source.plugin and page.text("user-invocable").lower() != "false":
+        traits |= Trait.CAN_BE_MANUAL
+    unlisted = None
+    if manual:
+        unlisted = "Its own `disable-model-invocation` hides it from the model."
+    elif page.paths and source.kind is Kind.SKILL and not source.plugin:
+        unlisted = f"It is listed only once a file that matches is read: {', '.join(page.paths)}"
+        traits |= Trait.ON_DEMAND
+    elif source.plugin and not (written or when):
+        unlisted = "A plugin's skill or command is listed only if it has a description."
+    names = dict.fromkeys(filter(None, (source.name, alias, source.name.partition(":")[2] if source.plugin else "")))
+    item = Item(
+        id=item_id,
+        kind=source.kind,
+        name=source.name,
+        scope=source.scope,
+        parent=source.plugin.id if source.plugin else None,
+        path=source.path,
+        state=State.MANUAL if manual and not source.plugin else State.ON,
+        lock="Claude Code has no switch for one part of a plugin. Switch off the plugin." if source.plugin else None,
+        text="",
+        on_demand_text=page.body,
+        notes=(unlisted,) if unlisted else (),
+        traits=traits,
+        traces=(*(f"{by}:{name}" for name in names for by in ("skill", "slash")), f"read:{source.path}"),
+        since=source.plugin.since if source.plugin else view.modified(source.path),
+    )
+    return Skill(item, "" if alias == source.name else alias, description, unlisted)
+
+
+def _first_line(body: str, source: _Source) -> str:
+    line = re.sub(r"^#+\s+", "", body.strip().partition("\n")[0].strip())
+    if len(line) > _FIRST_LINE_CHARS:
+        return line[: _FIRST_LINE_CHARS - 3] + "..."
+    noun = "skill" if source.kind is Kind.SKILL else "command"
+    return line or (f"Plugin {noun}" if source.plugin else "Skill" if noun == "skill" else "Custom command")

@@ -1,0 +1,152 @@
+"""The list of skills and commands: who is on it, and who keeps a description when it is full."""
+
+import time
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from tare.core.hosts.claude_code.fixed import Part
+from tare.core.hosts.claude_code.locations import table
+from tare.core.hosts.claude_code.skill_files import Skill, find_skills
+from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, is_own, js_cut, js_length
+from tare.core.model.intents import State
+from tare.core.model.items import Basis, Item, Kind, Scope, Trait
+
+STATES = {"off": State.OFF, "user-invocable-only": State.MANUAL}
+_DESCRIPTION_CHARS = 1536
+_HALF_LIFE_SECONDS = 7 * 86_400
+_NAME_ONLY = "Your `skillOverrides` lists it by name only."
+
+
+@dataclass
+class _Line:
+    """`room` is what it takes of the budget. `spare` is what it would give back as a bare name."""
+
+    index: int
+    room: int
+    spare: int = 0
+
+
+def skill_items(survey: Survey, part: Part, plugins_on: set[str]) -> list[Item]:
+    skills, problems = survey.view.remember(find_skills, survey.places, survey.older)
+    survey.problems += problems
+    if survey.plugins_only("skills"):
+        skills = [skill for skill in skills if not is_own(skill.item.scope)]
+    listing = _List(survey, part, {skill.item.name for skill in skills} | part.skills.keys())
+    for skill in skills:
+        listing.add(skill, skill.item.parent is None or skill.item.parent in plugins_on)
+    for name in part.skills:
+        listing.add_bundled(name)
+    listing.fit()
+    return [*listing.items, part.wrapper("skill-list")] if listing.lines else listing.items
+
+
+class _List:
+    def __init__(self, survey: Survey, part: Part, names: set[str]) -> None:
+        self.items: list[Item] = []
+        self.lines: list[_Line] = []
+        self._survey = survey
+        self._part = part
+        self._names = names
+        self._taken: set[str] = set()
+        self._overrides = survey.settings.table("skillOverrides")
+        self._policy = survey.settings.managed.table("skillOverrides")
+        self._limit = int(survey.settings.get("skillListingMaxDescChars") or _DESCRIPTION_CHARS)
+
+    def add(self, skill: Skill, active: bool) -> None:
+        item, name = skill.item, skill.item.name
+        override = None if item.parent else self._overrides.get(name)
+        if override in STATES:
+            item = replace(item, state=STATES[override])
+        if name in self._policy and not item.parent:
+            item = replace(item, lock=POLICY_LOCK)
+        hidden = name in self._taken and not self._survey.older
+        if active and Trait.ON_DEMAND not in item.traits:
+            self._taken.add(name)
+        if hidden:
+            item = replace(item, notes=("Another skill or command of the same name hides it.",))
+        elif not skill.unlisted and self._part.lists_skills:
+            alias = "" if skill.alias in self._names else skill.alias
+            text, cut, room = _line(name, alias, skill.description, self._limit)
+            if override == "name-only":
+                item, room = replace(item, text=f"- {name}\n", notes=(_NAME_ONLY,)), _width(name) + 2
+            elif cut:
+                note = f"Claude Code cuts its description at {self._limit:,} characters."
+                item = replace(item, text=text, traits=item.traits | Trait.OVERLONG, notes=(note,))
+            else:
+                item = replace(item, text=text)
+            if active and item.state is State.ON:
+                self.lines.append(_Line(len(self.items), room + 1, room - _width(name) - 2))
+        self.items.append(item)
+
+    def add_bundled(self, name: str) -> None:
+        size, override = self._part.skills[name], self._overrides.get(name)
+        item = Item(
+            id=f"skill:builtin:{name}",
+            kind=Kind.SKILL,
+            name=name,
+            scope=Scope.BUILTIN,
+            state=STATES.get(override or "", State.ON),
+            lock=POLICY_LOCK if name in self._policy else None,
+            basis=self._survey.fixed.basis,
+            chars=size.chars,
+            tokens=size.tokens,
+            traits=Trait.CAN_BE_MANUAL,
+            traces=(f"skill:{name}", f"slash:{name}"),
+        )
+        if name in self._taken or not self._part.lists_skills:
+            notes = ("Your own skill or command of the same name hides it.",) if name in self._taken else ()
+            item = replace(item, text="", chars=None, tokens=None, notes=notes)
+        elif override == "name-only":
+            item = replace(item, text=f"- {name}\n", chars=None, tokens=None, basis=Basis.COUNTED, notes=(_NAME_ONLY,))
+        if item.state is State.ON and item.text != "":
+            self.lines.append(_Line(len(self.items), len(item.text) if item.text else size.chars))
+        self.items.append(item)
+
+    def fit(self) -> None:
+        """Bundled skills keep their text. What room is left goes to the most used of the others, then down the list."""
+        budget = self._budget()
+        if sum(line.room for line in self.lines) - 1 <= budget:
+            return
+        room = budget + 1 - sum(line.room - line.spare for line in self.lines)
+        usage, now = table(self._survey.state.get("skillUsage")), time.time()
+        note = f"The list of skills is over its {budget:,} characters, so the model sees only this one's name."
+        for line in sorted(self.lines, key=lambda line: -_score(usage.get(self.items[line.index].name), now)):
+            if line.spare <= room:
+                room -= line.spare
+            elif line.spare:
+                item = self.items[line.index]
+                traits = item.traits | Trait.CROWDED_OUT
+                self.items[line.index] = replace(item, text=f"- {item.name}\n", traits=traits, notes=(note,))
+
+    def _budget(self) -> int:
+        chosen = self._survey.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").strip()
+        if chosen.isdecimal() and len(chosen) < 10 and int(chosen):
+            return int(chosen)
+        return self._survey.fixed.skill_budget(self._survey.settings.get("skillListingBudgetFraction"))
+
+
+@lru_cache(8192)
+def _line(name: str, alias: str, description: str, limit: int) -> tuple[str, bool, int]:
+    """The line with its line break, whether it was cut, and its width."""
+    if cut := js_length(description) > limit:
+        description = js_cut(description, limit - 1) + "…"
+    line = f"- {name} ({alias}): {description}" if alias else f"- {name}: {description}"
+    return f"{line}\n", cut, _width(line)
+
+
+def _width(text: str) -> int:
+    """The budget is in terminal columns."""
+    if text.isascii() and text.isprintable():
+        return len(text)
+    shown = (char for char in text if unicodedata.category(char) not in ("Cc", "Cf", "Mn", "Me"))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in shown)
+
+
+def _score(usage: object, now: float) -> float:
+    count, last = table(usage).get("usageCount"), table(usage).get("lastUsedAt")
+    if not (isinstance(count, int | float) and isinstance(last, int | float) and abs(count) + abs(last) < 1e18):
+        return 0
+    return float(count * max(0.5 ** max((now - last / 1000) / _HALF_LIFE_SECONDS, -50), 0.1))

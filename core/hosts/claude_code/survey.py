@@ -1,0 +1,120 @@
+"""What the parts of one scan share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tare.core.formats.view import View
+from tare.core.hosts.claude_code.fixed import Fixed, fixed_part
+from tare.core.hosts.claude_code.locations import locate, project_entries, read_table
+from tare.core.hosts.claude_code.patterns import Denials
+from tare.core.hosts.claude_code.settings import load_settings
+from tare.core.hosts.claude_code.sizes import version_distance
+from tare.core.model.baseline import Problem
+from tare.core.model.errors import Unreadable
+from tare.core.model.items import Item, Scope
+from tare.core.model.machine import Setup
+
+POLICY_LOCK = "Your organization's managed settings decide this. Ask its administrator."
+
+
+class Survey:
+    """Two versions' ways of reading files are known. `older` says that the installed one is nearer to 2.1.200."""
+
+    def __init__(self, view: View, setup: Setup) -> None:
+        self.view = view
+        self.setup = setup
+        self.places = locate(view, setup)
+        version = fixed_part(view, setup, self.places.config_dir, None).version
+        self.older = bool(version and version_distance(version, "2.1.200") < version_distance(version, "2.1.358"))
+        self.settings = load_settings(view, self.places, self.older)
+        self.items: list[Item] = []
+        self.problems: list[Problem] = []
+        self._ids: set[str] = set()
+
+    @cached_property
+    def fixed(self) -> Fixed:
+        model = self.variable("ANTHROPIC_MODEL") or self.settings.get("model") or None
+        return fixed_part(self.view, self.setup, self.places.config_dir, model)
+
+    @cached_property
+    def denials(self) -> Denials:
+        managed_only = self.settings.managed.get("allowManagedPermissionRulesOnly")
+        return self.policy_denials if managed_only else Denials(self.settings.entries("permissions", "deny"))
+
+    @cached_property
+    def policy_denials(self) -> Denials:
+        return Denials(self.settings.managed.entries("permissions", "deny"))
+
+    @cached_property
+    def state(self) -> dict[str, Any]:
+        """`.claude.json`."""
+        with noting(self.problems):
+            return read_table(self.view, self.places.state_file)
+        return {}
+
+    @cached_property
+    def project_entries(self) -> dict[str, dict[str, Any]]:
+        return project_entries(self.state, self.places)
+
+    def approved(self, key: str) -> bool:
+        """Whether the user has said yes to one of Claude Code's questions about this project."""
+        return any(entry.get(key) is True for entry in self.project_entries.values())
+
+    def variable(self, name: str) -> str:
+        """Settings beat the environment."""
+        return self.settings.env.get(name, self.setup.machine.env.get(name, ""))
+
+    def flag(self, name: str) -> bool | None:
+        value = self.variable(name).strip().lower()
+        return True if value in ("1", "true", "yes", "on") else False if value in ("0", "false", "no", "off") else None
+
+    def plugins_only(self, what: str) -> bool:
+        """Whether a policy bars the user's and the project's own `skills`, `agents`, `hooks` or `mcp`."""
+        policy = self.settings.managed.get("strictPluginOnlyCustomization")
+        return policy is True or (isinstance(policy, list) and what in policy)
+
+    def new_id(self, wanted: str) -> str:
+        return unique(wanted, self._ids)
+
+
+def unique(wanted: str, taken: set[str]) -> str:
+    found, number = wanted, 1
+    while found in taken:
+        number += 1
+        found = f"{wanted}#{number}"
+    taken.add(found)
+    return found
+
+
+def is_own(scope: Scope) -> bool:
+    return scope in (Scope.USER, Scope.PROJECT, Scope.LOCAL)
+
+
+@contextmanager
+def noting(problems: list[Problem]) -> Iterator[None]:
+    """A file that cannot be read becomes a problem, and the scan carries on."""
+    try:
+        yield
+    except Unreadable as error:
+        problems.append(Problem(error.path, f"Left out, because {error.reason}."))
+
+
+def markdown_files(view: View, folder: Path, problems: list[Problem]) -> list[Path]:
+    found = []
+    with noting(problems):
+        for path in view.walk(folder):
+            if path.name.endswith(".md"):
+                found.append(path)
+    return found
+
+
+def js_length(text: str) -> int:
+    """Claude Code's limits count UTF-16 units."""
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def js_cut(text: str, units: int) -> str:
+    return text.encode("utf-16-le", "surrogatepass")[: units * 2].decode("utf-16-le", "ignore")

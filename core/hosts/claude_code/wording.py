@@ -1,0 +1,25 @@
+"""Rows for the host's own words that only some setups bring in. Tare keeps their sizes, not their text."""
+
+from tare.core.hosts.claude_code.survey import Survey
+from tare.core.model.items import Basis, Item, Kind, Scope
+from tare.core.tokens.tokenizers import family_of
+
+_PROSE_CHARS_PER_O200K_TOKEN = 4.7
+
+
+def tokens_of(survey: Survey, chars: int) -> int:
+    return round(chars / _PROSE_CHARS_PER_O200K_TOKEN * family_of(survey.fixed.model).ratio)
+
+
+def wording(survey: Survey, name: str, chars: int, parent: str | None, scope: Scope = Scope.BUILTIN) -> Item:
+    return Item(
+        id=survey.new_id(f"system:{scope}:{name}"),
+        kind=Kind.SYSTEM,
+        name=name.replace("-", " ").capitalize(),
+        scope=scope,
+        parent=parent,
+        lock="Claude Code adds these words to the item above. They go when it does.",
+        basis=Basis.ESTIMATED,
+        chars=chars,
+        tokens=tokens_of(survey, chars),
+    )
