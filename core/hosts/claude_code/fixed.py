@@ -1,0 +1,232 @@
+"""The part of a request that comes with Claude Code: its prompt, tools, bundled skills and wrapping."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from tare.core.formats.view import View
+from tare.core.hosts.claude_code import reference
+from tare.core.hosts.claude_code.sizes import EAGER, NO_GIT, RESOURCES, Size, Sizes
+from tare.core.model.intents import State
+from tare.core.model.items import Basis, Item, Kind, Scope, Trait
+from tare.core.model.machine import Setup
+
+MODELS = (
+    "claude-opus-5-6",
+    "claude-sonnet-5-6",
+    "claude-haiku-5-5",
+    "claude-fable-5-2",
+    "claude-opus-4-7",
+    "claude-sonnet-4-5",
+)
+
+_ESSENTIAL = {"Bash", "PowerShell", "Read", "Edit", "Write", "Glob", "Grep", "ToolSearch", "Skill"}
+_NEVER_QUOTED = {"WebSearch", "WebFetch"}
+_WRAPPERS = {
+    "instructions": "Wrapping of instruction files",
+    "memory": "Wrapping of the memory index",
+    "skill-list": "Wrapping of the skill list",
+    "agent-list": "Wrapping of the subagent list",
+    "mcp-instructions": "Wrapping of MCP instructions",
+    "deferred-tools": "Wrapping of deferred tool names",
+}
+_PART_OF_HOST = "Claude Code always sends this."
+_PATH_CHARS_PER_TOKEN = 2.5
+
+
+class Switches(NamedTuple):
+    """`denied` are tools' names, and `deny_rules` every entry of `permissions.deny` as it is written.
+
+    `coding_instructions` is False under an output style of the user's own that does not keep them.
+    """
+
+    denied: frozenset[str] = frozenset()
+    skills_off: frozenset[str] = frozenset()
+    auto_memory: bool = True
+    git_instructions: bool = True
+    workflows: bool = True
+    bundled_skills: bool = True
+    tool_search: bool = True
+    git_root: Path | None = None
+    memory_dir: Path | None = None
+    mcp_resources: bool = False
+    coding_instructions: bool = True
+    permission_mode: str | None = None
+    deny_rules: tuple[str, ...] = ()
+
+    def names(self) -> frozenset[str]:
+        """As `Sizes.effects` knows them."""
+        flags = {
+            "auto-memory": not self.auto_memory,
+            "git-instructions": not self.git_instructions,
+            "workflows": not self.workflows,
+            "bundled-skills": not self.bundled_skills,
+            "own-style": not self.coding_instructions,
+            "auto-mode": self.permission_mode == "auto",
+            "no-auto-mode": self.permission_mode not in (None, "auto"),
+            EAGER: not self.tool_search or "ToolSearch" in self.denied,
+            NO_GIT: self.git_root is None,
+            RESOURCES: self.mcp_resources,
+        }
+        items = [*(f"tool:{name}" for name in self.denied), *(f"skill:{name}" for name in self.skills_off)]
+        return frozenset([*items, *(name for name, applies in flags.items() if applies)])
+
+
+@dataclass(frozen=True, eq=False)
+class Fixed:
+    version: str
+    model: str
+    context_window: int
+    basis: Basis
+    caveats: tuple[str, ...]
+    sizes: Sizes
+    project: Path
+    recorded_git: bool
+    _parts: "dict[Switches, Part]" = field(default_factory=dict, repr=False)
+
+    def skill_budget(self, fraction: float | None = None) -> int:
+        """In characters."""
+        return int(self.context_window * self.sizes.chars_per_token * (fraction or 0.01))
+
+    @cached_property
+    def tool_names(self) -> tuple[str, ...]:
+        """Also those that only some switch brings in."""
+        keys = [*self.sizes.parts, *(key for effect in self.sizes.effects.values() for key in effect)]
+        return tuple(sorted({key.partition(":")[2] for key in keys if key.startswith(("tool:", "deferred:"))}))
+
+    def under(self, switches: Switches) -> "Part":
+        if switches not in self._parts:
+            self._parts[switches] = Part(self, switches)
+        return self._parts[switches]
+
+
+def fixed_part(view: View, setup: Setup, config_dir: Path, model_setting: str | None) -> Fixed:
+    return view.remember(_fixed, setup, config_dir, setup.model or model_setting or "default")
+
+
+def _fixed(view: View, setup: Setup, config_dir: Path, asked: str) -> Fixed:
+    found = reference.choose(view, setup, config_dir, asked)
+    window = 1_000_000 if "[1m]" in asked.lower() else found.sizes.context_window
+    project = view.real(setup.project)
+    return Fixed(found.version, found.model, window, found.basis, found.caveats, found.sizes, project, found.has_git)
+
+
+class Part:
+    """The fixed part under one set of switches. A list's line includes its line break."""
+
+    def __init__(self, fixed: Fixed, switches: Switches) -> None:
+        self._fixed, self._switches = fixed, switches
+        names = switches.names()
+        self._left = fixed.sizes.under(names)
+        self.defers = EAGER not in names and "frame:deferred-tools" in fixed.sizes.parts
+        self.lists_skills = "Skill" not in switches.denied
+        self.lists_agents = "Agent" not in switches.denied
+        self.agents = self._lines("agent:", fixed.sizes.parts)
+        offered = fixed.sizes.under(name for name in names if not name.startswith(("skill:", "tool:Skill")))
+        self.skills = self._lines("skill:", offered)
+        self.absent_skills = tuple(n for n in self._lines("skill:", fixed.sizes.parts) if n not in self.skills)
+        tools = [key.removeprefix("tool:") for key in self._left if key.startswith("tool:")]
+        self.needs_deferred_wrapper = self.defers and not any(map(self._is_deferred, tools))
+        self.items = (*self._sections(), *filter(None, map(self._tool, fixed.tool_names)))
+
+    def wrapper(self, name: str) -> Item:
+        size = self._left.get(f"frame:{name}") or self._fixed.sizes.parts.get(f"frame:{name}", Size())
+        if name == "deferred-tools" and self.needs_deferred_wrapper:
+            # With nothing of its own to load, the host offers the loading tool for MCP tools alone.
+            size = size.plus(self._left.get("tool:ToolSearch", Size()))
+        return self._item(name, _WRAPPERS[name], size, lock="It is sent once, and goes when its list is empty.")
+
+    @staticmethod
+    def _lines(kind: str, parts: dict[str, Size]) -> dict[str, Size]:
+        return {key.removeprefix(kind): size for key, size in parts.items() if key.startswith(kind)}
+
+    def _is_deferred(self, name: str) -> bool:
+        return self.defers and f"deferred:{name}" in self._left
+
+    def _item(
+        self,
+        key: str,
+        name: str,
+        size: Size,
+        on: bool = True,
+        lock: str | None = None,
+        note: str | None = None,
+        parent: str | None = None,
+        estimated: bool = False,
+    ) -> Item:
+        return Item(
+            id=f"system:builtin:{key}",
+            kind=Kind.SYSTEM,
+            name=name,
+            scope=Scope.BUILTIN,
+            parent=parent,
+            state=State.ON if on else State.OFF,
+            lock=lock,
+            basis=Basis.ESTIMATED if estimated else self._fixed.basis,
+            chars=size.chars,
+            tokens=size.tokens,
+            notes=(note,) if note else (),
+        )
+
+    def _size(self, key: str, path: Path | None = None) -> Size:
+        chars = len(str(path)) if path and key in self._left else 0
+        return self._left.get(key, Size()).plus(Size(chars, round(chars / _PATH_CHARS_PER_TOKEN)))
+
+    def _sections(self) -> Iterator[Item]:
+        on, item, size = self._switches, self._item, self._size
+        yield item("prompt", "System prompt", size("prompt"), lock=_PART_OF_HOST)
+        yield item("environment", "Environment", size("environment", self._fixed.project), lock=_PART_OF_HOST)
+        note = "Tells the agent how to keep notes between conversations."
+        yield item("auto-memory", "Auto-memory", size("auto-memory", on.memory_dir), on.auto_memory, note=note)
+        note = "Switching them off also shortens the Bash tool."
+        git = item("git-instructions", "Git instructions", size("git-instructions"), on.git_instructions, note=note)
+        yield git
+        if on.git_root:
+            lock, guess = "It goes with the git instructions.", not self._fixed.recorded_git
+            note = "It grows with the repository's changed files and latest commits."
+            yield item("git-status", "Git status", size("git-status"), True, lock, note, git.id, guess)
+        if "workflows" in self._fixed.sizes.effects:
+            note = "Switching them off removes the Workflow tool and its skill."
+            yield item("workflows", "Workflows", Size(), on.workflows, note=note)
+        if self.defers and not self.needs_deferred_wrapper:
+            yield self.wrapper("deferred-tools")
+        yield from self._quoted_rules()
+
+    def _quoted_rules(self) -> Iterator[Item]:
+        sizes, mode = self._fixed.sizes, self._switches.permission_mode
+        frame = sizes.parts.get("frame:permission-rules")
+        rules = [rule for rule in dict.fromkeys(self._switches.deny_rules) if rule not in _NEVER_QUOTED]
+        if frame and rules and (mode == "auto" if mode else "no-auto-mode" in sizes.effects):
+            chars = sum(len(f"- {rule}\n") for rule in rules)
+            size = frame.plus(Size(chars, round(chars / _PATH_CHARS_PER_TOKEN)))
+            lock = "In auto mode, Claude Code quotes the entries of permissions.deny to the model."
+            yield self._item("permission-rules", "Denied tools", size, lock=lock)
+
+    def _tool(self, name: str) -> Item | None:
+        key, denied = f"tool:{name}", name in self._switches.denied
+        schema = self._left.get(key)
+        if schema is None and not denied and key not in self._fixed.sizes.parts:
+            return None
+        deferred = self._is_deferred(name)
+        sent = schema is not None and not (name == "ToolSearch" and self.needs_deferred_wrapper)
+        size = (self._left[f"deferred:{name}"] if deferred else schema or Size()) if sent else Size()
+        notes = ["Only its name is sent until the agent loads it."] if deferred else []
+        if not sent and not denied:
+            notes = ["It is not sent, because of another setting."]
+        return Item(
+            id=f"tool:builtin:{name}",
+            kind=Kind.TOOL,
+            name=name,
+            scope=Scope.BUILTIN,
+            state=State.OFF if denied else State.ON,
+            enabled=schema is not None,
+            basis=self._fixed.basis,
+            chars=size.chars,
+            tokens=size.tokens,
+            on_demand_tokens=schema.tokens if schema and deferred else None,
+            notes=tuple(notes),
+            traits=Trait.ESSENTIAL if name in _ESSENTIAL else Trait.NONE,
+            traces=(key,),
+        )

@@ -1,0 +1,112 @@
+"""Starts Claude Code in a throwaway home, pointed at a recorder, and takes its first request."""
+
+import json
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tare.core.formats.secrets import mask
+from tare.core.model.errors import TareError
+from tare.core.model.machine import Mode
+from tare.core.model.progress import Progress
+from tare.core.probe import messages, process
+from tare.core.probe.recorder import Recorder, Request, Response
+
+PROMPT = "hi"
+_SECONDS = 90
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+
+
+@dataclass(frozen=True)
+class Launch:
+    """`home` and `state`, the path of its `.claude.json`, are written to. `offline` makes the recorder the proxy.
+
+    An interactive start does not wait for MCP servers. `pause` gives them that many seconds before the prompt is typed.
+    """
+
+    program: Path
+    home: Path
+    state: Path
+    project: Path
+    mode: Mode
+    model: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    flags: Sequence[str] = ()
+    offline: bool = True
+    pause: float = 0
+
+    def command(self) -> list[str]:
+        prompt = ["-p", PROMPT] if self.mode is Mode.HEADLESS else [] if self.pause else [PROMPT]
+        return [str(self.program), *prompt, *([f"--model={self.model}"] if self.model else []), *self.flags]
+
+    def environment(self, recorder: Recorder) -> dict[str, str]:
+        proxies = {**dict.fromkeys(_PROXIES, recorder.url), "NO_PROXY": "127.0.0.1"} if self.offline else {}
+        return {
+            "TERM": "xterm-256color",
+            # Some versions defer tools only for Anthropic's own endpoint, unless told to.
+            "ENABLE_TOOL_SEARCH": "true",
+            "MCP_CONNECTION_NONBLOCKING": "0",
+            **self.env,
+            **proxies,
+            **{name.lower(): value for name, value in proxies.items()},
+            "HOME": str(self.home),
+            "USERPROFILE": str(self.home),
+            "ANTHROPIC_API_KEY": recorder.key,
+            "ANTHROPIC_BASE_URL": recorder.url,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
+            "CLAUDE_CODE_AUTO_CONNECT_IDE": "false",
+            "CLAUDE_CODE_IDE_SKIP_AUTO_INSTALL": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        }
+
+    def answer_dialogs(self, recorder: Recorder) -> None:
+        """An interactive start asks about the theme, the key and the folder before it sends anything."""
+        state = json.loads(self.state.read_bytes()) if self.state.exists() else {}
+        state["hasCompletedOnboarding"] = True
+        state["customApiKeyResponses"] = {"approved": [recorder.key[-20:]], "rejected": []}
+        root = next((folder for folder in (self.project, *self.project.parents) if (folder / ".git").exists()), None)
+        for folder in {self.project, root or self.project}:
+            entry = state.setdefault("projects", {}).setdefault(folder.as_posix(), {})
+            entry.update(hasTrustDialogAccepted=True, hasClaudeMdExternalIncludesWarningShown=True)
+        self.state.write_text(json.dumps(state), encoding="utf-8")
+
+
+def first_request(launch: Launch, progress: Progress | None = None) -> dict[str, Any]:
+    """The host is stopped before it has an answer, so nothing that follows a reply is set off."""
+    bodies: list[dict[str, Any]] = []
+    stopped = threading.Event()
+    script = messages.Script()
+
+    def answer(request: Request) -> Response:
+        if messages.is_turn(request):
+            bodies.append(request.body)
+            stopped.wait()
+        return script(request)
+
+    interactive = launch.mode is Mode.INTERACTIVE
+    # Enter is pressed again and again, as a slow start swallows it.
+    keys = [(launch.pause, PROMPT.encode()), *((launch.pause + second, b"\r") for second in range(1, _SECONDS))]
+    with Recorder(answer) as recorder:
+        if interactive:
+            launch.answer_dialogs(recorder)
+        try:
+            finished = process.run(
+                launch.command(),
+                launch.project,
+                launch.environment(recorder),
+                seconds=_SECONDS,
+                until=lambda: bool(bodies),
+                terminal=interactive,
+                keys=keys if interactive and launch.pause else (),
+                progress=progress,
+            )
+        finally:
+            stopped.set()
+    if not bodies:
+        how = f"within {_SECONDS} seconds" if finished.timed_out else f"and ended with code {finished.code}"
+        said = mask(" ".join(finished.output.split()))[-400:]
+        raise TareError(f"{launch.program} sent no request {how}." + (f" It said: {said}" if said else ""))
+    return bodies[0]

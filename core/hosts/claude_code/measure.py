@@ -1,0 +1,213 @@
+"""Measures Claude Code's own text by running it in an empty home, once for each switch."""
+
+import json
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from tare.core.hosts.claude_code.launch import Launch, first_request
+from tare.core.hosts.claude_code.locations import slug
+from tare.core.hosts.claude_code.request import Pieces, cut, version_of
+from tare.core.hosts.claude_code.sizes import (
+    EAGER,
+    NO_GIT,
+    RESOURCES,
+    Effect,
+    Size,
+    Sizes,
+    plain_model,
+    sized,
+    without_paths,
+)
+from tare.core.model.errors import TareError
+from tare.core.model.machine import Mode
+from tare.core.model.progress import Progress
+from tare.core.probe import process
+from tare.core.probe.messages import Script
+from tare.core.probe.mirror import empty_repository
+from tare.core.probe.recorder import Recorder, Request, Response
+from tare.core.tokens import Counter
+
+_FEATURES: dict[str, dict[str, Any]] = {
+    "auto-memory": {"autoMemoryEnabled": False},
+    "git-instructions": {"includeGitInstructions": False},
+    "workflows": {"disableWorkflows": True},
+    "bundled-skills": {"disableBundledSkills": True},
+    "own-style": {"outputStyle": "own"},
+    "auto-mode": {"permissions": {"defaultMode": "auto"}},
+    "no-auto-mode": {"permissions": {"defaultMode": "default"}},
+}
+_LIKELY_TO_MATTER = ("tool:Agent", "tool:Bash", "tool:Skill", "tool:SendMessage", "skill:workflow-authoring")
+_ALIASES = ("default", "opus", "sonnet", "haiku", "fable")
+_BUDGET_TOKENS = 10_000
+
+
+@dataclass(frozen=True)
+class Scales:
+    """`env` is what the program needs to start, such as PATH."""
+
+    program: Path
+    env: Mapping[str, str]
+    progress: Progress
+
+    def identify(self) -> tuple[str, dict[str, str]]:
+        """The version, and the model behind each alias."""
+        bodies = {name: self._request(None if name == "default" else name, Mode.HEADLESS) for name in _ALIASES}
+        version = version_of(bodies["default"])
+        if version is None:
+            raise TareError(f"{self.program} does not say which version of Claude Code it is.")
+        return version, {name: plain_model(body["model"]) for name, body in bodies.items() if body["model"] != name}
+
+    def measure(self, model: str, mode: Mode, counter: Counter, earlier: Sizes | None = None) -> Sizes:
+        """With `earlier` sizes of the same version, model and mode, only the empty home is measured again."""
+        body = self._request(model, mode)
+        known = earlier.parts if earlier else {}
+        deferring = sized(_own(body), counter.count, known)
+        eager = sized(_own(self._request(model, mode, [EAGER])), counter.count, known)
+        schemas = {key: size for key, size in eager.items() if key.replace("tool:", "deferred:", 1) in deferring}
+        parts = {**schemas, **deferring}
+        if earlier:
+            frames = {key: size for key, size in known.items() if key.startswith("frame:")}
+            return replace(earlier, parts={**frames, **parts})
+        effects = {EAGER: _difference(parts, eager)}
+        rest = [key for key in eager if key not in _LIKELY_TO_MATTER]
+        groups = [[switch] for switch in (*_FEATURES, NO_GIT, *_LIKELY_TO_MATTER)]
+        groups += [[key for key in rest if key in schemas]]
+        groups += [[key for key in rest if key.startswith(("tool:", "skill:", "agent:")) and key not in schemas]]
+        for done, group in enumerate(groups):
+            self.progress.report(done, len(groups), "Measuring this version of Claude Code, which is needed once.")
+            effects.update(self._effects(model, mode, group, eager, counter))
+        window = self._context_window(model)
+        frames, listed = self._frames(model, window)
+        # Only a headless start waits for its servers.
+        for switches in ([RESOURCES], [RESOURCES, EAGER]):
+            pieces = _own(self._request(model, Mode.HEADLESS, switches))
+            added = {key: text for key, text in pieces.items() if "Mcp" in key and key not in parts}
+            effects.setdefault(RESOURCES, {}).update(sized(added, counter.count, {}))
+        parts = {**sized(frames, counter.count, {}), **parts}
+        chars_per_token = round(listed / _BUDGET_TOKENS)
+        return Sizes(version_of(body) or "", model, mode, window, chars_per_token, parts, effects, counter.exact)
+
+    def _effects(
+        self, model: str, mode: Mode, group: Sequence[str], base: dict[str, Size], counter: Counter
+    ) -> dict[str, Effect]:
+        """Most switches affect nothing else, so they are tried together, and halved only when one does."""
+        if not group:
+            return {}
+        after = sized(_own(self._request(model, mode, [EAGER, *group])), counter.count, base)
+        effect = {key: change for key, change in _difference(base, after).items() if key not in group}
+        if len(group) > 1:
+            effect = {key: change for key, change in effect.items() if not key.startswith("frame:")}
+        if not effect:
+            return {}
+        if len(group) == 1:
+            return {group[0]: effect}
+        halves = group[: len(group) // 2], group[len(group) // 2 :]
+        return {k: v for half in halves for k, v in self._effects(model, mode, half, base, counter).items()}
+
+    def _request(self, model: str | None, mode: Mode, switches: Sequence[str] = ()) -> dict[str, Any]:
+        settings: dict[str, Any] = {"permissions": {"deny": []}, "skillOverrides": {}}
+        for switch in switches:
+            kind, _, name = switch.partition(":")
+            settings.update(_FEATURES.get(switch, {}))
+            if kind == "skill":
+                settings["skillOverrides"][name] = "off"
+            elif name:
+                settings["permissions"]["deny"].append(name if kind == "tool" else f"Agent({name})")
+        if EAGER in switches:
+            settings["env"] = {"ENABLE_TOOL_SEARCH": "false"}
+        with self._home(model, mode, settings) as launch, Recorder(_server) as server:
+            if NO_GIT not in switches:
+                empty_repository(launch.project)
+            if RESOURCES in switches:
+                _write({launch.state: _state(server)})
+            _write({launch.state.parent / "output-styles" / "own.md": "---\nname: own\n---\nOne."})
+            return first_request(launch, self.progress)
+
+    def _frames(self, model: str, window: int) -> tuple[Pieces, int]:
+        """What is wrapped round a setup's own text, and the length of a skill list that is over its budget."""
+        settings: dict[str, Any] = {"skillListingBudgetFraction": _BUDGET_TOKENS / window}
+        settings["permissions"] = {"defaultMode": "auto", "deny": ["Read(x)"]}
+        with self._home(model, Mode.HEADLESS, settings) as launch, Recorder(_server) as server:
+            config = launch.home / ".claude"
+            memory = config / "projects" / slug(launch.project) / "memory"
+            files = {config / "CLAUDE.md": "One.", memory / "MEMORY.md": "Two."}
+            for number in range(80):
+                files[config / "skills" / f"s{number}" / "SKILL.md"] = f"---\ndescription: {'word ' * 140}\n---\n"
+            _write({**files, launch.state: _state(server)})
+            pieces = cut(first_request(launch, self.progress))
+        listed = sum(len(text) for key, text in pieces.items() if key.startswith("skill:"))
+        return {key: text for key, text in pieces.items() if key.startswith("frame:")}, listed
+
+    def _context_window(self, model: str) -> int:
+        with self._home(model, Mode.HEADLESS, {}) as launch, Recorder(Script()) as recorder:
+            command = [*launch.command(), "--output-format", "json"]
+            finished = process.run(command, launch.project, launch.environment(recorder), progress=self.progress)
+        found = re.search(r'"contextWindow":\s*([1-9]\d*)', finished.output)
+        if found is None:
+            raise TareError(f"{self.program} did not give the context window of {model}.")
+        return int(found[1])
+
+    @contextmanager
+    def _home(self, model: str | None, mode: Mode, settings: Mapping[str, Any]) -> Iterator[Launch]:
+        with tempfile.TemporaryDirectory(prefix="tare-", ignore_cleanup_errors=True) as name:
+            home = Path(name).resolve()
+            config, project = home / ".claude", home / "project"
+            config.mkdir()
+            project.mkdir()
+            (config / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
+            env = {**self.env, "CLAUDE_CONFIG_DIR": str(config), "TMPDIR": str(home)}
+            yield Launch(self.program, home, config / ".claude.json", project, mode, model, env)
+
+
+def _own(body: Mapping[str, Any]) -> Pieces:
+    """Without what a switch itself, or an organisation's policy, adds to an empty home."""
+    foreign = (
+        "typed",
+        "file:",
+        "frame:instructions",
+        "frame:mcp",
+        "frame:permission",
+        "rules",
+        "style",
+        "hooks",
+        "servers",
+    )
+    return without_paths({key: text for key, text in cut(body).items() if not key.startswith(foreign)})
+
+
+def _difference(before: Mapping[str, Size], after: Mapping[str, Size]) -> Effect:
+    return {
+        key: after[key].plus(before.get(key, Size()), -1) if key in after else None
+        for key in {**before, **after}
+        if not key.startswith("deferred:") and before.get(key, Size()).chars != after.get(key, Size()).chars
+    }
+
+
+def _write(files: Mapping[Path, str]) -> None:
+    for path, text in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+
+
+def _state(server: Recorder) -> str:
+    return json.dumps({"mcpServers": {"one": {"type": "http", "url": server.url, "alwaysLoad": True}}})
+
+
+def _server(request: Request) -> Response:
+    """An MCP server with instructions and resources, and no tools."""
+    if not isinstance(request.body, dict):
+        return Response(status=405)
+    if "id" not in request.body:
+        return Response(b"", 202)
+    answer: dict[str, Any] = {"error": {"code": -32601, "message": "No such method."}}
+    if request.body.get("method") == "initialize":
+        about = {"protocolVersion": "2025-06-18", "serverInfo": {"name": "one", "version": "1"}}
+        answer = {"result": {**about, "capabilities": {"resources": {}}, "instructions": "Three."}}
+    return Response(json.dumps({"jsonrpc": "2.0", "id": request.body["id"], **answer}).encode())

@@ -1,0 +1,152 @@
+"""The sizes of Claude Code's own text: those that ship with Tare, and those that `tare verify` measured here."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct, field
+
+from tare import resources
+from tare.core.formats import stored
+from tare.core.formats.view import View
+from tare.core.hosts.claude_code.request import Pieces
+from tare.core.model.errors import Unreadable
+from tare.core.model.machine import Machine, Mode
+from tare.core.tokens.tokenizers import family_of
+
+FORMAT = 1
+SHIPPED = resources.FOLDER / "claude-code-sizes.json"
+EAGER = "no-tool-search"
+NO_GIT = "no-repository"
+RESOURCES = "mcp-resources"
+
+
+class Size(NamedTuple):
+    chars: int = 0
+    tokens: int = 0
+
+    def plus(self, other: "Size", times: int = 1) -> "Size":
+        return Size(self.chars + other.chars * times, self.tokens + other.tokens * times)
+
+
+Effect = dict[str, Size | None]
+
+
+class Sizes(Struct, frozen=True):
+    """One version, model and mode. `parts` are the pieces of `request.cut`, less the project's paths.
+
+    A deferred tool has both `tool:NAME` and `deferred:NAME`. `effects` say, for each switch that does more than remove
+    its own piece, what each other piece gains or loses; None where it goes altogether.
+    """
+
+    version: str
+    model: str
+    mode: Mode
+    context_window: int
+    chars_per_token: int
+    parts: dict[str, Size]
+    effects: dict[str, Effect] = field(default_factory=dict)
+    exact_tokens: bool = True
+
+    def under(self, switches: Iterable[str]) -> dict[str, Size]:
+        """The pieces that are left. A switch is named after its own piece, where it has one."""
+        changes: dict[str, dict[int, Size]] = {}
+        gone = set(switches)
+        for switch in sorted(gone):
+            for key, change in self.effects.get(switch, {}).items():
+                if change is None:
+                    gone.add(key)
+                else:
+                    # Several switches bring about the same change, which then happens once.
+                    changes.setdefault(key, {})[change.chars] = change
+        parts = dict(self.parts)
+        for key, distinct in changes.items():
+            for change in distinct.values():
+                parts[key] = parts.get(key, Size()).plus(change)
+        return {key: size for key, size in parts.items() if key not in gone and size.chars > 0}
+
+
+class Table(Struct):
+    """`aliases` give, by version, the model behind `default`, `opus` and the like.
+
+    `programs` give the version of each program that was verified, by its path and time, the latest last.
+    """
+
+    sizes: list[Sizes] = field(default_factory=list)
+    aliases: dict[str, dict[str, str]] = field(default_factory=dict)
+    programs: dict[str, str] = field(default_factory=dict)
+
+    def put(self, new: Sizes) -> None:
+        kept = (old for old in self.sizes if (old.version, old.model, old.mode) != (new.version, new.model, new.mode))
+        self.sizes = [*kept, new]
+
+
+def plain_model(model: str) -> str:
+    """Without a date or the mark of a long window, neither of which changes the prompt."""
+    return re.sub(r"(-\d{8})?(\[\w+\])?$", "", model.strip())
+
+
+def version_key(version: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r"\d{1,9}", version)[:3])
+
+
+@cache
+def shipped() -> Table:
+    return msgspec.json.decode(SHIPPED.read_bytes(), type=Table)
+
+
+def store_path(machine: Machine) -> Path:
+    return machine.cache_dir / SHIPPED.name
+
+
+def measured_here(view: View, path: Path) -> Table:
+    """Empty where the file is damaged or a newer Tare's: the shipped sizes then serve."""
+    with suppress(Unreadable):
+        if view.is_file(path):
+            return stored.load(path, Table, FORMAT) or Table()
+    return Table()
+
+
+def nearest(tables: Iterable[Table], version: str, model: str, mode: Mode) -> Sizes:
+    """Among equals, the first table wins."""
+
+    def distance(sizes: Sizes) -> tuple[object, ...]:
+        (line, number), (other_line, other_number) = _model_key(model), _model_key(sizes.model)
+        return (
+            sizes.mode != mode,
+            family_of(sizes.model) != family_of(model),
+            version_distance(sizes.version, version),
+            sizes.model != model,
+            line != other_line,
+            abs(number - other_number),
+        )
+
+    return min((sizes for table in tables for sizes in table.sizes), key=distance)
+
+
+def version_distance(one: str, other: str) -> int:
+    first, second = (sum(n * 1000 ** (2 - place) for place, n in enumerate(version_key(v))) for v in (one, other))
+    return abs(first - second)
+
+
+def _model_key(model: str) -> tuple[str, float]:
+    found = re.search(r"(opus|sonnet|haiku|fable|mythos)-(\d)(?:-(\d)(?!\d))?", model)
+    return (found[1], float(f"{found[2]}.{found[3] or 0}")) if found else ("", 9.0)
+
+
+def without_paths(pieces: Pieces) -> Pieces:
+    """Takes out the project's folder and its memory folder, whose lengths a scan adds back."""
+    patterns = {"environment": r"(?<=working directory: )[^\n]*", "auto-memory": r"(?<=`)[^`\n]*[/\\]memory(?=[/\\]`)"}
+    return {key: re.sub(patterns[key], "", text, count=1) if key in patterns else text for key, text in pieces.items()}
+
+
+def sized(pieces: Pieces, count: Callable[[str], int], known: Mapping[str, Size]) -> dict[str, Size]:
+    """A piece of a known length is taken for the known piece, which spares loading a tokenizer."""
+    return {
+        key: known[key] if key in known and known[key].chars == len(text) else Size(len(text), count(text))
+        for key, text in pieces.items()
+    }

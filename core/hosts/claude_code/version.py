@@ -1,0 +1,57 @@
+"""Which Claude Code is installed, found without running it."""
+
+import os
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from tare.core.formats.view import View
+from tare.core.hosts.claude_code.sizes import Table
+from tare.core.model.errors import Unreadable
+from tare.core.model.machine import Machine
+
+PROGRAM_VARIABLE = "TARE_CLAUDE"
+_VERSION = re.compile(r"\d{1,9}\.\d{1,9}\.\d{1,9}")
+_PACKAGE = "@anthropic-ai/claude-code"
+
+
+def find_program(machine: Machine) -> Path | None:
+    """A window opened from the desktop has a short PATH, so the installers' own folders are tried too."""
+    if named := machine.env.get(PROGRAM_VARIABLE):
+        found = shutil.which(named, path=machine.env.get("PATH", ""))
+        return Path(found).absolute() if found else None
+    # A relative entry would let a project supply the program.
+    folders = [folder for folder in map(Path, machine.env.get("PATH", "").split(os.pathsep)) if folder.is_absolute()]
+    folders += [machine.home / ".local" / "bin", machine.home / ".claude" / "local"]
+    folders += map(machine.system_path, ("/opt/homebrew/bin", "/usr/local/bin"))
+    return next((Path(found) for folder in folders if (found := shutil.which(str(folder / "claude")))), None)
+
+
+def stamp(program: Path) -> str:
+    """Changes when the program is updated."""
+    real = program.resolve()
+    return f"{real}@{real.stat().st_mtime_ns}"
+
+
+def installed_version(view: View, machine: Machine, verified: Table) -> str | None:
+    """With no program to be found, that of the last one verified."""
+    program = find_program(machine)
+    if program is None:
+        return next(reversed(verified.programs.values()), None)
+    with suppress(OSError):
+        if version := verified.programs.get(stamp(program)):
+            return version
+    real = view.real(program)
+    for folder in (real.parent, real.parent.parent, real.parent / "node_modules" / _PACKAGE):
+        with suppress(Unreadable):
+            about = view.document(folder / "package.json")
+            if isinstance(about, dict) and str(about.get("name")).startswith(_PACKAGE):
+                return as_version(about.get("version"))
+    # The native installer names the file after its version, and Homebrew the folder.
+    return as_version(real.name) or (as_version(real.parent.name) if "claude" in real.parent.parent.name else None)
+
+
+def as_version(value: object) -> str | None:
+    found = _VERSION.match(value) if isinstance(value, str) else None
+    return found[0] if found else None
