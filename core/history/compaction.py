@@ -57,7 +57,7 @@ class Avoided:
         if not self.optimistic:
             return f"{start} avoided nothing: no conversation would have grown past it."
         if self.careful is None:
-            return f"{start} avoided at most {replayed} weighted tokens, by the replay. No earlier history confirms it."
+            return f"{start} avoided at most {replayed} weighted tokens. No earlier history confirms the replay."
         careful = compact(min(self.careful, self.optimistic))
         return (
             f"{start} avoided {careful} to {replayed} weighted tokens. The careful end is the change per call since "

@@ -140,11 +140,6 @@ class History:
         slices, unread = load_slices(index, models), len(backlog) + len(failed)
         return cls(host_id, slices, index, models, reader.TRACE_KINDS, unread, skipped, tuple(problems))
 
-    def is_behind(self, machine: Machine) -> bool:
-        """Whether any transcript has changed since it was read. Costs one `stat` a file."""
-        reader = reader_of(self.host)
-        return bool(reader and self.index and len(Backlog(self.index, reader, machine)))
-
     def narrow(
         self,
         since: date | None = None,

@@ -2,20 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tare.core.costs.figures import plural
 from tare.core.history import trends
-from tare.core.history.history import History
+from tare.core.history.history import Conversation, History
 from tare.core.history.totals import Totals
 from tare.core.model.activity import Origin
+from tare.core.model.errors import Unreadable
+from tare.core.model.machine import Machine
 
 if TYPE_CHECKING:
     from tare.core.changes.journal import Entry
 
 _MOST_PERIODS = 400
+_MOST_DAYS_DRAWN = 62
+
+
+def applied_changes(machine: Machine) -> "list[Entry]":
+    """Empty where the journal is damaged: the scan reports that, and usage can do without the marks."""
+    from tare.core.changes.journal import Journal
+
+    try:
+        return Journal(machine).entries
+    except Unreadable:
+        return []
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,7 @@ class Usage:
 
     def __init__(self, whole: History, choice: Choice, entries: Sequence["Entry"] = ()) -> None:
         self.choice = choice
+        self.whole = whole
         self.any_day = whole.narrow(None, None, choice.project, choice.origins, choice.model)
         self.history = history = self.any_day.narrow(choice.since, choice.until)
         self.days = history.by_day()
@@ -63,6 +78,31 @@ class Usage:
             *([f"{span} ({plural(span.days, 'day')})"] if span else []),
         ]
         return ", ".join(parts)
+
+    @property
+    def suits_weeks(self) -> bool:
+        """Whether there are too many days to draw one by one."""
+        return bool(self.history.span and self.history.span.days > _MOST_DAYS_DRAWN)
+
+    @cached_property
+    def sized(self) -> list[Conversation]:
+        """The conversations whose context has a known size."""
+        return [each for each in self.history.conversations if each.peak]
+
+    @property
+    def largest(self) -> Conversation:
+        return max(self.sized, key=lambda each: each.totals.weighted_input)
+
+    def days_in(self, at: float) -> float:
+        """A moment as the days since the first, for a chart's axis."""
+        return (datetime.fromtimestamp(at) - self._start) / timedelta(1)
+
+    def moment_at(self, days: float) -> datetime:
+        return self._start + timedelta(days)
+
+    @cached_property
+    def _start(self) -> datetime:
+        return datetime.combine(self.history.span.first if self.history.span else date.today(), time())
 
     def timeline(self, weekly: bool) -> dict[date, Totals]:
         """The latest days or weeks, idle ones included, so that a chart's axis is even."""

@@ -1,29 +1,27 @@
-"""History as tables and charts. The page, the command and the exported report all show these."""
+"""History as tables and as a whole report. The page and the command show the same tables."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict
-from datetime import date, datetime
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tare.core.costs.figures import compact, count, money, number, percent
+from tare.core.costs.figures import Notation
 from tare.core.history import trends
 from tare.core.history.history import Conversation, Span
 from tare.core.history.totals import Totals
 from tare.core.history.usage import Usage
-from tare.core.report import palette
+from tare.core.report import usage_charts as charts
 from tare.core.report.document import (
-    BarChart,
     Block,
     Bullets,
     Cell,
     Column,
     Document,
     Figure,
-    LineChart,
     Paragraph,
     Section,
-    Series,
     Table,
     Unit,
 )
@@ -49,32 +47,42 @@ _MEASURES = (
     ("Baseline", Unit.PERCENT, "baseline_share"),
     ("Money", Unit.MONEY, "dollars"),
 )
+_ENGLISH = Notation()
 _ACTIVITY = 2  # So many of the measures need no token counts.
 
 
-def headline(usage: Usage) -> list[Figure]:
-    totals = usage.history.totals
+def headline(usage: Usage, write: Notation = _ENGLISH) -> list[Figure]:
+    totals, talks = usage.history.totals, len(usage.history.conversations)
     activity = [
-        Figure("Prompts", count(totals.prompts)),
-        Figure("Calls", count(totals.calls), f"{number(totals.turns)} a prompt" if totals.turns else ""),
+        Figure(
+            "Prompts",
+            write.count(totals.prompts),
+            f"in {write.count(talks)} conversation{'s' * (talks != 1)}" if talks else "",
+        ),
+        Figure("Calls", write.count(totals.calls), f"{write.number(totals.turns)} a prompt" if totals.turns else ""),
     ]
     if not totals.recorded:
         return [*activity, Figure("Tokens", NOT_RECORDED)]
-    share = Figure("Baseline's share", percent(totals.baseline_share), "of weighted input")
+    share = Figure("Baseline's share", write.percent(totals.baseline_share), "of weighted input")
     return [
         *activity,
-        Figure("Weighted input", compact(totals.weighted_input), f"{compact(totals.per_call)} a call"),
+        Figure("Weighted input", write.compact(totals.weighted_input), f"{write.compact(totals.per_call)} a call"),
         *([share] if totals.baseline_share else []),
-        Figure("Money", money(totals.dollars), "at API prices" if usage.history.index else "from the export"),
+        Figure("Money", write.money(totals.dollars), "at API prices" if usage.history.index else "from the export"),
     ]
 
 
-def totals_tables(usage: Usage) -> dict[str, Table]:
-    """By what they are grouped by."""
+def totals_tables(usage: Usage, short_names: bool = False) -> dict[str, Table]:
+    """By what they are grouped by. With `short_names`, a project's path is shown only where its name is not unique."""
+    names = Counter(map(project_name, usage.projects))
+    short = {folder for folder in usage.projects if not folder or (short_names and names[project_name(folder)] == 1)}
     groups: dict[str, Mapping[str, Totals]] = {
         "Week": {str(day): totals for day, totals in usage.weeks.items()},
         "Day": {str(day): totals for day, totals in usage.days.items()},
-        "Project": {str(folder or "unknown"): totals for folder, totals in usage.projects.items()},
+        "Project": {
+            project_name(folder) if folder in short else str(folder): totals
+            for folder, totals in usage.projects.items()
+        },
         "Model": {model or "unknown": totals for model, totals in usage.models.items()},
     }
     return {
@@ -94,31 +102,12 @@ def _cells(name: str, totals: Totals) -> list[Cell]:
     return [name, *values]
 
 
-def timeline_chart(usage: Usage, weekly: bool) -> BarChart:
-    periods = usage.timeline(weekly)
-    labels, each = [short_date(day) for day in periods], "each week" if weekly else "each day"
-    if not usage.history.totals.recorded:
-        calls = Series("Calls", [totals.calls for totals in periods.values()], palette.BLUE)
-        prompts = Series("Prompts", [totals.prompts for totals in periods.values()], palette.AMBER)
-        return BarChart(f"Activity {each}", labels, [prompts, calls], Unit.COUNT, stacked=False)
-    rest = [totals.weighted_input - totals.baseline for totals in periods.values()]
-    series = [Series("Weighted input", rest, palette.BLUE)]
-    if usage.history.totals.baseline:
-        baseline = Series("Baseline", [totals.baseline for totals in periods.values()], palette.AMBER)
-        series = [baseline, Series("The conversation", rest, palette.BLUE)]
-    return BarChart(f"Weighted input {each}", labels, series)
-
-
-def bands_chart(usage: Usage) -> BarChart:
-    shares = Series("Share of weighted input", [band.share for band in usage.bands], palette.BLUE)
-    return BarChart("Spend by context size", [band.label for band in usage.bands], [shares], Unit.PERCENT)
-
-
 def changes_table(usage: Usage) -> Table:
-    columns = [Column("Date"), Column("Change"), Column("Project")]
+    columns = [Column("No."), Column("Date"), Column("Change"), Column("Project")]
     columns += [Column("Saving promised", Unit.COUNT), Column("Saving seen", Unit.COUNT), Column("Conversations")]
     rows: list[list[Cell]] = [
         [
+            str(number),
             str(date.fromtimestamp(change.at)),
             change.title,
             change.project.name,
@@ -126,32 +115,14 @@ def changes_table(usage: Usage) -> Table:
             change.seen if change.seen is not None else "not yet" if change.before else None,
             f"{change.before} before, {change.after} after",
         ]
-        for change in usage.changes
+        for number, change in enumerate(usage.changes, 1)
     ]
     return Table(columns, rows)
 
 
-def conversations_table(conversations: Sequence[Conversation]) -> Table:
-    columns = [Column("Started"), Column("Project"), Column("Model"), Column("Prompts", Unit.COUNT)]
-    columns += [Column("Calls", Unit.COUNT), Column("Peak", Unit.COMPACT), Column("Weighted", Unit.COMPACT)]
+def periods_table(usage: Usage, first: Span, second: Span, write: Notation = _ENGLISH) -> Table:
     rows: list[list[Cell]] = [
-        [
-            f"{datetime.fromtimestamp(each.start):%Y-%m-%d %H:%M}",
-            project_name(each.project),
-            each.model or "unknown",
-            each.totals.prompts,
-            each.totals.calls,
-            *([each.peak, each.totals.weighted_input] if each.totals.recorded else [NOT_RECORDED] * 2),
-            each.totals.dollars,
-        ]
-        for each in conversations
-    ]
-    return Table([*columns, Column("Money", Unit.MONEY)], rows)
-
-
-def periods_table(usage: Usage, first: Span, second: Span) -> Table:
-    rows: list[list[Cell]] = [
-        [row.name, Unit(row.unit).write(row.first), Unit(row.unit).write(row.second), row.change]
+        [row.name, *map(getattr(write, row.unit), (row.first, row.second)), row.change]
         for row in trends.compare_periods(usage.any_day, first, second)
     ]
     spans = (Column(str(span), Unit.NUMBER) for span in (first, second))
@@ -187,10 +158,6 @@ def study_json(study: "Study") -> dict[str, object]:
     }
 
 
-def short_date(day: date) -> str:
-    return f"{day.day} {day:%b}"
-
-
 def project_name(folder: Path | None) -> str:
     return (folder.name or str(folder)) if folder else "unknown"
 
@@ -205,53 +172,34 @@ def usage_document(
     """Without `periods` it compares the latest two, and without `conversation` it draws the one that grew most."""
     history, tables = usage.history, totals_tables(usage)
     sections = [
-        Section("Each week", [timeline_chart(usage, weekly=True), tables["Week"]]),
+        Section("Each week", [charts.timeline(usage, weekly=True), tables["Week"]]),
         Section("By project", [tables["Project"]]),
         Section("By model", [tables["Model"]]),
     ]
     if history.span:
-        sections += _context_sections(usage, history.span, conversation)
+        sections += _context_sections(usage, conversation)
         pair = periods or trends.latest_periods(history.span)
         sections.append(Section("Two periods", [periods_table(usage, *pair)]))
     if study:
-        outcomes = study.outcomes
-        costs = Series("Windows", [each.weighted for each in outcomes], x=[each.compactions for each in outcomes])
-        chart = LineChart("Weighted tokens under each window", [costs], x_title="Compactions", x_unit=Unit.COUNT)
-        sections.append(Section("Compaction", [*map(Paragraph, study_notes(study)), chart, windows_table(study)]))
+        notes = map(Paragraph, study_notes(study))
+        sections.append(Section("Compaction", [*notes, charts.windows(study), windows_table(study)]))
     sections.append(Section("Notes", [Bullets([WEIGHTS, *history.caveats])]))
     data = usage.as_json() | ({"compaction": study_json(study)} if study else {})
     return Document(f"Usage of {host_title}", usage.scope, headline(usage), sections, data)
 
 
-def _context_sections(usage: Usage, span: Span, chosen: Conversation | None) -> list[Section]:
-    def over_time(title: str, points: list[tuple[float, int]], *more: Series) -> LineChart:
-        series = Series("Conversations", [size for _, size in points], x=[day(at) for at, _ in points], joined=False)
-        return LineChart(title, [series, *more], x_title=f"Days from {span.first}")
-
-    def day(at: float) -> float:
-        return (at - span.start) / 86_400
-
+def _context_sections(usage: Usage, chosen: Conversation | None) -> list[Section]:
     sections = []
     if usage.first_calls:
-        top, days = max(call.tokens for call in usage.first_calls), [day(change.at) for change in usage.changes]
-        marks = [Series("Tare's changes", [top] * len(days), x=days, joined=False)] if days else []
-        chart = over_time("Size of the first call", [(call.at, call.tokens) for call in usage.first_calls], *marks)
-        sections.append(Section("First calls", [chart, *([changes_table(usage)] if days else [])]))
-    if sized := [each for each in usage.history.conversations if each.peak]:
+        changes = [changes_table(usage)] if usage.changes else []
+        sections.append(Section("First calls", [charts.first_calls(usage, with_changes=True), *changes]))
+    if usage.sized:
         columns = [Column("Context"), Column("Calls", Unit.COUNT), Column("Share of spend", Unit.PERCENT)]
         blocks: list[Block] = [
-            bands_chart(usage),
+            charts.bands(usage),
             Table(columns, [[band.label, band.totals.calls, band.share] for band in usage.bands]),
-            over_time("Peak of each conversation", [(each.start, each.peak) for each in sized]),
-            _curve_chart(usage, chosen or max(sized, key=lambda each: each.peak)),
+            charts.peaks(usage),
+            charts.curve(usage, chosen or usage.largest),
         ]
         sections.append(Section("Context", blocks))
     return sections
-
-
-def _curve_chart(usage: Usage, conversation: Conversation) -> LineChart:
-    points = dict(enumerate(trends.curve(usage.history, conversation.id), 1))
-    dots = {call: point.context for call, point in points.items() if point.compacted}
-    series = [Series("Context", [point.context for point in points.values()], x=list(points))]
-    series += [Series("Compaction", list(dots.values()), x=list(dots), joined=False)] if dots else []
-    return LineChart(f"One conversation, begun on {date.fromtimestamp(conversation.start)}", series, x_title="Call")

@@ -11,10 +11,9 @@ from tare.core.cli.changing import DryRun, Tracked, add_all, carry_out
 from tare.core.cli.options import Common, with_common
 from tare.core.cli.output import say, say_json, say_table, warn
 from tare.core.model.activity import Origin
-from tare.core.model.errors import TareError, Unreadable
+from tare.core.model.errors import TareError
 
 if TYPE_CHECKING:
-    from tare.core.changes.journal import Entry
     from tare.core.history.compaction import Study
     from tare.core.history.history import History
     from tare.core.history.usage import Usage
@@ -44,7 +43,7 @@ def usage(
     tracked: Tracked = False,
 ) -> None:
     """Show where the tokens went: all of history, in all projects, unless narrowed."""
-    from tare.core.history.usage import Choice, Usage
+    from tare.core.history.usage import Choice, Usage, applied_changes
 
     if set_window is not None:
         return _set_window(common, set_window, dry_run, tracked)
@@ -60,7 +59,7 @@ def usage(
         only = [*(only or ()), Origin(common.mode.value)]
     choice = Choice(since, until, common.project, tuple(dict.fromkeys(only or ())), common.model or "")
     history = _load(common, csv)
-    found = Usage(history, choice, _changes(common) if out or not common.json else ())
+    found = Usage(history, choice, applied_changes(common.machine) if out or not common.json else ())
     study = _study(common, found, insist=compaction) if compaction or out else None
     if out:
         _export(common, found, study, out)
@@ -88,16 +87,6 @@ def _load(common: Common, csv: Path | None) -> "History":
     if reader_of(host_id) is None:
         raise TareError(f"{host_id} keeps no transcripts on this computer, so it has no usage to show.")
     return History.load(common.machine, host_id)
-
-
-def _changes(common: Common) -> "list[Entry]":
-    from tare.core.changes.journal import Journal
-
-    try:
-        return Journal(common.machine).entries
-    except Unreadable as error:
-        warn(f"Note: Tare's changes are not shown. {error}.")
-        return []
 
 
 def _study(common: Common, found: "Usage", insist: bool) -> "Study | None":

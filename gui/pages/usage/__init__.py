@@ -1,0 +1,1 @@
+"""The Usage page: where the tokens went."""
