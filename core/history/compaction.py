@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from statistics import median
 
 from tare.core.costs.figures import compact, number, percent, plural
 from tare.core.history.growth import Course, courses, observe
 from tare.core.history.history import History
 from tare.core.history.models import Model
-from tare.core.history.replay import HEADROOM, Aftermath, play
+from tare.core.history.replay import HEADROOM, Aftermath, Played, play
 from tare.core.model.activity import Origin
 from tare.core.model.progress import Progress
 
@@ -27,11 +26,12 @@ class Outcome:
     """All the conversations under one window; None is the model's own.
 
     `hit` is the share of long conversations that were compacted. A long one would outgrow the smallest window.
-    `saving` is a share of the weighted tokens with no window.
+    `saving` is a share of the weighted tokens with no window. `summaries` is their part that no transcript records.
     """
 
     window: int | None
     weighted: float
+    summaries: float
     compactions: int
     hit: float
     minutes: float
@@ -67,7 +67,7 @@ class Avoided:
 
 @dataclass(frozen=True)
 class Study:
-    """`actual` is what history really cost, with the same charge for summaries as the replay has."""
+    """`actual` is the weighted input in the transcripts."""
 
     outcomes: Sequence[Outcome]
     aftermath: Aftermath
@@ -81,7 +81,7 @@ class Study:
     @property
     def error(self) -> float:
         """How far the replay is from history, at the window that history seems to have had."""
-        return self.as_it_was.weighted / self.actual - 1
+        return (self.as_it_was.weighted - self.as_it_was.summaries) / self.actual - 1
 
     @property
     def advice(self) -> str:
@@ -92,10 +92,11 @@ class Study:
             return f"No window would save as much as {percent(_WORTH_SAVING)}, so there is no need to set one."
         if best == now:
             return f"Keep your window of {best.label}: it gets most of the saving with the fewest compactions."
+        present = f"your {now.label}" if now.window else "none"
         return (
             f"A window of {best.label} gets most of the saving with the fewest compactions: "
             f"{percent(best.weighted / now.weighted - 1, signed=True)} weighted tokens against "
-            f"{f'your {now.label}' if now.window else 'none'}, with {plural(best.compactions, 'compaction')} instead of "
+            f"{present}, with {plural(best.compactions, 'compaction')} instead of "
             f"{number(now.compactions)}."
         )
 
@@ -111,93 +112,77 @@ class Study:
         )
 
 
-class _Tally:
-    def __init__(self) -> None:
-        self.weighted, self.compactions, self.hit = 0.0, 0, 0
-
-    def add(self, weighted: float, compactions: int, own: bool) -> None:
-        self.weighted += weighted
-        self.compactions += compactions
-        self.hit += bool(compactions and own)
-
-
 def study(
     history: History, cap: int | None = None, model_window: int | None = None, progress: Progress | None = None
 ) -> Study | None:
     """`cap` is the window that is set now. None where history has no sizes of calls."""
-    aftermath = observe(history, compacted := [course for course in courses(history) if course.compactions])
-    triggers = [
-        each.before or course.calls[place - 1].context
-        for course in compacted
-        for place, each in course.compactions.items()
-        if each.automatic
-    ]
-    # A compaction is noticed a little past its trigger, so the lower ones are nearest to it.
-    had = round(median(sorted(triggers)[: (len(triggers) + 1) // 2])) + HEADROOM if triggers else None
-    del compacted
-    tallies = {window: _Tally() for window in (*_CANDIDATES, cap, had, None)}
-    long, actual, widest = 0, 0.0, 0
-    sums: list[_Sums] = []
-    for done, course in enumerate(courses(history)):
+    aftermath, had = observe(history)
+    limits = _limits(history, model_window)
+    windows = [*sorted(filter(None, {*_CANDIDATES, cap, had})), None]
+    threads = []
+    for course in courses(history):
         if progress:
             progress.check()
-            progress.report(done, len(history.threads), "Replaying conversations")
-        limit, own = _limit(history, course, model_window), course.thread.origin is not Origin.SUBAGENT
-        results = _play_all(course, list(tallies), limit, aftermath)
-        for window, result in results.items():
-            tallies[window].add(*result, own)
-        real = sum(call.weighted for call in course.calls)
-        real += sum(aftermath.summary_cost(course.calls[place - 1].context) for place in course.compactions)
-        actual, widest = actual + real, max(widest, limit)
-        long += bool(own and results[LEAST_WINDOW][1])
-        peak = max(call.context for call in course.calls)
-        sums.append(_Sums(course.calls[0].at, peak, len(course.calls), real, results[None][0] - results[cap][0]))
-    if not actual:
+            progress.report(len(threads), len(history.threads), "Replaying conversations")
+        threads.append(_replayed(course, windows, limits.get(course.calls[-1].model, _USUAL_WINDOW), aftermath))
+    if not threads:
         return None
-    outcomes = {
-        window: Outcome(
-            window,
-            tally.weighted,
-            tally.compactions,
-            min(1, tally.hit / long) if long else 0,
-            tally.compactions * aftermath.seconds / 60,
-            1 - tally.weighted / tallies[None].weighted,
-        )
-        for window, tally in tallies.items()
-    }
-    offered = sorted({window for window in _CANDIDATES if window < widest} | ({cap} if cap else set()))
-    listed = [outcomes[window] for window in (*offered, None)]
-    recommended, avoided = _recommend(listed, outcomes[cap]), _avoided(sums, cap) if cap else None
-    return Study(listed, aftermath, long, actual, outcomes[cap], recommended, avoided, outcomes[had])
+    long = [thread for thread in threads if thread.own and thread.played[LEAST_WINDOW].compactions]
+    unlimited = sum(thread.played[None].weighted for thread in threads)
+
+    def outcome(window: int | None) -> Outcome:
+        weighted, summaries, compactions = map(sum, zip(*(thread.played[window] for thread in threads), strict=True))
+        hit = sum(bool(thread.played[window].compactions) for thread in long) / (len(long) or 1)
+        minutes = compactions * aftermath.seconds / 60
+        return Outcome(window, weighted, summaries, compactions, hit, minutes, 1 - weighted / unlimited)
+
+    offered = [each for each in windows if each in (cap, None) or (each in _CANDIDATES and each < max(limits.values()))]
+    outcomes, current = list(map(outcome, offered)), outcome(cap)
+    actual, avoided = sum(thread.real for thread in threads), _avoided(threads, cap) if cap else None
+    return Study(outcomes, aftermath, len(long), actual, current, _recommend(outcomes, current), avoided, outcome(had))
 
 
 @dataclass(frozen=True)
-class _Sums:
+class _Replayed:
+    """`real` is the thread's weighted input in its transcript, and `summaries` the charge for its real compactions."""
+
+    own: bool
     start: float
     peak: int
     calls: int
-    weighted: float
-    saved: float
+    real: float
+    summaries: float
+    played: dict[int | None, Played]
 
 
-def _limit(history: History, course: Course, model_window: int | None) -> int:
-    """Where the host compacts this thread with no window set."""
-    own = history.models.get(course.calls[-1].model, Model()).window
-    limit = min(filter(None, (own, model_window)), default=_USUAL_WINDOW)
-    peak = max(call.context for call in course.calls)
-    return limit if peak <= limit else max(MOST_WINDOW, peak + HEADROOM)
+def _limits(history: History, model_window: int | None) -> dict[str, int]:
+    """Each model's window. One that was seen to go past it has its long context switched on."""
+    limits: dict[str, int] = {}
+    for each in history.slices:
+        listed = history.models.get(each.model, Model()).window
+        limit = limits.get(each.model) or min(filter(None, (listed, model_window)), default=_USUAL_WINDOW)
+        limits[each.model] = limit if each.peak <= limit else max(MOST_WINDOW, each.peak + HEADROOM)
+    return limits
 
 
-def _play_all(
-    course: Course, windows: list[int | None], limit: int, aftermath: Aftermath
-) -> dict[int | None, tuple[float, int]]:
-    steps, results = course.steps(aftermath), {}
-    result = None
-    for window in sorted(windows, key=lambda window: window or 2**62):
-        if result is None or result[1]:  # Once a window is never reached, no larger one is.
-            result = play(steps, course.baseline, min(window or limit, limit), aftermath)
-        results[window] = result
-    return results
+def _replayed(course: Course, windows: list[int | None], limit: int, aftermath: Aftermath) -> _Replayed:
+    """`windows` go from the smallest up."""
+    steps, calls, played = course.steps(aftermath), course.calls, {}
+    result, last = None, 0
+    for window in windows:
+        if result is None or (result.compactions and last < limit):  # Once a window is not reached, no larger one is.
+            last = min(window or limit, limit)
+            result = play(steps, course.baseline, last, aftermath)
+        played[window] = result
+    return _Replayed(
+        own=course.thread.origin is not Origin.SUBAGENT,
+        start=calls[0].at,
+        peak=max(call.context for call in calls),
+        calls=len(calls),
+        real=sum(call.weighted for call in calls),
+        summaries=sum(aftermath.summary_cost(calls[place - 1].context) for place in course.compactions),
+        played=played,
+    )
 
 
 def _recommend(outcomes: Sequence[Outcome], current: Outcome) -> Outcome | None:
@@ -210,15 +195,17 @@ def _recommend(outcomes: Sequence[Outcome], current: Outcome) -> Outcome | None:
     return current if as_good else best
 
 
-def _avoided(sums: list[_Sums], cap: int) -> Avoided | None:
+def _avoided(threads: list[_Replayed], cap: int) -> Avoided | None:
     """A conversation keeps the window that it began with, so this one came after the last that outgrew it."""
-    began = max((each.start for each in sums if each.peak > cap), default=0.0)
-    before, after = [each for each in sums if each.start <= began], [each for each in sums if each.start > began]
+    began = max((each.start for each in threads if each.peak > cap), default=0.0)
+    before, after = [each for each in threads if each.start <= began], [each for each in threads if each.start > began]
     if not after:
         return None
     careful = None
     if before:
-        per_call = sum(each.weighted for each in before) / sum(each.calls for each in before)
-        careful = max(0.0, sum(per_call * each.calls - each.weighted for each in after))
+        per_call = sum(each.real + each.summaries for each in before) / sum(each.calls for each in before)
+        careful = max(0.0, sum(per_call * each.calls - each.real - each.summaries for each in after))
     since = date.fromtimestamp(min(each.start for each in after))
-    return Avoided(cap, since, max(0.0, sum(each.saved for each in after)), careful)
+    return Avoided(
+        cap, since, max(0.0, sum(each.played[None].weighted - each.played[cap].weighted for each in after)), careful
+    )

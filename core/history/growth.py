@@ -10,7 +10,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from tare.core.history.history import History
-from tare.core.history.replay import DEFAULT_SECONDS, DEFAULT_SUMMARY, Aftermath, Step
+from tare.core.history.replay import DEFAULT_SECONDS, DEFAULT_SUMMARY, HEADROOM, Aftermath, Step
 from tare.core.history.slices import ThreadFacts
 from tare.core.history.totals import READ_WEIGHT, WRITE_5M_WEIGHT, weighted_input
 
@@ -76,7 +76,7 @@ class Course:
         )
 
 
-def courses(history: History) -> Iterator[Course]:
+def courses(history: History, only_compacted: bool = False) -> Iterator[Course]:
     """One at a time, so that a long history is never in memory whole."""
     if history.index is None or history.span is None:
         return
@@ -85,9 +85,11 @@ def courses(history: History) -> Iterator[Course]:
         compactions[thread].append(RealCompaction(*facts))
     rows = history.index.query(
         "SELECT thread, at, model, context, input, write_5m, write_1h, read FROM calls "
-        "WHERE context AND at >= ? AND at < ? ORDER BY thread, at, context",
+        "WHERE context AND at >= ? AND at < ? AND (? OR thread IN (SELECT thread FROM compactions)) "
+        "ORDER BY thread, at, context",
         history.span.start,
         history.span.end,
+        not only_compacted,
     )
     for thread, group in groupby(rows, itemgetter(0)):
         if thread in history.threads:
@@ -98,17 +100,21 @@ def courses(history: History) -> Iterator[Course]:
             yield Course(history.threads[thread], calls, inside)
 
 
-def observe(history: History, compacted: Sequence[Course]) -> Aftermath:
-    """Medians over the real compactions."""
+def observe(history: History) -> tuple[Aftermath, int | None]:
+    """Medians over the real compactions, and the window that they point to."""
+    compacted = list(courses(history, only_compacted=True))
     found = [
         (course, course.calls[number], each) for course in compacted for number, each in course.compactions.items()
     ]
     if not found:
-        return Aftermath()
+        return Aftermath(), None
+    triggers = sorted(each.before for _, _, each in found if each.automatic and each.before)
+    # A compaction is noticed a little past its trigger, so the lower ones are nearest to it.
+    window = triggers[len(triggers) // 4] + HEADROOM if triggers else None
     added = max(0.0, median(call.context - course.baseline for course, call, _ in found))
     summaries = [each.after for _, _, each in found if each.after]
     rise, rereads, calls_a_read, tokens_a_read = _rereading(history, compacted)
-    return Aftermath(
+    aftermath = Aftermath(
         observed=len(found),
         size_after=median(call.context for _, call, _ in found),
         added=added,
@@ -119,6 +125,7 @@ def observe(history: History, compacted: Sequence[Course]) -> Aftermath:
         reread_calls=rereads * calls_a_read / len(found),
         reread_tokens=rereads * tokens_a_read / len(found),
     )
+    return aftermath, window
 
 
 def _rereading(history: History, compacted: Sequence[Course]) -> tuple[float, float, float, float]:

@@ -136,7 +136,7 @@ def _advanced(file: _File, source: Source, part: Part) -> FileState:
     old = file.state
     end, tail = (part.end, part.tail) if part.end > old.end else (old.end, old.tail)
     stamp, written = (file.stamp, file.written) if source.stop == sys.maxsize else ("", old.written)
-    torn = part.torn or (old.torn and end == old.end)
+    torn = part.torn or (old.torn and source.start > old.end)  # An earlier part of this reading found it.
     return FileState(stamp, written, end, tail, old.skipped + part.skipped, torn)
 
 

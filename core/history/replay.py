@@ -27,6 +27,14 @@ class Step(NamedTuple):
     reset: int = 0
 
 
+class Played(NamedTuple):
+    """`summaries` is a part of `weighted`. `compactions` are the automatic ones."""
+
+    weighted: float
+    summaries: float
+    compactions: int
+
+
 @dataclass(frozen=True)
 class Aftermath:
     """What a compaction leaves behind and costs. It was taken from `observed` compactions, or else is assumed.
@@ -54,15 +62,14 @@ class Aftermath:
         return context * READ_WEIGHT + self.summary * OUTPUT_WEIGHT
 
 
-def play(steps: Sequence[Step], baseline: int, window: int, aftermath: Aftermath) -> tuple[float, int]:
-    """The weighted tokens, and the number of automatic compactions."""
+def play(steps: Sequence[Step], baseline: int, window: int, aftermath: Aftermath) -> Played:
     restart = aftermath.size_for(baseline)
     trigger = max(window - HEADROOM, restart + aftermath.reread_tokens + _LEAST_GAIN)
-    size = total = 0.0
+    size = total = summaries = 0.0
     compactions = 0
     for growth, kept_weight, new_weight, reset in steps:
         if reset or (size and size + growth > trigger):
-            total += aftermath.summary_cost(size + growth)
+            summaries += aftermath.summary_cost(size + growth)
             size = reset or restart
             cached = min(aftermath.cached, size)
             total += cached * READ_WEIGHT + (size - cached) * new_weight
@@ -76,4 +83,4 @@ def play(steps: Sequence[Step], baseline: int, window: int, aftermath: Aftermath
         else:
             size = max(size + growth, min(size, baseline))
             total += size * kept_weight
-    return total, compactions
+    return Played(total + summaries, summaries, compactions)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from tare.core.history.index import Index
 from tare.core.history.models import Model
-from tare.core.history.totals import READ_WEIGHT, Totals, weighted_input
+from tare.core.history.totals import READ_WEIGHT, WRITE_1H_WEIGHT, WRITE_5M_WEIGHT, Totals
 from tare.core.model.activity import Origin
 
 BAND_TOKENS = 50_000
@@ -58,13 +58,11 @@ def load_slices(index: Index, models: Mapping[str, Model]) -> list[Slice]:
     threads = load_threads(index)  # Last, as another Tare may be adding to the index.
     slices = []
     answers: dict[int, list[tuple[float, str]]] = defaultdict(list)
-    for thread, model, start, end, peak, count, counted, baseline, baseline_read, *tokens in calls:
+    for thread, model, start, end, peak, count, counted, resent, *tokens in calls:
         fresh, write_5m, write_1h, read, output = tokens
         price = models.get(model, Model()).price
         rates = replace(price.at(peak), tier=None) if price and counted else None
         spent = rates.of_call(fresh, read, write_5m, write_1h, output) if rates else 0
-        uncached_weight = weighted_input(fresh, write_5m, write_1h) / (fresh + write_5m + write_1h or 1)
-        resent = baseline_read * READ_WEIGHT + (baseline - baseline_read) * uncached_weight
         totals = Totals(0, count, counted, counted if rates else 0, *tokens, spent, resent)
         slices.append(Slice(threads[thread], date.fromtimestamp(start), start, end, model, peak, totals))
         answers[thread].append((end, model))
@@ -81,9 +79,11 @@ def load_slices(index: Index, models: Mapping[str, Model]) -> list[Slice]:
 def _calls_query(models: Mapping[str, Model]) -> str:
     """Calls are only added up within one price tier. The baseline leads a request, so it is the first part cached."""
     tiers = "".join(f", context > {int(above)}" for above in set(_tiers(models)) if above % BAND_TOKENS)
+    uncached_weight = f"(input + write_5m * {WRITE_5M_WEIGHT} + write_1h * {WRITE_1H_WEIGHT}) / max(context - read, 1)"
     return f"""
         SELECT thread, model, min(at), max(at), max(context), count(*), sum(context + output > 0),
-            total(min(baseline, context)), total(min(baseline, read)),
+            total(CASE WHEN baseline <= read THEN baseline * {READ_WEIGHT}
+                ELSE read * {READ_WEIGHT} + (min(baseline, context) - read) * {uncached_weight} END),
             sum(input), sum(write_5m), sum(write_1h), sum(read), sum(output)
         FROM calls CROSS JOIN threads ON id = thread
         GROUP BY thread, {_QUARTER}, (context - 1) / {BAND_TOKENS}, model {tiers}"""

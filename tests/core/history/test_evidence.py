@@ -1,0 +1,93 @@
+from datetime import timedelta
+
+import pytest
+
+from tare.core.history.evidence import Evidence, Verdict
+from tare.core.history.history import History
+from tare.core.model.baseline import Baseline
+from tare.core.model.items import Item, Kind, Scope, Trait
+from tests.support.files import lay_out
+from tests.support.transcripts import START, Session, weeks_of_work
+
+OLD = (START - timedelta(1)).timestamp()
+
+
+def item(name, *traces, **fields):
+    return Item(
+        **{"id": name, "kind": Kind.SKILL, "name": name, "scope": Scope.USER, "since": OLD} | fields, traces=traces
+    )
+
+
+@pytest.fixture
+def evidence(machine):
+    return lambda: Evidence(History.load(machine, "claude-code"))
+
+
+@pytest.fixture
+def shop(home):
+    weeks_of_work(home, home / "shop")
+    return home / "shop"
+
+
+@pytest.mark.parametrize(
+    ("subject", "reason"),
+    [
+        (item("rule"), "leaves no trace"),
+        (item("odd", "glance:x"), "leaves no trace"),
+        (item("new", "skill:x", since=OLD + 5 * 86_400), "after this history began"),
+        (item("ageless", "skill:x", since=None), "how long"),
+        (item("off", "skill:x", enabled=False), "It is off"),
+        (item("plugin", "skill:x", traits=Trait.HAS_HOOKS), "hooks"),
+    ],
+)
+def test_no_evidence_is_not_unused(shop, evidence, subject, reason):
+    finding = evidence().of(subject)
+    assert finding.verdict is Verdict.NO_EVIDENCE
+    assert reason in finding.reason
+
+
+def test_unused_takes_enough_history(home, evidence):
+    subject = item("pdf", "skill:pdf")
+    weeks_of_work(home, home / "shop", days=5)
+    assert "only 10 prompts over 5 days" in evidence().of(subject).reason
+    weeks_of_work(home, home / "shop", days=9, start=START + timedelta(5))
+    finding = evidence().of(subject)
+    assert (finding.verdict, finding.reason) == (Verdict.UNUSED, "Never used in 28 prompts over 14 days.")
+
+
+def test_in_a_long_history_an_item_need_only_be_older_than_the_last_month(home, shop, evidence):
+    weeks_of_work(home, shop, start=START + timedelta(60))
+    assert evidence().of(item("pdf", "skill:pdf", since=OLD + 40 * 86_400)).verdict is Verdict.UNUSED
+
+
+def test_transcripts_decide_not_the_hosts_counters(home, shop, evidence):
+    lay_out(home, {".claude.json": {"skillUsage": {"idle": {"usageCount": 9}}}})
+    session = Session(home, shop).slash("pdf").slash("pdf").save()
+    pdf = item("pdf", "skill:pdf", "slash:pdf")
+    finding = evidence().of(pdf)
+    assert (finding.uses, finding.last_used, finding.projects, finding.only_by_slash) == (2, session.at, {shop}, True)
+    assert evidence().of(item("idle", "skill:idle")).verdict is Verdict.UNUSED
+    session.call(tools=[("Skill", {"skill": "pdf"})]).save()
+    assert not evidence().of(pdf).only_by_slash
+
+
+def test_parents_and_projects(home, shop, evidence):
+    Session(home, home / "blog").prompt().call(tools=["mcp__db__ask", ("Skill", {"skill": "lint"})]).save()
+    items = (
+        item("db"),
+        item("ask", "tool:mcp__db__ask", parent="db", since=None),
+        item("drop", "tool:mcp__db__drop", parent="db", since=None),
+        item("lint", "skill:lint", scope=Scope.PROJECT),
+        item("kit"),
+        item("kit-skill", "skill:kit", parent="kit"),
+        item("kit-rule", parent="kit"),
+    )
+    baseline = Baseline("claude-code", "model", items)
+
+    def verdicts(project, **options):
+        return [finding.verdict.value for finding in evidence().of_all(baseline, project, **options).values()]
+
+    assert verdicts(shop) == ["used", "used", "unused", "unused", "no evidence", "unused", "no evidence"]
+    assert verdicts(shop, only_here=True)[:2] == ["unused", "unused"]
+    assert verdicts(home / "new")[3] == "no evidence"
+    assert (evidence().covers(shop), evidence().covers(home / "blog")) == (True, False)
