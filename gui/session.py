@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from shiboken6 import isValid
 
 from tare.core.arrivals import Arrivals, take_arrivals
 from tare.core.changes.journal import Status
@@ -53,6 +54,7 @@ class Session(QObject):
     noticed = Signal(str, str)
     """A sentence for the user, and its tone."""
     page_wanted = Signal(str, str)
+    setup_wanted = Signal(object, object)
     review_wanted = Signal()
     exported = Signal(object)
     applied = Signal(object)
@@ -156,8 +158,9 @@ class Session(QObject):
         act: Callable[[Workbench], Any],
         done: Callable[[Any], object] | None = None,
         failed: Callable[[str], object] | None = None,
+        owner: QObject | None = None,
     ) -> Job | None:
-        """The one way to change the workbench. `done` gets the result, after the signals have gone out."""
+        """The one way to change the workbench. `done` gets the result, after the signals, while `owner` lasts."""
         if (bench := self.bench) is None:
             return None
 
@@ -170,12 +173,12 @@ class Session(QObject):
         def take(outcome: _Outcome) -> None:
             if bench is self.bench:
                 self._take(bench, outcome)
-                if done:
+                if done and isValid(owner or self):
                     done(outcome.result)
 
         def fail(message: str) -> None:
             if bench is self.bench:
-                (failed or self._warn)(message)
+                (failed if failed and isValid(owner or self) else self._warn)(message)
 
         return Job(self, work, take, fail, self._worker)
 
@@ -221,6 +224,7 @@ class Session(QObject):
     def _first_scanned(self, found: tuple[list[str], Arrivals, opening.Choices]) -> None:
         notices, self.arrivals, self.choices = found
         self.scanned.emit()
+        self.planned.emit()
         self.history.reload()
         if notices:
             self.notify("\n".join(notices), "warning")

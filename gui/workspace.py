@@ -4,20 +4,25 @@ from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from tare.core.changes.journal import Entry, Status
 from tare.core.hosts.protocol import Host
 from tare.core.model.machine import Setup
+from tare.core.model.progress import Progress
 from tare.core.presenting.opening import first_setup
+from tare.gui import actions
 from tare.gui.kit import dialogs, numbers
-from tare.gui.kit.cards import EmptyState
+from tare.gui.kit.cards import Card, EmptyState
 from tare.gui.kit.jobs import Job
 from tare.gui.kit.layout import STRETCH, column, row
 from tare.gui.kit.page import Page
-from tare.gui.kit.text import button
+from tare.gui.kit.text import Label, button
 from tare.gui.launch import Request
+from tare.gui.menus import fill_menus
 from tare.gui.pages import load_page
 from tare.gui.pending import PendingBar
 from tare.gui.pickers import Pickers
@@ -36,6 +41,7 @@ class Workspace(QWidget):
         self.pages: dict[str, Page] = {}
         self._wanted, self._subject = "baseline", ""
         self._looked = False
+        self._demo_folder: TemporaryDirectory[str] | None = None
         self.pickers = Pickers(session, self.open)
         self.pending = PendingBar(session)
         self._stack = QStackedWidget()
@@ -47,14 +53,31 @@ class Workspace(QWidget):
         self.tools = row()
         if find_spec("tare.gui.profiles") and find_spec("tare.gui.profiles.button"):
             self.tools.addWidget(import_module("tare.gui.profiles.button").ProfileButton(session))
+        self.export = button("Export report", self.export_report, icon="export")
+        self.tools.addWidget(self.export)
+        self._demo_note = Label("This is a sample setup in a temporary folder.", "caption", wrap=True)
+        self.leave = button("Leave the demo", self._leave_demo, "inline")
+        self._demo_box = Card(
+            Label("Demo", "pill", tone="info"), self._demo_note, row(self.leave, STRETCH), gap=4, margins=10
+        )
+        window.sidebar.footer.addWidget(self._demo_box)
+        self._demo_box.hide()
         top = row(self.pickers, STRETCH, self.tools, margins=(16, 12, 16, 12))
         self.setLayout(column(top, (self._stack, 1), self.pending, gap=0))
         window.sidebar.chosen.connect(self.show_page)
         session.page_wanted.connect(self.show_page)
         session.noticed.connect(self.toast.say)
         session.exported.connect(self._exported)
+        session.applied.connect(self._applied)
+        session.review_wanted.connect(lambda: actions.review(self, session))
+        session.setup_wanted.connect(self._go_to)
         session.opened.connect(self._show)
         session.planned.connect(self._show)
+        fill_menus(window, self)
+
+    @property
+    def in_demo(self) -> bool:
+        return self.session.machine != self._window.machine
 
     @property
     def has_pending(self) -> bool:
@@ -62,10 +85,14 @@ class Workspace(QWidget):
 
     def start(self, request: Request) -> None:
         self.show_page("baseline")
-        self._find(request)
+        self._start_demo(request) if request.demo else self._find(request)
 
     def look_again(self) -> None:
-        self.session.refresh() if self.session.host else self._find(Request())
+        if self.session.host:
+            self.session.refresh()
+            self.session.history.reload()
+        else:
+            self._find(Request())
 
     def open(self, host: Host | None, setup: Setup) -> None:
         session = self.session
@@ -75,7 +102,10 @@ class Workspace(QWidget):
             self.after_discarding("Discard and open", lambda: session.open(host, setup))
 
     def open_demo(self) -> None:
-        pass
+        self.after_discarding("Discard and open", lambda: self._start_demo(Request()))
+
+    def export_report(self) -> None:
+        actions.report(self, self.session, self.pages)
 
     def after_discarding(self, action: str, then: Callable[[], object]) -> None:
         if self.session.plan and self.has_pending:
@@ -94,6 +124,35 @@ class Workspace(QWidget):
 
     def shut_down(self) -> None:
         self.session.close()
+        if self._demo_folder:
+            self._demo_folder.cleanup()
+
+    def _start_demo(self, request: Request) -> None:
+        if self._demo_folder:
+            self._demo_folder.cleanup()
+        self._demo_folder = TemporaryDirectory(prefix="tare-demo-", ignore_cleanup_errors=True)
+        folder = Path(self._demo_folder.name).resolve()
+
+        def lay_out(progress: Progress) -> tuple[Host | None, Setup]:
+            from tare.core.demo import lay_out_demo
+
+            setup = lay_out_demo(folder)
+            return first_setup(setup.machine, request.host, setup.project, request.model, request.mode)
+
+        self._looked = False
+        self.session.open(None, self.session.setup)
+        Job(self, lay_out, self._found)
+
+    def _leave_demo(self) -> None:
+        self._find(Request())
+
+    def _go_to(self, host: Host, setup: Setup) -> None:
+        self.open(host, setup)
+        self.show_page("baseline")
+
+    def _applied(self, entry: Entry) -> None:
+        undo = "Call off" if entry.status is Status.WAITING else "Undo"
+        self.toast.say(actions.outcome(entry), "good", undo, lambda: actions.revert(self.session, entry))
 
     def _find(self, request: Request) -> None:
         asked = (self._window.machine, request.host, request.project, request.model, request.mode)
@@ -113,6 +172,11 @@ class Workspace(QWidget):
         session, page = self.session, self.pages.get(self._wanted)
         ready = page is not None and (session.plan is not None or (self._looked and not page.needs_scan))
         self.pending.setVisible(self.has_pending or (ready and self._wanted == "baseline"))
+        self._demo_box.setVisible(self.in_demo)
+        for index in range(self.tools.count()):
+            if (item := self.tools.itemAt(index)) and (tool := item.widget()):
+                tool.setVisible(session.host is not None)
+        self.export.setEnabled(session.plan is not None)
         if page and ready:
             self._stack.setCurrentWidget(page)
             subject, self._subject = self._subject, ""

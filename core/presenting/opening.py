@@ -45,7 +45,9 @@ def remember(host: Host, setup: Setup) -> None:
         update_preferences(setup.machine, host=host.id, project=setup.project, recent_projects=recent, mode=setup.mode)
 
 
-def short_path(path: Path, home: Path) -> str:
+def short_path(path: Path, home: Path, project: Path | None = None) -> str:
+    if project and path.is_relative_to(project) and not home.is_relative_to(project):
+        return str(path.relative_to(project))
     return str("~" / path.relative_to(home)) if path.is_relative_to(home) else str(path)
 
 

@@ -1,6 +1,6 @@
 """A baseline and its plan as the rows of a tree: the user's part, then the host's, each by layer."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import lru_cache
@@ -29,7 +29,7 @@ class Tick(Enum):
 class Row(Struct, frozen=True, gc=False):
     """`now` and `after` include the children. They are None where nothing in the row is known.
 
-    `incomplete` says that an unknown part is left out of them. `pending` says that the plan flips this very switch.
+    `incomplete` says that an unknown part is left out of them.
     """
 
     key: str
@@ -40,7 +40,6 @@ class Row(Struct, frozen=True, gc=False):
     after: int | None
     badge: str = ""
     enabled: bool = True
-    pending: bool = False
     estimated: bool = False
     incomplete: bool = False
 
@@ -59,10 +58,21 @@ class Outline:
     total: int = 0
     heaviest: int = 0
 
-    def below(self, key: str) -> Iterator[str]:
-        for child in self.children.get(key, ()):
-            yield child
-            yield from self.below(child)
+    def share(self, row: Row) -> float | None:
+        return row.now / self.total if row.now and self.total else None
+
+    def group_of(self, layer: Layer) -> str:
+        """The heavier one, where both the user and the host have a part in the layer."""
+        groups = [self.rows[key] for key in self.children[ROOT] if self.rows[key].layer is layer]
+        return max(groups, key=lambda row: row.now or 0).key
+
+    def switches_below(self, key: str, children: dict[str, list[str]] | None = None) -> list[str]:
+        """The topmost items with a switch under a row. `children` may narrow them to what a search shows."""
+        found = []
+        for child in (children or self.children).get(key, ()):
+            is_whole = not children or len(children.get(child, ())) == len(self.children.get(child, ()))
+            found += [child] if self.items[child].switchable and is_whole else self.switches_below(child, children)
+        return found
 
     def arranged(self, search: str, value: Callable[[Row], Any], descending: bool) -> dict[str, list[str]]:
         """`children`, narrowed to the search and sorted. Rows with no value go last, and none leaves its heading."""
@@ -144,7 +154,6 @@ def _item_row(item: Item, before: Baseline, after: Baseline, layer: Layer, parts
         later,
         _badge(shown),
         shown.enabled,
-        item.state is not shown.state,
         item.basis is Basis.ESTIMATED or any(part.estimated for part in parts),
         unknown or any(part.incomplete for part in parts),
     )

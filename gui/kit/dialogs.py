@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QWidget
 
@@ -23,6 +23,10 @@ class Dialog(QDialog):
         self.body, self.footer = column(*parts), row(STRETCH)
         self.setLayout(column(column(self.title, self.text, gap=4), (self.body, 1), self.footer, gap=14, margins=20))
         self.text.set(text)
+
+    def fit(self, width: int, height: int) -> None:
+        """That large, where the screen has the room."""
+        self.resize(QSize(width, height).boundedTo(self.screen().availableSize() - QSize(40, 60)))
 
     def add_buttons(self, action: str = "", act: Callable[[], object] | None = None) -> QPushButton:
         """Cancel and `action`, which is returned and accepts unless `act` is given. With no action, only Close."""

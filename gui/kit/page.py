@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from tare.core.report.document import Section
     from tare.gui.session import Session
 
+SEARCH = "?"
+"""As a subject, it asks for the page's search field."""
+
 
 class Page(QWidget):
     """Built when first opened. With `needs_scan`, the window shows something else until there is a plan."""

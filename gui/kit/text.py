@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QLabel, QPlainTextEdit, QPushButton, QSizePolicy, 
 
 from tare.gui.kit import icons, theme
 
+_MOST_FITTED_LINES = 40
+
 
 def tip(text: str) -> str:
     """For `setToolTip` and `ToolTipRole`, which would otherwise take markup at its word."""
@@ -73,9 +75,9 @@ class ElidedLabel(Label):
 
 
 class CodeView(QPlainTextEdit):
-    """Read-only text in a fixed-width font."""
+    """Read-only text in a fixed-width font. With `fit`, it is as tall as its text, for a page that scrolls."""
 
-    def __init__(self, text: str = "", name: str = "Text", *, wrap: bool = True) -> None:
+    def __init__(self, text: str = "", name: str = "Text", *, wrap: bool = True, fit: bool = False) -> None:
         super().__init__(text)
         self.setReadOnly(True)
         self.setTextInteractionFlags(self.textInteractionFlags() | Qt.TextInteractionFlag.TextSelectableByKeyboard)
@@ -84,12 +86,19 @@ class CodeView(QPlainTextEdit):
         self.setAccessibleName(name)
         mode = QTextOption.WrapMode
         self.setWordWrapMode(mode.WrapAtWordBoundaryOrAnywhere if wrap else mode.NoWrap)
+        if fit:
+            self.document().documentLayout().documentSizeChanged.connect(self._fit)
+            self._fit()
+
+    def _fit(self) -> None:
+        lines = min(self.document().lineCount(), _MOST_FITTED_LINES)
+        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 21)
 
 
 def button(
     text: str, clicked: Callable[[], object] | None = None, role: str = "", *, icon: str = "", hint: str = ""
 ) -> QPushButton:
-    """Roles: primary, danger, link."""
+    """Roles: primary, danger, link, and inline for a link that lines up with the text above it."""
     made = QPushButton(literal(f" {text}" if icon and text else text))
     made.setProperty("role", role)
     made.setAccessibleName(text or hint)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialo
 from tare.core.model.machine import Machine
 from tare.gui.kit import jobs, theme
 from tare.gui.launch import Request
+from tare.gui.pages.baseline.detail import DetailPane
 from tare.gui.window import MainWindow
 
 
@@ -27,7 +28,11 @@ def wait_until(condition, seconds=60):
 def settle():
     """Waits until no job runs, nor has set off another."""
     for _ in range(3):
-        wait_until(lambda: not jobs.busy())
+        wait_until(lambda: not jobs.busy() and not any(pane.waiting for pane in _detail_panes()))
+
+
+def _detail_panes():
+    return [pane for window in QApplication.topLevelWidgets() for pane in window.findChildren(DetailPane)]
 
 
 def open_window(project=None, host=None, *, qtbot=None, machine=None, demo=False, size=(1280, 720)):

@@ -1,0 +1,52 @@
+"""The journal as the Changes page lists it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from tare.core.changes.journal import Entry, Status
+from tare.core.formats.secrets import mask
+from tare.core.hosts.registry import get_host
+from tare.core.model.intents import Reach
+from tare.core.presenting.opening import short_path
+from tare.core.workbench import Workbench
+
+
+class Standing(StrEnum):
+    WAITING = "waiting"
+    IN_FORCE = "in force"
+    UNDONE = "undone"
+
+
+@dataclass(frozen=True)
+class Change:
+    """`steps` and `files` are ready to show."""
+
+    entry: Entry
+    title: str
+    host: str
+    place: str
+    standing: Standing
+    tokens: int | None
+    steps: tuple[str, ...]
+    files: tuple[str, ...]
+
+
+def listed_changes(bench: Workbench) -> list[Change]:
+    """Newest first."""
+    return [_change(bench, entry) for entry in bench.changes()]
+
+
+def _change(bench: Workbench, entry: Entry) -> Change:
+    host, home = get_host(entry.host), bench.setup.machine.home
+    standing = Standing.IN_FORCE if bench.journal.can_revert(entry) else Standing.UNDONE
+    everywhere = entry.reach is Reach.USER or not host.has_projects
+    return Change(
+        entry,
+        mask(entry.title),
+        host.title,
+        "Everywhere" if everywhere else entry.project.name,
+        Standing.WAITING if entry.status is Status.WAITING else standing,
+        None if entry.before_tokens is None or entry.after_tokens is None else entry.after_tokens - entry.before_tokens,
+        tuple(dict.fromkeys(mask(action.title) for action in entry.actions if not action.serves)),
+        tuple(short_path(path, home) for path in entry.files),
+    )

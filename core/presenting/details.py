@@ -1,0 +1,129 @@
+"""What the window says of one item, with secrets masked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from tare.core.advice.sections import movable
+from tare.core.changes.plan import Plan
+from tare.core.formats.secrets import mask
+from tare.core.model.baseline import Baseline
+from tare.core.model.intents import State, Switch
+from tare.core.model.items import Item, Kind, Scope, Trait
+from tare.core.presenting.opening import short_path
+from tare.core.workbench import Workbench
+
+_LONGEST_TEXT = 40_000
+_MOST_NAMED = 3
+_MOST_TRIED = 100
+_KINDS = {
+    Kind.SYSTEM: "System text",
+    Kind.AGENT: "Subagent",
+    Kind.MCP_SERVER: "MCP server",
+    Kind.MCP_TOOL: "MCP tool",
+}
+_SCOPES = {
+    Scope.BUILTIN: "built in",
+    Scope.MANAGED: "set by your organisation",
+    Scope.ACCOUNT: "from your account",
+    Scope.USER: "in all your projects",
+    Scope.PROJECT: "in this project",
+    Scope.LOCAL: "yours, in this project",
+    Scope.PLUGIN: "from a plugin",
+}
+
+
+@dataclass(frozen=True)
+class Effect:
+    """`saves` is what a request weighs with the switch on, less what it weighs with it off, all else as planned.
+
+    `unknown` says that part of that cannot be weighed. `text` is a title and the text itself.
+    """
+
+    saves: int | None = None
+    is_off: bool = False
+    unknown: bool = False
+    refusal: str = ""
+    grown: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    other_hosts: tuple[str, ...] = ()
+    movable: bool = False
+    text: tuple[str, str] = ("", "")
+
+
+def kind_and_scope(item: Item) -> str:
+    return f"{_KINDS.get(item.kind, item.kind.title())}, {_SCOPES[item.scope]}"
+
+
+def about(item: Item) -> str:
+    return mask("\n".join(filter(None, (item.name, kind_and_scope(item), item.lock))))
+
+
+def unasked_servers(baseline: Baseline) -> list[Item]:
+    """Those whose weight is unknown, and that Tare may ask."""
+    items = (baseline.by_id.get(server.item_id) for server in baseline.servers if server.refusal is None)
+    return [item for item in items if item and item.tokens is None]
+
+
+def effect_of(bench: Workbench, plan: Plan, item: Item | None, switches: Sequence[str]) -> Effect:
+    """Of a click on a row's checkbox, found by planning it. `item` is None for a group."""
+    effect = _tried(bench, plan, [found for key in switches if (found := plan.after.by_id.get(key))], item is None)
+    if item is None:
+        return effect
+    return replace(
+        effect,
+        refusal=mask(item.lock) if item.lock else effect.refusal,
+        notes=tuple(map(mask, item.notes)),
+        other_hosts=bench.other_hosts.reading(item),
+        movable=item.kind in (Kind.RULE, Kind.MEMORY) and any(each.id == item.id for each in movable(bench)),
+        text=_text(item, plan.before),
+    )
+
+
+def _tried(bench: Workbench, plan: Plan, items: list[Item], is_group: bool) -> Effect:
+    on = [item for item in items if item.enabled and not (is_group and Trait.ESSENTIAL in item.traits)]
+    flipped = {item.id for item in on or items if on or not item.enabled}
+    if not flipped or len(flipped) > _MOST_TRIED:
+        return Effect()
+    kept = [intent for intent in plan.intents if not isinstance(intent, Switch) or intent.item_id not in flipped]
+    pending = not on and len(kept) < len(plan.intents)
+    added = [] if pending else [Switch(key, State.OFF if on else State.ON) for key in sorted(flipped)]
+    other = bench.preview([*kept, *added], plan.reach)
+    if refusals := [refusal.reason for refusal in other.refusals if refusal.intent in added]:
+        return Effect(refusal=mask(refusals[0]))
+    heavy, light = (plan, other) if on else (other, plan)
+    actions = [action for action in (plan if pending else other).actions if action.item_id in flipped]
+    paths = dict.fromkeys(step.target.path for action in actions for step in action.steps)
+    grown = [
+        mask(item.name)
+        for item in light.after.items
+        if (item.tokens or 0) > (getattr(heavy.after.by_id.get(item.id), "tokens", 0) or 0)
+    ]
+    cautions = [caution for action in actions for caution in action.cautions]
+    if on and any(Trait.ESSENTIAL in item.traits for item in on):
+        cautions.append("An agent needs it for its everyday work.")
+    return Effect(
+        saves=heavy.after.total_tokens - light.after.total_tokens,
+        is_off=not on and not pending,
+        unknown=len(heavy.after.unknown) > len(light.after.unknown),
+        grown=_few(grown),
+        files=_few([short_path(path, bench.setup.machine.home, bench.setup.project) for path in paths]),
+        cautions=tuple(map(mask, dict.fromkeys(cautions)))[:_MOST_NAMED],
+    )
+
+
+def _few(names: list[str]) -> tuple[str, ...]:
+    return (*names[:_MOST_NAMED], *([f"{len(names) - _MOST_NAMED} others"] if len(names) > _MOST_NAMED else []))
+
+
+def _text(item: Item, baseline: Baseline) -> tuple[str, str]:
+    sent = [each.text.strip("\n") for each in (item, *baseline.children.get(item.id, ())) if each.text]
+    if sent:
+        title, text = "Sent with every request" if item.enabled else "Sent while it is on", "\n".join(sent)
+    elif item.on_demand_text:
+        title, text = "Sent only once it is called for", item.on_demand_text
+    else:
+        return ("Tare has its size, but not its text." if item.tokens else ""), ""
+    text = mask(text[: 2 * _LONGEST_TEXT])
+    return title, text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}\n… (open the file for the rest)"

@@ -1,0 +1,85 @@
+"""The menu bar, through which everything can be reached from the keyboard."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from tare.gui import actions
+from tare.gui.dialogs import about
+from tare.gui.dialogs.anchor import AnchorDialog
+from tare.gui.dialogs.servers import ServersDialog
+from tare.gui.kit import theme
+from tare.gui.kit.page import SEARCH
+
+if TYPE_CHECKING:
+    from tare.gui.window import MainWindow
+    from tare.gui.workspace import Workspace
+
+_Key = QKeySequence.StandardKey
+_THEMES = {"system": "As the &system", "light": "&Light", "dark": "&Dark"}
+
+
+def fill_menus(window: "MainWindow", workspace: "Workspace") -> None:
+    session = workspace.session
+    conditions: list[tuple[QAction, Callable[[], object]]] = []
+
+    def add(
+        menu: QMenu,
+        text: str,
+        act: Callable[[], object],
+        keys: str | _Key = "",
+        when: Callable[[], object] | None = None,
+    ) -> QAction:
+        action = menu.addAction(text)
+        action.setShortcut(QKeySequence(keys))
+        action.triggered.connect(lambda: act())
+        if when:
+            conditions.append((action, when))
+        return action
+
+    def scanned() -> bool:
+        return session.plan is not None
+
+    def update() -> None:
+        for action, when in conditions:
+            action.setEnabled(bool(when()))
+
+    file, edit, view, tools, help_menu = window.menus.values()
+    add(file, "&Open project…", workspace.pickers.browse, _Key.Open, lambda: session.host and session.host.has_projects)
+    add(file, "Try the &demo", workspace.open_demo, when=lambda: not workspace.in_demo)
+    file.addSeparator()
+    add(file, "&Export report…", workspace.export_report, "Ctrl+E", scanned)
+    file.addSeparator()
+    add(file, "&Quit", window.quit, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+    add(edit, "&Review and apply…", session.review_wanted.emit, "Ctrl+Return", lambda: workspace.has_pending)
+    add(edit, "&Discard pending changes", session.discard, when=lambda: workspace.has_pending)
+    edit.addSeparator()
+    add(edit, "&Undo the last change…", partial(actions.undo_last, workspace, session), _Key.Undo, scanned)
+    add(edit, "Restore &everything…", partial(actions.restore_everything, session), when=scanned)
+    edit.addSeparator()
+    add(edit, "&Find an item", partial(workspace.show_page, "baseline", SEARCH), _Key.Find, scanned)
+
+    for number, name in enumerate(window.sidebar.buttons, 1):
+        add(view, name.title(), partial(workspace.show_page, name), f"Ctrl+{number}")
+    view.addSeparator()
+    add(view, "&Refresh", workspace.look_again, _Key.Refresh)
+    appearance, group = view.addMenu("&Appearance"), QActionGroup(window)
+    for choice, text in _THEMES.items():
+        action = group.addAction(add(appearance, text, partial(window.set_theme, choice)))
+        action.setCheckable(True)
+        action.setChecked(choice == theme.current().choice)
+
+    has_servers = lambda: session.baseline and session.baseline.servers  # noqa: E731
+    add(tools, "&Ask the MCP servers…", lambda: ServersDialog(workspace, session).open(), when=has_servers)
+    add(tools, "&Type in a total…", lambda: AnchorDialog(workspace, session).open(), when=scanned)
+
+    add(help_menu, "&How to read the figures", partial(about.show_key, window), _Key.HelpContents)
+    add(help_menu, "&About Tare", partial(about.show_about, window)).setMenuRole(QAction.MenuRole.AboutRole)
+
+    session.opened.connect(update)
+    session.planned.connect(update)
+    update()

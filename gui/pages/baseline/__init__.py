@@ -1,0 +1,1 @@
+"""What every request carries, and the checkboxes that lighten it."""

@@ -1,0 +1,79 @@
+"""The figure that it all comes to, over the Now and After bars."""
+
+from importlib import import_module
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QSizePolicy
+
+from tare.core.changes.plan import Plan
+from tare.core.costs.projection import Workload, project
+from tare.core.model.items import Layer
+from tare.core.report.palette import LAYER_COLOURS
+from tare.gui.kit import numbers
+from tare.gui.kit.cards import Card
+from tare.gui.kit.icons import Glyph
+from tare.gui.kit.jobs import Job
+from tare.gui.kit.layout import STRETCH, column, holding, row
+from tare.gui.kit.legend import Legend
+from tare.gui.kit.text import ElidedLabel, Label
+
+
+class Headline(Card):
+    layer_chosen = Signal(object)
+
+    def __init__(self) -> None:
+        self.before, self.after, self._arrow = Label("", "hero"), Label("", "hero"), Glyph("arrow", "faint", 24)
+        self.unit, self.change = ElidedLabel("tokens per request", "muted"), Label("", "pill")
+        self.parts, self._legend = ElidedLabel("", "muted"), Legend()
+        self.unit.setContentsMargins(2, 11, 0, 0)
+        self._slot = row()
+        names = column(Label("Now", "caption"), Label("After", "caption"), gap=0)
+        chart = holding(row(names, (self._slot, 1), gap=10))
+        chart.setFixedHeight(2 * (self.parts.fontMetrics().height() + 13))
+        self.change.setProperty("large", True)
+        figures = row(self.before, self._arrow, self.after, self.unit, STRETCH, self.change)
+        figures.setAlignment(self.change, Qt.AlignmentFlag.AlignVCenter)
+        super().__init__(figures, self.parts, 6, STRETCH, chart, 4, self._legend, gap=0, margins=(18, 10, 18, 12))
+        self.setAccessibleName("Baseline")
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.bars: Any = None
+        self._plan: Plan | None = None
+
+    def set_plan(self, plan: Plan, host_title: str) -> None:
+        if self._plan is None:
+            # pyqtgraph takes longer to import than all the rest, so the figures do not wait for it.
+            Job(self, lambda _: import_module("tare.gui.pages.baseline.bars"), self._add_bars)
+        self._plan, before, after = plan, plan.before, plan.after
+        pending = bool(plan.actions)
+        self.before.set(numbers.count(before.total_tokens), "muted" if pending else "")
+        self._arrow.setVisible(pending)
+        self.after.set(numbers.count(after.total_tokens) if pending else "")
+        change = project(before.total_tokens, after.total_tokens, Workload()).change
+        self.change.set(
+            f"{numbers.count(-plan.tokens_saved, True)}  ({numbers.percent(change, True)})" if pending else "",
+            "good" if plan.tokens_saved > 0 else "danger" if plan.tokens_saved < 0 else "muted",
+        )
+        parts = [
+            f"{numbers.count(after.configured_tokens)} from your setup",
+            f"{numbers.count(after.fixed_tokens)} from {host_title} itself",
+        ]
+        if unknown := len(after.unknown):
+            parts.append(f"{numbers.plural(unknown, 'item')} unknown")
+        if record := before.record:
+            dated = " (outdated)" if record.outdated else ""
+            parts.append(f"{numbers.count(record.tokens)} recorded on {numbers.day(record.taken_at)}{dated}")
+        self.parts.setText("  ·  ".join(parts))
+        layers = [layer for layer in Layer if before.tokens_by_layer[layer] or after.tokens_by_layer[layer]]
+        self._legend.set_entries([(layer.value, LAYER_COLOURS[layer]) for layer in layers])
+        if self.bars:
+            self.bars.set_tokens(before.tokens_by_layer, after.tokens_by_layer)
+
+    def _add_bars(self, module: Any) -> None:
+        self.bars = module.LayerBars()
+        self.bars.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.bars.setMinimumSize(1, 1)
+        self.bars.chosen.connect(self.layer_chosen)
+        self._slot.addWidget(self.bars)
+        if self._plan:
+            self.bars.set_tokens(self._plan.before.tokens_by_layer, self._plan.after.tokens_by_layer)

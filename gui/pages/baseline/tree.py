@@ -1,0 +1,187 @@
+"""The tree of items. It keeps its selection, what is open and where it is scrolled to through every rescan."""
+
+from PySide6.QtCore import QEvent, QModelIndex, QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
+
+from tare.core.presenting.outline import ROOT
+from tare.gui.kit.table import Index
+from tare.gui.pages.baseline.model import Field, OutlineModel
+from tare.gui.pages.baseline.painter import Look, RowPainter, box_area, chevron_area
+
+# The widest that each column usually holds, in the order in which they are left out when room is short.
+_WIDEST = {
+    Field.USES: "Uses ↓",
+    Field.SHARE: "00000000000<0.1%",
+    Field.LAST_USED: "30 days ago",
+    Field.WEEK: "A week ↓",
+    Field.CHANGE: "−00,000",
+    Field.TOKENS: "~00,000+",
+}
+_NAME_ROOM = 250
+_MOST_OPENED = 400
+
+
+class _Height(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(0, option.fontMetrics.height() + 13)
+
+
+class ItemTree(QTreeView):
+    selected = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows = OutlineModel(self)
+        self.pinned: frozenset[str] = frozenset()
+        self.key = ""
+        self._painter = RowPainter(self.rows)
+        self._open: set[str] = set()
+        self._hovered = ""
+        self._scrolled = 0
+        self.setModel(self.rows)
+        self.setItemDelegate(_Height(self))
+        self.setAccessibleName("Items in every request")
+        self.setUniformRowHeights(True)
+        self.setIndentation(0)
+        self.setRootIsDecorated(False)
+        self.setAllColumnsShowFocus(True)
+        self.setMouseTracking(True)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        header = self.header()
+        header.setStretchLastSection(False)
+        header.setSectionsMovable(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header.setSectionResizeMode(Field.NAME, QHeaderView.ResizeMode.Stretch)
+        header.setSortIndicator(Field.TOKENS, Qt.SortOrder.DescendingOrder)
+        self.setSortingEnabled(True)
+        header.setSortIndicatorShown(False)
+        self.expanded.connect(lambda index: self._note_open(index, True))
+        self.collapsed.connect(lambda index: self._note_open(index, False))
+        self.rows.modelAboutToBeReset.connect(self._note_scroll)
+        self.rows.modelReset.connect(self._restore)
+
+    def start_over(self) -> None:
+        """For another setup: the heaviest of the user's groups is open, and nothing is selected."""
+        self.key, self._scrolled = "", 0
+        self._open = {key for key in self.rows.shown[ROOT][1:2] if len(self.rows.shown[key]) <= _MOST_OPENED}
+        self.collapseAll()
+        self.selectionModel().clear()
+        self._restore()
+
+    def select(self, key: str) -> None:
+        index = self.rows.index_of(key)
+        self.setCurrentIndex(index)
+        self.scrollTo(index, QTreeView.ScrollHint.PositionAtCenter)
+
+    def fit_columns(self) -> None:
+        widths = {field: self.fontMetrics().horizontalAdvance(text) + 12 for field, text in _WIDEST.items()}
+        if not self.rows.outlook.findings:
+            del widths[Field.USES], widths[Field.LAST_USED]
+        while len(widths) > 2 and self.width() - sum(widths.values()) < _NAME_ROOM:
+            del widths[next(iter(widths))]
+        for field in _WIDEST:
+            self.setColumnHidden(field, field not in widths)
+            self.header().resizeSection(field, widths.get(field, 0))
+
+    def box_of(self, key: str) -> QPoint:
+        """The middle of a row's checkbox, in the viewport."""
+        area = self.visualRect(self.rows.index_of(key))
+        return box_area(area.top(), area.height(), self.rows.depth(key)).center()
+
+    def drawRow(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        row, header, area = self.rows.row_at(index), self.header(), option.rect
+        cells = {
+            field: QRect(header.sectionViewportPosition(field), area.top(), width, area.height())
+            for field in range(len(Field))
+            if (width := header.sectionSize(field))
+        }
+        look = Look(
+            QRect(0, area.top(), self.viewport().width(), area.height()),
+            cells,
+            self.rows.depth(row.key),
+            self.isExpanded(index) if row.key in self.rows.shown else None,
+            row.key == self.key,
+            self.hasFocus() and self.window().testAttribute(Qt.WidgetAttribute.WA_KeyboardFocusChange),
+            row.key == self._hovered,
+            row.key in self.pinned,
+        )
+        self._painter.paint(painter, row, look)
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        if current.isValid() and (key := self.rows.row_at(current).key) != self.key:
+            self.key = key
+            self.viewport().update()
+            self.selected.emit(key)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self._press(event):
+            super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self._press(event):
+            super().mouseDoubleClickEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._hover(self.indexAt(event.position().toPoint()))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(QModelIndex())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space:
+            self._toggle(self.currentIndex())
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.fit_columns()
+
+    def _press(self, event: QMouseEvent) -> bool:
+        at = event.position().toPoint()
+        index = self.indexAt(at).siblingAtColumn(0)
+        if not index.isValid() or event.button() != Qt.MouseButton.LeftButton:
+            return False
+        area = self.visualRect(index)
+        place = (area.top(), area.height(), self.rows.depth(self.rows.row_at(index).key))
+        if box_area(*place).contains(at):
+            self._toggle(index)
+            self.setCurrentIndex(index)
+        elif chevron_area(*place).contains(at):
+            self.setExpanded(index, not self.isExpanded(index))
+        else:
+            return False
+        return True
+
+    def _toggle(self, index: QModelIndex) -> None:
+        self.rows.setData(index.siblingAtColumn(0), None, Qt.ItemDataRole.CheckStateRole)
+
+    def _hover(self, index: QModelIndex) -> None:
+        key = self.rows.row_at(index).key if index.isValid() else ""
+        if key != self._hovered:
+            for each in (key, self._hovered):
+                area = self.visualRect(self.rows.index_of(each))
+                self.viewport().update(0, area.top(), self.viewport().width(), area.height())
+            self._hovered = key
+
+    def _note_open(self, index: QModelIndex, is_open: bool) -> None:
+        if not self.rows.search:
+            (self._open.add if is_open else self._open.discard)(self.rows.row_at(index).key)
+
+    def _note_scroll(self) -> None:
+        self._scrolled = self.verticalScrollBar().value()
+
+    def _restore(self) -> None:
+        shown = self.rows.shown
+        is_short = self.rows.search and sum(map(len, shown.values())) <= _MOST_OPENED
+        self.scheduleDelayedItemsLayout()  # Opening a row is cheap while a layout is due.
+        for key in list(shown if is_short else self._open):
+            self.expand(self.rows.index_of(key))
+        if (current := self.rows.index_of(self.key)).isValid():
+            self.setAutoScroll(False)
+            self.setCurrentIndex(current)
+            self.setAutoScroll(True)
+        self.executeDelayedItemsLayout()
+        self.verticalScrollBar().setValue(0 if self.rows.search else self._scrolled)

@@ -1,0 +1,1 @@
+"""What Tare has changed, and the way back from each change."""

@@ -1,0 +1,1 @@
+"""Every project of every host, side by side."""
