@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code.fixed import Part
-from tare.core.hosts.claude_code.frontmatter import Page, read_page
+from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.locations import Locations
 from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, is_own, markdown_files, noting, unique
@@ -63,16 +63,16 @@ def _find(view: View, places: Locations, older: bool, remembers: bool) -> tuple[
     seen = set()
     for path, scope, plugin, prefix in _files(view, places, problems):
         with noting(problems):
-            if (same := (view.real(path), plugin)) in seen or (text := view.text(path)) is None:
+            if (same := (view.real(path), plugin)) in seen or not (page := load_page(view, path, older)):
                 continue
             seen.add(same)
-            page = read_page(text)
             name, description = page.text("name"), page.text("description")
             if plugin:
                 name = prefix + (name or path.stem)
                 description = (description or page.text("when-to-use")).strip() or f"Agent from {plugin.name} plugin"
             elif fault := _fault(page, older):
-                problems += [Problem(path, f"Claude Code skips this subagent: {fault}.")] if page.body != text else []
+                if page.fields or page.fault:
+                    problems.append(Problem(path, f"Claude Code skips this subagent: {fault}."))
                 continue
             else:
                 description = description.replace("\\n", "\n")
@@ -105,8 +105,8 @@ def _files(view: View, places: Locations, problems: list[Problem]) -> Iterator[t
 
 def _fault(page: Page, older: bool) -> str | None:
     name = page.text("name")
-    if page.broken:
-        return "its frontmatter is not valid YAML"
+    if page.fault:
+        return page.fault
     if not (name and page.text("description")):
         return "it needs both a name and a description"
     if name.startswith("-") or (":" in name and not older):

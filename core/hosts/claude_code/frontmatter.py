@@ -1,7 +1,11 @@
 """Frontmatter as Claude Code reads it: YAML, with a second try at what people commonly get wrong."""
 
+import codecs
 import re
+from pathlib import Path
 from typing import Any, NamedTuple
+
+from tare.core.formats.view import View
 
 _OPENING = re.compile(r"---\s*\n")
 _CLOSING = re.compile(r"---(?:\s*\n|\s*)?")
@@ -14,11 +18,11 @@ _FAST_PARSER_CHARS = 5_000
 
 
 class Page(NamedTuple):
-    """Scalars stay text. `broken` means that there is a header, and that none of it counts."""
+    """Scalars stay text. A `fault` says why a header is there and none of it counts."""
 
     fields: dict[str, Any]
     body: str
-    broken: bool = False
+    fault: str | None = None
 
     def text(self, key: str) -> str:
         value = self.fields.get(key)
@@ -36,6 +40,14 @@ class Page(NamedTuple):
         return patterns if any(pattern.removesuffix("/**") != "**" for pattern in patterns) else []
 
 
+def load_page(view: View, path: Path, older: bool) -> Page | None:
+    if (text := view.text(path)) is None:
+        return None
+    if older and (view.read(path) or b"").startswith(codecs.BOM_UTF8 + b"---"):
+        return Page({}, text, "this version finds no frontmatter after a byte-order mark")
+    return read_page(text)
+
+
 def read_page(text: str) -> Page:
     # The header ends at the next three dashes, even in the middle of a line.
     if not (opening := _OPENING.match(text)) or not (closing := _CLOSING.search(text, opening.end())):
@@ -47,7 +59,8 @@ def read_page(text: str) -> Page:
     fields = _parse(header)
     if fields is None:
         fields = _parse("\n".join(map(_repaired, header.replace("\r\n", "\n").split("\n"))))
-    return Page(fields if isinstance(fields, dict) else {}, body, broken=fields is None)
+    fault = "its frontmatter is not valid YAML" if fields is None else None
+    return Page(fields if isinstance(fields, dict) else {}, body, fault)
 
 
 def _parse(source: str) -> object:

@@ -29,6 +29,7 @@ class ClaudeCode(Host):
     title = "Claude Code"
     takes_effect = "It takes effect the next time you start Claude Code."
     models = tuple(MODELS)
+    forms_with_globs = (_RULE,)
     process_names = ("claude", "claude.exe")
 
     def installed(self, machine: Machine) -> bool:

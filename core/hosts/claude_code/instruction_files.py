@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tare.core.formats.secrets import mask
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import markdown
-from tare.core.hosts.claude_code.frontmatter import Page, read_page
+from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.locations import Locations
 from tare.core.hosts.claude_code.survey import markdown_files, noting, unique
 from tare.core.model.baseline import Problem
@@ -61,7 +61,7 @@ class Found(NamedTuple):
 
 def find_instructions(view: View, places: Locations, older: bool) -> Found:
     found = Found([], {}, [])
-    reader = _Reader(view, places, found)
+    reader = _Reader(view, places, older, found)
     for root in _candidates(view, places, older, found.problems):
         listed = root.path
         if not (root.main or root.fallback):
@@ -99,7 +99,8 @@ def _candidates(view: View, places: Locations, older: bool, problems: list[Probl
 
 
 class _Reader:
-    def __init__(self, view: View, places: Locations, found: Found) -> None:
+    def __init__(self, view: View, places: Locations, older: bool, found: Found) -> None:
+        self._older = older
         self._view = view
         self._places = places
         self._found = found
@@ -118,11 +119,10 @@ class _Reader:
         return path in documents
 
     def _load(self, path: Path, scope: Scope, listed: Path) -> None:
-        source = self._view.text(path) or ""
-        page = read_page(source)
-        text = markdown.without_comments(page.body).strip()
-        if not text:
+        page = load_page(self._view, path, self._older)
+        if not page or not (text := markdown.without_comments(page.body, self._older).strip()):
             return
+        source = self._view.text(path) or ""
         real, name = self._view.real(path), self._name(listed, scope)
         item_id = unique(f"rule:{scope}:{name}", self._ids)
         self._found.documents[path] = Document(
@@ -168,8 +168,8 @@ def _faults(page: Page, source: str, path: Path, item_id: str, is_rule: bool) ->
         yield Problem(path, "It is sent garbled, as it is not UTF-8 text. Save it as UTF-8.", item_id)
     if not is_rule:
         return
-    if page.broken:
-        yield Problem(path, "Its frontmatter is not valid YAML, so the rule is sent with every request.", item_id)
+    if page.fault:
+        yield Problem(path, f"The rule is sent with every request, because {page.fault}.", item_id)
     wide = Page({"paths": page.fields.get("globs")}, "").paths
     if wide and "paths" not in page.fields and page.text("alwaysApply") != "true":
         head = source[: key.end()] if (key := re.search(r"^globs(?=:)", source, re.M)) else ""

@@ -20,11 +20,12 @@ class _Block(Enum):
     COMMENT = auto()
 
 
-def without_comments(body: str) -> str:
-    """Only comments that start a block of their own go."""
-    if "<!--" not in body:
+def without_comments(body: str, older: bool) -> str:
+    """Only comments that start a block of their own go. Line ends become LF with them (if `older`, with any)."""
+    blocks = list(_blocks(body)) if "<!--" in body else []
+    if not any(older or kind is _Block.COMMENT for kind, _ in blocks):
         return body
-    return "".join(_residue(text) if kind is _Block.COMMENT else text for kind, text in _blocks(body))
+    return "".join(_residue(text) if kind is _Block.COMMENT else text for kind, text in blocks)
 
 
 def imports(body: str) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import markdown
-from tare.core.hosts.claude_code.frontmatter import read_page
+from tare.core.hosts.claude_code.frontmatter import load_page
 from tare.core.hosts.claude_code.locations import Locations, slug
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, js_cut, js_length, noting
 from tare.core.hosts.claude_code.wording import wording
@@ -67,8 +67,8 @@ def memory_items(survey: Survey) -> list[Item]:
 
 def _read(view: View, path: Path, older: bool) -> tuple[str, int]:
     """The text as it is sent, and the size of the warning that follows it."""
-    whole = markdown.without_comments(read_page(view.text(path) or "").body).strip()
-    if not whole:
+    page = load_page(view, path, older)
+    if not page or not (whole := markdown.without_comments(page.body, older).strip()):
         return "", 0
     lines = whole.split("\n")
     kept = "\n".join(lines[:_MAX_LINES])

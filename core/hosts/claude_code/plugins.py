@@ -13,13 +13,16 @@ from tare.core.hosts.claude_code.survey import noting
 from tare.core.model.baseline import Problem
 from tare.core.model.items import Scope
 
+_AMONG_SKILLS = "@skills-dir"
+_MANIFEST = ".claude-plugin/plugin.json"
 _SCOPES = {"managed": Scope.MANAGED, "project": Scope.PROJECT, "local": Scope.LOCAL}
 
 
 class Plugin(NamedTuple):
     """`key` is `NAME@MARKET`, as in `enabledPlugins`. `name` is the manifest's, which its parts are named after.
 
-    `skills`, `commands`, `agents` and `styles` are files or folders to look in.
+    `skills`, `commands`, `agents` and `styles` are files or folders to look in. Claude Code no longer loads one that
+    is `withdrawn` from its marketplace.
     """
 
     key: str
@@ -32,6 +35,11 @@ class Plugin(NamedTuple):
     commands: tuple[Path, ...]
     agents: tuple[Path, ...]
     styles: tuple[Path, ...]
+    withdrawn: bool = False
+
+    def is_chosen(self, choice: object) -> bool:
+        """Given its entry in `enabledPlugins`. One that lies among the user's skills needs none."""
+        return choice is True or (choice is None and self.key.endswith(_AMONG_SKILLS))
 
     @property
     def id(self) -> str:
@@ -63,16 +71,24 @@ def find_plugins(view: View, places: Locations) -> Installed:
                 with noting(found.problems):
                     _add(view, found, folder, key, scope, install)
                 break
+    with noting(found.problems):
+        for entry in view.entries(places.config_dir / "skills"):
+            with noting(found.problems):
+                if entry.is_dir and isinstance(name := read_table(view, entry.path / _MANIFEST).get("name"), str):
+                    _add(view, found, folder, name + _AMONG_SKILLS, Scope.USER, {"installPath": str(entry.path)})
     return found
 
 
 def _add(view: View, found: Installed, folder: Path, key: str, scope: Scope, install: dict[str, Any]) -> None:
-    root = folder / install["installPath"]
+    if key in found.servers:
+        return
+    listed, source = _in_marketplace(view, folder, key)
+    root, entry = source or folder / install["installPath"], listed or {}
     if not view.is_dir(root):
         found.problems.append(Problem(root, f"The folder of the plugin {key} is missing. Install it again."))
         return
-    manifest_path = root / ".claude-plugin" / "plugin.json"
-    manifest, entry = read_table(view, manifest_path), _marketplace_entry(view, folder, key)
+    manifest_path = root / _MANIFEST
+    manifest = read_table(view, manifest_path)
 
     def named(field: str) -> list[Path]:
         values = [source.get(field) for source in (manifest, entry)]
@@ -89,6 +105,9 @@ def _add(view: View, found: Installed, folder: Path, key: str, scope: Scope, ins
 
     # Plugins that share one repository each name their own skills in the marketplace.
     shares_root = entry.get("source") in ("./", ".") and "skills" in entry
+    skills = named("skills") if shares_root else [root / "skills", *named("skills")]
+    if not any(map(view.is_dir, skills)) and view.is_file(root / "SKILL.md") and not key.endswith(_AMONG_SKILLS):
+        skills = [root]
     name = manifest.get("name")
     plugin = Plugin(
         key=key,
@@ -97,27 +116,37 @@ def _add(view: View, found: Installed, folder: Path, key: str, scope: Scope, ins
         root=root,
         data_dir=folder / "data" / "".join(c if c.isalnum() or c in "_-" else "-" for c in key),
         since=_seconds(install.get("installedAt")) or view.modified(root),
-        skills=tuple(named("skills") if shares_root else [root / "skills", *named("skills")]),
+        skills=tuple(skills),
         commands=tuple(named("commands") or [root / "commands"]),
         agents=tuple(named("agents") or [root / "agents"]),
         styles=tuple(named("outputStyles") or [root / "output-styles"]),
+        withdrawn=listed is None and not key.endswith(_AMONG_SKILLS),
     )
     found.plugins.append(plugin)
     found.servers[key] = list(tables("mcpServers", root / ".mcp.json"))
     found.hooks[key] = list(tables("hooks", root / "hooks" / "hooks.json"))
 
 
-def _marketplace_entry(view: View, folder: Path, key: str) -> dict[str, Any]:
-    """It may name parts that the plugin's own manifest does not."""
+def _in_marketplace(view: View, folder: Path, key: str) -> tuple[dict[str, Any] | None, Path | None]:
+    """The plugin's entry, which may name parts of it: empty where that cannot be told, None where there is none.
+
+    Then its folder, if the marketplace is a folder on this computer: such a plugin runs from there, not from its copy.
+    """
     name, _, market = key.partition("@")
     with noting([]):
-        location = table(read_table(view, folder / "known_marketplaces.json").get(market)).get("installLocation")
-        if isinstance(location, str):
-            listing = folder / location
-            listing = listing / ".claude-plugin" / "marketplace.json" if view.is_dir(listing) else listing
-            entries = map(table, _as_list(read_table(view, listing).get("plugins")))
-            return next((entry for entry in entries if entry.get("name") == name), {})
-    return {}
+        known = read_table(view, folder / "known_marketplaces.json")
+        if known and market not in known:
+            return None, None
+        about = table(known.get(market))
+        place = folder / str(about.get("installLocation"))
+        listing = read_table(view, place / ".claude-plugin" / "marketplace.json" if view.is_dir(place) else place)
+        if listing:
+            entry = next(
+                (each for each in map(table, _as_list(listing.get("plugins"))) if each.get("name") == name), None
+            )
+            source = entry and table(about.get("source")).get("source") == "directory" and entry.get("source")
+            return entry, Path(os.path.normpath(place / source)) if isinstance(source, str) else None
+    return {}, None
 
 
 def _as_list(value: object) -> list[Any]:

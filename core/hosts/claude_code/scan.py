@@ -16,16 +16,22 @@ from tare.core.hosts.claude_code.skills import STATES, skill_items
 from tare.core.hosts.claude_code.styles import Style, chosen_style, style_items
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey
 from tare.core.hosts.claude_code.switches import DENY, FEATURES
-from tare.core.model.baseline import Baseline
+from tare.core.model.baseline import Baseline, Problem
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Trait
+
+_WITHDRAWN = "Claude Code does not load it, as its marketplace is gone or no longer lists it."
 
 
 def scan(survey: Survey) -> Baseline:
     installed = survey.view.remember(find_plugins, survey.places)
     survey.problems += installed.problems
     choices = survey.settings.table("enabledPlugins")
-    plugins_on = {plugin.id for plugin in installed.plugins if choices.get(plugin.key) is True}
+    chosen = [plugin for plugin in installed.plugins if plugin.is_chosen(choices.get(plugin.key))]
+    plugins_on = {plugin.id for plugin in chosen if not plugin.withdrawn}
+    survey.problems += [
+        Problem(plugin.root, f"{plugin.key}: {_WITHDRAWN}", plugin.id) for plugin in chosen if plugin.withdrawn
+    ]
     servers, style = Servers(survey, installed, plugins_on), chosen_style(survey, plugins_on)
     switches = _switches(survey, servers, style)
     part = survey.fixed.under(switches)
@@ -36,7 +42,7 @@ def scan(survey: Survey) -> Baseline:
     mcp = list(servers.items(part.defers))
     survey.items = [
         *(_under_policy(survey, item) for item in part.items),
-        *(_plugin(survey, plugin, plugin.id in plugins_on, plugin.id in hooked) for plugin in installed.plugins),
+        *(_plugin(survey, plugin, plugin in chosen, plugin.id in hooked) for plugin in installed.plugins),
         *rules,
         *memories,
         *style_items(survey, style),
@@ -107,8 +113,9 @@ def _plugin(survey: Survey, plugin: Plugin, on: bool, has_hooks: bool) -> Item:
         path=plugin.root,
         state=State.ON if on else State.OFF,
         lock=POLICY_LOCK if survey.settings.managed.deciding("enabledPlugins", plugin.key) else None,
+        enabled=not plugin.withdrawn,
         text="",
-        notes=("It has hooks, which stop when it is switched off.",) if has_hooks else (),
+        notes=(_WITHDRAWN,) if plugin.withdrawn else ("Its hooks stop when it is switched off.",) * has_hooks,
         traits=Trait.HAS_HOOKS if has_hooks else Trait.NONE,
         since=plugin.since,
     )

@@ -168,8 +168,9 @@ class Servers:
             return "It is switched off."
         if plugin := config.plugin:
             choices = [file.get("enabledPlugins", plugin.key) for file in self._own_files]
-            chosen = next((choice for choice in reversed(choices) if choice is not None), plugin.scope is Scope.PROJECT)
-            if chosen is not True:
+            # A project's plugin is one that the user installed for this very project.
+            choice = next((choice for choice in reversed(choices) if choice is not None), None)
+            if not (plugin.is_chosen(choice) or plugin.scope is Scope.PROJECT):
                 return "Only the project's own files switch its plugin on. Switch it on in your own settings."
         return None
 

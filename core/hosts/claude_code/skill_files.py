@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code.frontmatter import Page, read_page
+from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.locations import Locations
 from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
 from tare.core.hosts.claude_code.survey import markdown_files, noting, unique
@@ -45,11 +45,10 @@ def find_skills(view: View, places: Locations, older: bool) -> tuple[list[Skill]
         if (same := (view.real(source.path), source.plugin)) not in seen:
             seen.add(same)
             with noting(problems):
-                if (text := view.text(source.path)) is not None:
-                    page = read_page(text)
+                if page := load_page(view, source.path, older):
                     skills.append(_skill(view, source, page, unique(_id(source), ids), older))
-                    if page.broken:
-                        message = "Its frontmatter is not valid YAML, so Claude Code ignores its description."
+                    if page.fault:
+                        message = f"Claude Code ignores its description, because {page.fault}."
                         problems.append(Problem(source.path, message, skills[-1].item.id))
     return skills, problems
 
@@ -79,7 +78,11 @@ def _sources(view: View, places: Locations, problems: list[Problem]) -> Iterator
         for place in plugin.skills:
             own = place / "SKILL.md"
             for path in [own] if view.is_file(own) else _skill_files(view, place, problems):
-                name = re.sub(r"[^A-Za-z0-9_-]", "-", path.parent.name)
+                name = path.parent.name
+                with noting(problems):
+                    if path == own and (page := load_page(view, own, older=False)):
+                        name = page.text("name") or name
+                name = re.sub(r"[^A-Za-z0-9_-]", "-", name)
                 yield _Source(f"{plugin.name}:{name}", path, Kind.SKILL, Scope.PLUGIN, plugin)
 
 
@@ -117,7 +120,7 @@ def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -
     if not older:
         description = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", description)
         description = description.replace("<", "&lt;").replace(">", "&gt;")
-    if older or not re.fullmatch(r"[^\s<>():,]+", alias) or (source.kind is Kind.COMMAND and not source.plugin):
+    if older or not re.fullmatch(r"[\w.:-]+", alias) or (source.kind is Kind.COMMAND and not source.plugin):
         alias = ""
     elif source.plugin:
         alias = f"{source.name.rpartition(':')[0]}:{alias}"

@@ -69,6 +69,8 @@ class _List:
             item = replace(item, notes=("Another skill or command of the same name hides it.",))
         elif not skill.unlisted and self._part.lists_skills:
             alias = "" if skill.alias in self._names else skill.alias
+            if active:
+                self._names.add(alias)
             text, cut, room = _line(name, alias, skill.description, self._limit)
             if override == "name-only":
                 item, room = replace(item, text=f"- {name}\n", notes=(_NAME_ONLY,)), _width(name) + 2
@@ -96,8 +98,9 @@ class _List:
             traits=Trait.CAN_BE_MANUAL,
             traces=(f"skill:{name}", f"slash:{name}"),
         )
-        if name in self._taken or not self._part.lists_skills:
-            notes = ("Your own skill or command of the same name hides it.",) if name in self._taken else ()
+        hidden = name in self._taken and not self._survey.older
+        if hidden or not self._part.lists_skills:
+            notes = ("Your own skill or command of the same name hides it.",) if hidden else ()
             item = replace(item, text="", chars=None, tokens=None, notes=notes)
         elif override == "name-only":
             item = replace(item, text=f"- {name}\n", chars=None, tokens=None, basis=Basis.COUNTED, notes=(_NAME_ONLY,))

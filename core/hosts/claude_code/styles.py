@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code.frontmatter import read_page
+from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.locations import Locations
 from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, markdown_files, noting
@@ -17,7 +17,9 @@ from tare.core.model.items import Item, Kind, Scope
 
 PREFIX = "output-style:"
 # Sizes of the host's own words, keyed by `older` where they differ.
-_FRAME_CHARS = {True: 63, False: 123}
+_FRAME_CHARS = {True: 25, False: 85}
+# A style that keeps the coding instructions only rewords the prompt. What any other does is in the fixed part.
+_REWORDING_CHARS = 38
 _BUILT_IN_CHARS = {"Explanatory": 1187, "Learning": 5046}
 _LANGUAGE_CHARS = 447
 
@@ -28,14 +30,14 @@ class Style(NamedTuple):
 
 
 def chosen_style(survey: Survey, plugins_on: set[str]) -> Style | None:
-    styles, _ = survey.view.remember(_find, survey.places)
+    styles, _ = survey.view.remember(_find, survey.places, survey.older)
     usable = (style for style in styles if style.item.parent is None or style.item.parent in plugins_on)
     name = survey.settings.get("outputStyle")
     return next((style for style in usable if style.item.name == name), None)
 
 
 def style_items(survey: Survey, chosen: Style | None) -> list[Item]:
-    styles, problems = survey.view.remember(_find, survey.places)
+    styles, problems = survey.view.remember(_find, survey.places, survey.older)
     survey.problems += problems
     lock = POLICY_LOCK if survey.settings.managed.deciding("outputStyle") else None
     items = [
@@ -46,6 +48,7 @@ def style_items(survey: Survey, chosen: Style | None) -> list[Item]:
     ]
     if chosen:
         frame = _FRAME_CHARS[survey.older] + (0 if survey.older else len(chosen.item.name))
+        frame += _REWORDING_CHARS * chosen.keeps_coding_instructions
         items.append(wording(survey, "output-style-notes", frame, items[styles.index(chosen)].id))
     elif (name := survey.settings.get("outputStyle")) in _BUILT_IN_CHARS:
         items.append(_by_setting(survey, "outputStyle", "output-style", _BUILT_IN_CHARS[name]))
@@ -61,7 +64,7 @@ def _by_setting(survey: Survey, key: str, name: str, chars: int) -> Item:
     return replace(wording(survey, name, chars, None, file.scope), path=file.path, lock=lock)
 
 
-def _find(view: View, places: Locations) -> tuple[list[Style], list[Problem]]:
+def _find(view: View, places: Locations, older: bool) -> tuple[list[Style], list[Problem]]:
     """The one that wins a name comes first."""
     styles: list[Style] = []
     problems: list[Problem] = []
@@ -74,7 +77,7 @@ def _find(view: View, places: Locations) -> tuple[list[Style], list[Problem]]:
     for folder, scope, plugin in folders:
         for path in [folder] if view.is_file(folder) else markdown_files(view, folder, problems):
             with noting(problems):
-                page = read_page(view.text(path) or "")
+                page = load_page(view, path, older) or Page({}, "")
                 name = (f"{plugin.name}:" if plugin else "") + (page.text("name") or path.stem)
                 item = Item(
                     id=f"rule:{scope}:{PREFIX}{name}",
