@@ -125,9 +125,9 @@ class Projection:
             return work, "Tare has no price for this model, so money is unknown. Enter a price to see it."
         rates = self.price.at(self.before_tokens)
         money = (
-            f"Money is at the API price: ${rates.input:g} per million input tokens, ${rates.cache_read:g} for cache "
-            f"reads and ${rates.cache_write_5m:g} for cache writes (${rates.cache_write_1h:g} when kept for an hour). "
-            "Subscribers pay in usage limits instead."
+            f"Money is at the API price: {_rate(rates.input)} per million input tokens, "
+            f"{_rate(rates.cache_read)} for cache reads and {_rate(rates.cache_write_5m)} for cache writes "
+            f"({_rate(rates.cache_write_1h)} for an hour). Subscribers pay in usage limits instead."
         )
         tier = f"Requests of over {rates.tier_above:,} tokens are billed at a higher rate, which is left out here."
         return work, money, self.mix.sentence, *([tier] if rates.tier else [])
@@ -138,6 +138,10 @@ class Projection:
             return Saving(round(tokens), None, None)
         rates = self.price.at(self.before_tokens)
         return Saving(round(tokens), tokens * self.mix.rate(rates) / 1e6, tokens * rates.input / 1e6)
+
+
+def _rate(dollars: float) -> str:
+    return f"${dollars:.2f}" if round(dollars, 2) == dollars else f"${dollars:g}"
 
 
 def project(

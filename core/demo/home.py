@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from tare.core.demo.cursor import write_cursor_state
-from tare.core.demo.samples import DAYS, MODEL, sample, write_files
+from tare.core.demo.samples import DAYS, MODEL, listing_of, sample, write_files
 from tare.core.demo.transcripts import write_transcripts
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code.locations import slug
@@ -40,12 +40,13 @@ def lay_out_demo(folder: Path) -> Setup:
     write_files(home, {**_texts(projects[0]), **_extras(), **_plugins(home, installed), **_settings(projects)})
     for project in projects:
         _start_repository(project)
+    setups = [Setup(machine, project) for project in projects]
+    # Before Cursor's chats are there, as scanning them would load a tokenizer.
+    _store_listings(setups, now)
     write_cursor_state(machine, projects, now)
     # Only what is older than the history can be called unused.
     for path in home.rglob("*"):
         os.utime(path, (installed.timestamp(),) * 2)
-    setups = [Setup(machine, project) for project in projects]
-    _store_listings(setups, now)
     briefing = next(text for name, text in sample("files").items() if name.endswith("briefing.txt"))
     for setup in setups:
         write_transcripts(setup, now, (_HOOK, briefing.strip()))
@@ -121,8 +122,6 @@ def _start_repository(project: Path) -> None:
 
 
 def _store_listings(setups: list[Setup], now: datetime) -> None:
-    from tare.core.demo.server import listing_of  # Not at the top: that module is also run as a program.
-
     # As the hosts would start them, since that is what the cache goes by.
     view = View()
     for host_id in ("claude-code", "cursor"):

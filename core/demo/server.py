@@ -2,24 +2,8 @@
 
 import json
 import sys
-from typing import Any
 
-from tare.core.demo.samples import sample
-
-
-def listing_of(name: str) -> tuple[tuple[dict[str, Any], ...], str]:
-    """A server's tools and instructions."""
-    meanings, server = sample("servers")["parameters"], sample("servers")["servers"][name]
-    tools = []
-    for tool, (description, parameters) in server["tools"].items():
-        properties = {
-            key: {"type": "integer" if key == "limit" else "string", "description": meanings[key]}
-            for key in parameters.replace("?", "").split()
-        }
-        required = [key for key in parameters.split() if not key.endswith("?")]
-        schema = {"type": "object", "properties": properties, "required": required}
-        tools.append({"name": tool, "description": description, "inputSchema": schema})
-    return tuple(tools), server["instructions"]
+from tare.core.demo.samples import listing_of
 
 
 def _serve(name: str) -> None:

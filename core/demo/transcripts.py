@@ -65,7 +65,8 @@ def write_transcripts(setup: Setup, now: datetime, hook: tuple[str, str]) -> Non
     chance = random.Random(name)
     folder = config_dir(setup.machine) / "projects" / slug(setup.project)
     folder.mkdir(parents=True, exist_ok=True)
-    items = [item for item in get_host("claude-code").scan(View(), setup).items if item.enabled]
+    scanned = get_host("claude-code").scan(View(), setup)
+    items = [item for item in scanned.items if item.enabled]
     # Roughly, as a tokenizer would take longer to load than the demo does to lay out.
     chars = len(hook[1]) + sum(len(item.text or "") for item in items if not item.tokens)
     baseline = sum(item.tokens or 0 for item in items) + round(chars / _CHARS_PER_TOKEN)
@@ -84,7 +85,7 @@ def write_transcripts(setup: Setup, now: datetime, hook: tuple[str, str]) -> Non
             start = day.replace(hour=9, minute=0) + timedelta(minutes=100 * number + chance.randint(0, 50))
             start = min(start, now - timedelta(seconds=talk.seconds + 600 * number + 60))
             path = folder / f"{talk.id}.jsonl"
-            path.write_bytes(talk.lines(start))
+            path.write_bytes(talk.lines(start, scanned.version))
             os.utime(path, (start.timestamp() + talk.seconds,) * 2)
 
 
@@ -116,9 +117,9 @@ class _Conversation:
         if self._context > _COMPACT_AT:
             self._compact()
 
-    def lines(self, start: datetime) -> bytes:
+    def lines(self, start: datetime, version: str | None) -> bytes:
         start = start.astimezone(UTC)
-        common = {"sessionId": self.id, "cwd": str(self._project), "entrypoint": "cli"}
+        common = {"sessionId": self.id, "cwd": str(self._project), "entrypoint": "cli", "version": version}
         rows = [{**row, **common, "timestamp": start + timedelta(seconds=at)} for at, row in self._rows]
         return msgspec.json.Encoder().encode_lines(rows)
 

@@ -16,7 +16,7 @@ FORMAT = 1
 _FILE = "servers.json"
 
 _SECRET_NAME = re.compile(r"key|token|secret|pass|auth|credential|cookie|dsn|(?<![a-z])pat(?![a-z])", re.IGNORECASE)
-_NAMED_VALUE = re.compile(r"([\w.-]+)[=:]\s*(.+)", re.DOTALL)
+_NAMED_VALUE = re.compile(r"([\w.-]+)[=:]\s*(\S+(?: \S+)?)")  # Two words at most, so a script is never hidden whole.
 _IN_ADDRESS = re.compile(r"://([^/@\s]+)@|[?&#][^=&\s]*=([^&#\s]+)")
 _RANDOM = re.compile(r"(?<![\w=+-])(?=[\w=+-]*\d[\w=+-]*\d[\w=+-]*\d)(?=[\w=+-]*[A-Za-z])[\w=+-]{20,200}(?![\w=+-])")
 _SHORTEST_SECRET = 4

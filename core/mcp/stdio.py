@@ -61,7 +61,7 @@ async def _start(server: Server, env: Mapping[str, str]) -> Process:
     if server.cwd and not server.cwd.is_dir():
         raise TareError(f"Its folder {server.cwd} does not exist.")
     # Windows neither looks in the child's PATH nor finds `npx.cmd` as `npx`.
-    command = sys.platform == "win32" and shutil.which(server.command, path=env.get("PATH"))
+    command = shutil.which(server.command, path=env.get("PATH")) if sys.platform == "win32" else None
     try:
         return await anyio.open_process(
             [command or server.command, *server.args],

@@ -203,7 +203,7 @@ def _how_known(pairs: dict[str, _Pair], before: Baseline, after: Baseline) -> li
     if unknown := [pair for pair in pairs.values() if None in pair.tokens]:
         notes.append(f"The totals leave out {plural(len(unknown), 'item')} of unknown size, listed below.")
     if after.problems:
-        notes.append(f"Tare found {plural(len(after.problems), 'problem')} in this setup. `tare scan` lists them.")
+        notes.append(f"Tare found {plural(len(after.problems), 'problem')} in this setup. The scan has the details.")
     table = Table([Column("Basis"), Column("Meaning"), *_TOKENS[:2]], rows)
     return [table, Bullets(notes)] if notes else [table]
 

@@ -179,14 +179,16 @@ def _category_axis(drawing: Drawing, categories: Sequence[str], left: float) -> 
 
 
 def _legend(drawing: Drawing, chart: Chart) -> None:
+    """On one line where that fits, else in even columns."""
+    widths = [34 + _CHAR * len(_shortened(series.name)) for series in chart.series]
+    if sum(widths) > WIDTH:
+        widths = [max(widths)] * len(widths)
     x, y = 0.0, drawing.height + 14
-    for series, colour in _coloured(chart):
-        name = _shortened(series.name)
-        width = 16 + _CHAR * len(name) + 12
+    for (series, colour), width in zip(_coloured(chart), widths, strict=True):
         if x + width > WIDTH:
             x, y = 0, y + 20
         drawing.bars.append(Bar(x, y - 5, 10, 10, colour, series.name))
-        drawing.labels.append(Label(x + 16, y, name, "start"))
+        drawing.labels.append(Label(x + 16, y, _shortened(series.name), "start"))
         x += width
     drawing.height = y + 10
 

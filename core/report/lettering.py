@@ -16,6 +16,8 @@ _SYSTEM_FONTS = ("DejaVuSans.ttf", "DroidSansFallbackFull.ttf", "Arial Unicode.t
 
 def runs(text: str, font: str) -> list[tuple[str, str]]:
     """The text in pieces, each with the font that draws it."""
+    if text.isascii():
+        return [(font, text)]
     pieces = []
     for name, letters in groupby(unicodedata.normalize("NFC", text), key=lambda letter: _font_for(letter, font)):
         pieces.append((name or font, "".join(letter if name else f"[U+{ord(letter):04X}]" for letter in letters)))

@@ -12,13 +12,13 @@ class Colour(NamedTuple):
     dark: str
 
 
-SLATE = Colour("#566178", "#7d889e")
+SLATE = Colour("#566178", "#6f798d")
 SKY = Colour("#56b4e9", "#8fd0f5")
-AMBER = Colour("#e69f00", "#f2b134")
+AMBER = Colour("#e39400", "#f0a818")
 GREEN = Colour("#009e73", "#22b58a")
-YELLOW = Colour("#e8d63a", "#f3ea7c")
+YELLOW = Colour("#ecdc4e", "#f3ea7c")
 BLUE = Colour("#0072b2", "#3b8fe0")
-ROSE = Colour("#cc79a7", "#e39bc4")
+ROSE = Colour("#cc79a7", "#dd8bbf")
 VERMILION = Colour("#d55e00", "#f07a35")
 
 LAYER_COLOURS = {

@@ -90,7 +90,11 @@ def _flowables(block: Block) -> Iterator[platypus.Flowable]:
 
 def _cards(figures: Sequence[Figure]) -> platypus.Table:
     cards = [[_text(one.label, _NOTE), _text(one.value, _VALUE), _text(one.note, _NOTE)] for one in figures]
-    wanted = [max(lettering.width(one.value, BOLD, _VALUE.fontSize), 80) + 24 for one in figures]
+    wanted = [
+        max(lettering.width(one.value, BOLD, _VALUE.fontSize), lettering.width(one.label, REGULAR, _NOTE.fontSize), 80)
+        + 24
+        for one in figures
+    ]
     style: list[Any] = [
         ("BACKGROUND", (0, 0), (-1, -1), _CARD),
         ("INNERGRID", (0, 0), (-1, -1), 5, HexColor("#ffffff")),
@@ -104,19 +108,28 @@ def _cards(figures: Sequence[Figure]) -> platypus.Table:
 def _table(table: Table) -> platypus.Table:
     head = [column.title for column in table.columns]
     body = [table.written(row) for row in (*table.rows, *([table.total] if table.total else []))]
-    sides = [TA_LEFT if column.unit is Unit.TEXT else TA_RIGHT for column in table.columns]
+    sides: list[Any] = [TA_LEFT if column.unit is Unit.TEXT else TA_RIGHT for column in table.columns]
 
     def styles(**changes: Any) -> list[ParagraphStyle]:
         return [ParagraphStyle("cell", _CELL, alignment=side, **changes) for side in sides]
 
+    def cell(text: str, style: ParagraphStyle, width: float) -> Any:
+        """A bare string where it needs no other font and no wrapping, which is many times faster to set."""
+        fits = text.isascii() and lettering.width(text, REGULAR, _CELL.fontSize) < width - 2 * _PADDING
+        return text if fits else _text(text, style)
+
+    widths = _column_widths(head, body, 14 if table.colours else 0)
     plain, strong = styles(), styles(fontName=BOLD)
-    rows = [list(map(_text, head, styles(fontName=BOLD, fontSize=7.5, textColor=_MUTED)))]
+    rows: list[list[Any]] = [list(map(_text, head, styles(fontName=BOLD, fontSize=7.5, textColor=_MUTED)))]
     for index, row in enumerate(body):
-        rows.append(list(map(_text, row, plain if index < len(table.rows) else strong)))
+        rows.append(list(map(cell, row, plain, widths) if index < len(table.rows) else map(_text, row, strong)))
         if index < len(table.colours) and (colour := table.colours[index]):
             swatch = f'<font name="ZapfDingbats" size="7" color="{colour.light}">■</font>&nbsp; '
             rows[-1][0] = platypus.Paragraph(swatch + _markup(row[0], REGULAR), plain[0])
     style: list[Any] = [
+        ("FONT", (0, 0), (-1, -1), REGULAR, _CELL.fontSize, _CELL.leading),
+        ("TEXTCOLOR", (0, 0), (-1, -1), _INK),
+        *(("ALIGN", (place, 0), (place, -1), "RIGHT") for place, side in enumerate(sides) if side == TA_RIGHT),
         ("LINEBELOW", (0, 0), (-1, -1), 0.5, _RULE),
         ("VALIGN", (0, 0), (-1, -1), "TOP"),
         ("VALIGN", (0, 0), (-1, 0), "BOTTOM"),
@@ -128,7 +141,6 @@ def _table(table: Table) -> platypus.Table:
     ]
     # A row is split only when it is taller than a page, as one with an endless name can be.
     endless = any(len(cell) > 400 for row in body for cell in row)
-    widths = _column_widths(head, body, 14 if table.colours else 0)
     return platypus.LongTable(rows, widths, style=style, repeatRows=1, spaceAfter=8, splitInRow=int(endless))
 
 
@@ -164,7 +176,7 @@ class _Picture(platypus.Flowable):
             canvas.lines([(a[0], top - a[1], b[0], top - b[1]) for a, b in pairwise(line.points)])
         for bar in shapes.bars:
             canvas.setFillColor(HexColor(bar.colour.light))
-            radius = min(2, bar.width / 2, bar.height / 2)
+            radius = min(1, bar.width / 2, bar.height / 2)
             canvas.roundRect(bar.x, top - bar.y - bar.height, bar.width, bar.height, radius, stroke=0, fill=1)
         for dot in shapes.dots:
             canvas.setFillColor(HexColor(dot.colour.light))

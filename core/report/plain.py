@@ -12,7 +12,7 @@ from tare.core.report.document import Block, Bullets, Cell, Document, Paragraph,
 
 # Whatever could start markup or a link. Underscores inside a word cannot, so tool names stay readable.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&#@]|(?<!\w)_+|_+(?!\w)|:(?=//)|(?<=www)\.|[$~](?=.*[$~])", re.IGNORECASE)
-_LIST_MARK = re.compile(r"^(?=[-+=])|^\d+(?=[.)](?:\s|$))")
+_LIST_MARK = re.compile(r"^(?=[-+=](?!\d))|^\d+(?=[.)](?:\s|$))")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 
 
@@ -20,7 +20,7 @@ def as_markdown(document: Document) -> bytes:
     parts = [f"# {_text(document.title)}", _text(document.subtitle)]
     parts.append(
         "\n".join(
-            f"- {_text(figure.label)}: **{_text(figure.value)}**" + (f" ({_text(figure.note)})" if figure.note else "")
+            f"- {_text(figure.label)}: **{_text(figure.value)}**" + (f" · {_text(figure.note)}" if figure.note else "")
             for figure in document.figures
         )
     )

@@ -35,7 +35,7 @@ def report(
     off: Annotated[
         list[str] | None, typer.Option(metavar="ID...", help="Report on switching these off. Nothing is switched.")
     ] = None,
-    more: Annotated[list[str] | None, typer.Argument(metavar="", hidden=True)] = None,
+    more: Annotated[list[str] | None, typer.Argument(metavar="ID", hidden=True)] = None,
     scope: Scope = Reach.PROJECT,
     prompts: Annotated[
         float | None, typer.Option(metavar="N", min=0, max=MOST_PROMPTS, help="A week. Default: from your history.")

@@ -26,7 +26,7 @@ def server(line, **fields):
         ("pg postgres://ann:opensesame@db.test/shop", "pg postgres://••••••@db.test/shop"),
         (["proxy", "--header", "Authorization: Basic opensesame"], "proxy --header 'Authorization: ••••••'"),
         ("run 3f9a1c7e5b2d4f6a8c0e1b3d", "run ••••••"),
-        (["sh", "-c", "a; b"], "sh -c 'a; b'"),
+        (["sh", "-c", "KEY=1 run a; run b"], "sh -c 'KEY=1 run a; run b'"),
     ],
 )
 def test_a_command_is_shown_without_its_secrets(words, shown):

@@ -1,0 +1,58 @@
+import pytest
+
+from tare.core.costs.projection import Workload
+from tare.core.demo import lay_out_demo
+from tare.core.model import limits
+from tare.core.model.errors import Cancelled
+from tare.core.model.progress import Progress
+from tare.core.overview import overview
+from tests.support.files import lay_out
+
+
+@pytest.fixture
+def two_projects(home):
+    projects = {str(home / name): {} for name in ("light", "heavy", "deleted")}
+    files = {"light/CLAUDE.md": "Be brief.", "heavy/CLAUDE.md": "Be thorough. " * 200, ".claude/settings.json": {}}
+    lay_out(home, {".claude.json": {"projects": projects}, **files})
+
+
+def test_each_project_of_each_host_with_its_own_history(tmp_path):
+    rows = overview(lay_out_demo(tmp_path / "demo").machine)
+    assert [(row.host.id, row.project.name) for row in rows] == [
+        ("claude-code", "shop"),
+        ("claude-code", "forecast"),
+        ("cursor", "shop"),
+        ("cursor", "forecast"),
+    ]
+    assert len({row.workload for row in rows if row.from_history}) == 4
+    for row in rows:
+        assert 0 < row.configured_tokens < row.total_tokens == sum(dict(row.by_layer).values())
+        assert row.week.tokens == round(row.total_tokens * row.workload.requests)
+        assert 0 < row.week.dollars_cached < row.week.dollars_uncached
+
+
+def test_without_history_the_given_workload_stands_in(machine, two_projects):
+    steps = []
+    heavy, light = overview(machine, Progress(lambda *step: steps.append(step[:2])), workload=Workload(10, 2))
+    assert (heavy.project.name, light.project.name) == ("heavy", "light")
+    assert (heavy.week.tokens, heavy.from_history) == (heavy.total_tokens * 20, False)
+    assert steps == [(0, 2), (1, 2), (2, 2)]
+
+
+def test_a_project_that_fails_is_a_row_with_its_problem(machine, home, two_projects, monkeypatch):
+    monkeypatch.setattr(limits, "ITEMS", 150)
+    lay_out(home / "heavy", {f".claude/rules/{number}.md": "A rule." for number in range(150)})
+    light, heavy = overview(machine)
+    assert light.total_tokens
+    assert heavy.total_tokens is None
+    assert "weighs up to 150" in heavy.problem
+
+
+def test_no_host_gives_no_rows(machine):
+    assert overview(machine) == []
+
+
+def test_it_can_be_cancelled(machine, two_projects):
+    progress = Progress(lambda *_: progress.cancel())
+    with pytest.raises(Cancelled):
+        overview(machine, progress)
