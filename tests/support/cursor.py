@@ -6,7 +6,11 @@ import json
 import sqlite3
 from contextlib import closing
 
+from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
+from tare.core.hosts.cursor.host import HOST
+from tare.core.hosts.weighing import weigh
+from tests.support.cli import tare
 from tests.support.files import lay_out
 
 SETTINGS = "src.vs.platform.reactivestorage.browser.reactiveStorageServiceImpl.persistentStorage.applicationUser"
@@ -76,3 +80,22 @@ def chat(machine, project, chat_id, at, categories=CATEGORIES, model="default", 
             state += b"\x0a\x20" + hashlib.sha256(blob).digest()
         data["conversationState"] = "~" + base64.b64encode(state).decode()
     return put_rows(paths.global_database(machine), {**rows, f"composerData:{chat_id}": data | fields}, "cursorDiskKV")
+
+
+def weighed(setup, view=None):
+    return weigh(HOST, view or View(), setup)
+
+
+def run(setup, *arguments, code=0):
+    """A `tare` command for Cursor in the setup's project and mode."""
+    result = tare(*arguments, "--host", "cursor", "--project", setup.project, "--mode", setup.mode, "--json")
+    assert result.code == code, result.err
+    return result.json if code == 0 else result
+
+
+def mdc(header, body="Use tabs."):
+    return f"---\n{header}\n---\n{body}\n"
+
+
+def skill(description="Draft release notes.", header="", body="Steps."):
+    return f"---\ndescription: {description}\n{header}---\n{body}\n"

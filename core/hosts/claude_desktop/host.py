@@ -1,5 +1,6 @@
 """Claude Desktop behind the host protocol."""
 
+import re
 from pathlib import Path
 
 from tare.core.formats.view import View
@@ -14,6 +15,8 @@ from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.items import Item, Kind, Scope
 from tare.core.model.machine import Machine, Setup
 
+# Its process has the same name as Claude Desktop's.
+_CLAUDE_CODE = re.compile(r"/claude-code|/\.claude/|/claude/versions/|/\.local/bin/|anthropic\.claudecode")
 _CAVEAT = (
     "These figures are an upper bound for the local servers: they count every schema, "
     "and Claude Desktop may load tools only on demand."
@@ -69,6 +72,9 @@ class ClaudeDesktop(Host):
             servers=tuple(found.servers),
             caveats=(_CAVEAT,),
         )
+
+    def owns_program(self, exe: str) -> bool:
+        return not _CLAUDE_CODE.search(exe.replace("\\", "/").lower())
 
     def restores_itself(self, item: Item) -> bool:
         return item.kind is Kind.MCP_SERVER and item.scope is Scope.USER

@@ -27,6 +27,7 @@ class Cursor(Host):
     title = "Cursor"
     takes_effect = "Start a new chat in Cursor for this to take effect."
     models = ("auto", "composer-2.5", "claude-opus-5-6", "claude-sonnet-5-6", "gpt-5.5")
+    forms_with_globs = (_GLOB_RULE,)
     process_names = ("cursor", "cursor.exe")
 
     def installed(self, machine: Machine) -> bool:

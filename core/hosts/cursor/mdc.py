@@ -107,9 +107,8 @@ def runs_locally(environments: object, disabled: object) -> bool:
 
 def split_header(text: str) -> tuple[str, str, str]:
     """The text up to the header, the header, and the rest, for a file that Cursor loads."""
-    start = text.index("---") + 3
-    end = text.find("---", start)
-    return (text[:start], text[start:end], text[end:]) if end >= 0 else (text, "", "")
+    parts = re.match(r"([^-]*---)(.*?)(---.*)", text, re.S)
+    return (parts[1], parts[2], parts[3]) if parts else (text, "", "")
 
 
 def made_manual(text: str) -> str:

@@ -8,7 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
-from tare.core.hosts.cursor import extras, mcp_config, mdc, skills, yaml_header
+from tare.core.hosts import yaml_header
+from tare.core.hosts.cursor import extras, mcp_config, mdc, skills
 from tare.core.hosts.cursor.findings import DESCRIPTION_CHARS, Findings, unique_id
 from tare.core.hosts.cursor.plugins import Plugin
 from tare.core.hosts.cursor.rules import rule_item
@@ -51,7 +52,7 @@ def plugin_parts(view: View, setup: Setup, plugin: Plugin) -> tuple[Findings, li
         events = document if "hooks" in document else {"hooks": document}
         found.items += extras.hook_items(events, path, f"hook:plugin:{plugin.label}:", Scope.PLUGIN)
     origin = mcp_config.Origin(Scope.PLUGIN, plugin.label, plugin.name, plugin.folder, item.id)
-    declared = {}
+    declared: dict[str, mcp_config.Declared] = {}
     for path, document in _documents(view, plugin.folder, manifest.get("mcpServers"), [".mcp.json", "mcp.json"], found):
         entries = table(document, "mcpServers") if "mcpServers" in document else document
         declared |= {one.identifier: one for one in mcp_config.declare(view, setup, entries, path, origin, found)}

@@ -12,6 +12,7 @@ from tare.core.hosts.cursor import descriptors, rules, servers, toggles
 from tare.core.hosts.cursor.chats import Chat, last_chat
 from tare.core.hosts.cursor.findings import IMPORT_OFF, live_path
 from tare.core.hosts.cursor.inventory import inventory, sent, wrappings
+from tare.core.hosts.cursor.plugins import claude_settings, project_settings
 from tare.core.model.baseline import Record
 from tare.core.model.intents import State
 from tare.core.model.items import Basis, Item, Kind, Scope
@@ -118,7 +119,8 @@ def _as_recorded(view: View, setup: Setup, items: list[Item], chat: Chat) -> tup
         if was_on:
             then[item.id] = item
         is_edited = is_on and (item.since or 0) > chat.at and item.scope is not Scope.BUILTIN
-        if (item.text != "" and item.kind is not Kind.MCP_TOOL) and (was_on != is_on or is_edited):
+        is_guess = item.kind in (Kind.TOOL, Kind.MCP_TOOL) and item.id != toggles.BROWSER
+        if item.text != "" and not is_guess and (was_on != is_on or is_edited):
             changes.append(item.name)
     carried = list(then.values())
     return list((then | {item.id: item for item in wrappings(carried)}).values()), changes
@@ -133,12 +135,15 @@ def _was_sent(view: View, setup: Setup, item: Item, is_on: bool, chat: Chat) -> 
             return f'name="{identifier}"' in chat.prompt
         # Cursor clears a server's cache when it starts with the server off.
         cached = view.remember(descriptors.folders, setup)
-        return is_on or identifier in cached or not cached
+        return is_on or (item.enabled and (identifier in cached or not cached))
     if item.path and item.kind in (Kind.RULE, Kind.SKILL) and text and chat.prompt:
         return "/".join(live_path(item.path).parts[-2:]).lower() in chat.prompt.replace("\\", "/").lower()
-    if is_on or item.kind in (Kind.TOOL, Kind.MCP_TOOL, Kind.PLUGIN):
+    if is_on or item.kind in (Kind.TOOL, Kind.MCP_TOOL):
         return True
-    if item.state is State.ON:
-        return item.enabled or IMPORT_OFF in item.notes
-    places = (item.path, item.path.parent) if item.path and item.enabled else ()
-    return any((view.modified(place) or 0) > chat.at for place in places)
+    if IMPORT_OFF in item.notes and item.state is State.ON:
+        return not chat.prompt or item.name in chat.prompt
+    if not item.enabled or item.state is State.ON:
+        return item.enabled
+    places = (item.path, item.path.parent) if item.path else ()
+    switches = (project_settings(setup), *claude_settings(setup)) if item.kind is Kind.PLUGIN else places
+    return any((view.modified(place) or 0) > chat.at for place in switches)

@@ -7,7 +7,16 @@ from msgspec.structs import replace
 
 from tare.core.formats.view import Entry, View
 from tare.core.hosts.cursor import mdc, rule_faults, tree
-from tare.core.hosts.cursor.findings import Findings, live_path, off_path, on_or_off, unique_id, unsent, without_import
+from tare.core.hosts.cursor.findings import (
+    OFF_SUFFIX,
+    Findings,
+    live_path,
+    off_path,
+    on_or_off,
+    unique_id,
+    unsent,
+    without_import,
+)
 from tare.core.model.baseline import Problem
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Scope, Trait
@@ -102,23 +111,14 @@ def _text(view: View, setup: Setup, path: Path, found: Findings) -> str | None:
     return None
 
 
-def _present(view: View, setup: Setup, path: Path) -> Path | None:
-    if view.is_file(path):
-        return path
-    off = off_path(path)
-    if view.is_file(off):
-        return off
-    # A link that was switched off stays listed when its target is switched off too.
-    with Findings().reading():
-        if path.parent == setup.project and any(entry.name == off.name for entry in view.entries(path.parent)):
-            return off
-    return None
+def _present(view: View, path: Path) -> Path | None:
+    return next(filter(view.is_file, (path, off_path(path))), None)
 
 
 def _legacy_file(view: View, setup: Setup) -> Findings:
     found = Findings()
     root = tree.git_root(view, setup.project) or setup.project
-    if (path := _present(view, setup, root / ".cursorrules")) and (text := _text(view, setup, path, found)) is not None:
+    if (path := _present(view, root / ".cursorrules")) and (text := _text(view, setup, path, found)) is not None:
         found.items.append(_placed(view, setup, root, path, ".cursorrules", mdc.Rule(text, always=True)))
     return found
 
@@ -126,30 +126,42 @@ def _legacy_file(view: View, setup: Setup) -> Findings:
 def _instruction_files(view: View, setup: Setup, third_party: bool) -> Findings:
     found = Findings()
     kept: dict[str, list[Path]] = {}
+    for folder, name in view.remember(_instruction_places, setup):
+        one = view.remember(_instruction_file, setup, folder, name)
+        found.problems += one.problems
+        for item in one.items:
+            if name in tree.THIRD_PARTY and not third_party:
+                item = without_import(item)
+            elif item.enabled and item.state is State.ON:
+                path = folder / name
+                same = kept.setdefault((view.text(path) or "").strip(), [])
+                if (first := next((other for other in same if folder.is_relative_to(other.parent)), None)) is None:
+                    same.append(path)
+                elif view.real(path) == view.real(first.parent) / first.name:
+                    item = replace(item, text="", lock=f"It is a link to {first.name}, and goes off with that file.")
+                else:
+                    item = replace(item, text="", notes=(f"It repeats {first}, and is sent only while that is off.",))
+            found.items.append(item)
+    return found
+
+
+def _instruction_places(view: View, setup: Setup) -> list[tuple[Path, str]]:
+    """In Cursor's order, except that a file comes before the link to it, so that its own row carries the weight."""
+    places = []
     nested = view.remember(tree.nested, setup).marks
     for folder in (*reversed(setup.project.parents), setup.project, *nested):
-        for name in tree.INSTRUCTION_FILES:
-            if folder in nested and not any(mark.startswith(name) for mark in nested[folder]):
-                continue
-            one = view.remember(_instruction_file, setup, folder, name)
-            found.problems += one.problems
-            for item in one.items:
-                if name in tree.THIRD_PARTY and not third_party:
-                    item = without_import(item)
-                elif item.enabled and item.state is State.ON and item.path:
-                    same = kept.setdefault((view.text(item.path) or "").strip(), [])
-                    if first := next((path for path in same if folder.is_relative_to(path.parent)), None):
-                        note = f"It repeats {first}, so Cursor sends it only while that one is off."
-                        item = replace(item, text="", notes=(note,))
-                    else:
-                        same.append(item.path)
-                found.items.append(item)
-    return found
+        names = [
+            name
+            for name in tree.INSTRUCTION_FILES
+            if folder not in nested or {name, name + OFF_SUFFIX} & nested[folder]
+        ]
+        places += [(folder, name) for name in sorted(names, key=lambda name: view.real(folder / name).name != name)]
+    return places
 
 
 def _instruction_file(view: View, setup: Setup, folder: Path, name: str) -> Findings:
     found = Findings()
-    if not (path := _present(view, setup, folder / name)) or (text := _text(view, setup, path, found)) is None:
+    if not (path := _present(view, folder / name)) or (text := _text(view, setup, path, found)) is None:
         return found
     body = text.encode()[:_INSTRUCTION_BYTES].decode(errors="ignore")
     item = _placed(view, setup, folder, path, name, mdc.Rule(body, always=True))

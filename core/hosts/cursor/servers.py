@@ -55,14 +55,16 @@ def servers(view: View, setup: Setup, editor: state.Editor, declared: list[Decla
             scope=one.scope,
             parent=one.parent,
             path=one.path,
-            state=State.OFF if is_off or not is_approved else State.ON,
+            state=State.OFF if is_off else State.ON,
             lock=_lock(setup, editor, one) if is_approved else _UNAPPROVED,
             text=namespace(one.identifier, listing.instructions, names_sent) if listing else None,
             notes=() if listing else (_UNKNOWN,),
             traces=_traces(one, "*"),
             since=view.remember(_modified, one.path),
         )
-        if one.identifier in names:
+        if not is_approved:
+            item = unsent(item, _UNAPPROVED)
+        elif one.identifier in names:
             item = unsent(item, "The project has a server of the same name, which the command line takes instead.")
         elif one.looks_disabled and item.state is State.ON:
             message = f"Cursor ignores `disabled` and `enabled` in this file, so the server {item.name} is still on."
@@ -137,7 +139,7 @@ def _tools(view: View, setup: Setup, editor: state.Editor, one: Declared, listin
     policy = table(editor.settings, "mcpToolGroupPolicy", one.identifier)
     lock = _NO_TOOL_SWITCH if setup.mode is Mode.HEADLESS else state.NOT_STARTED if editor.settings is None else None
     known = view.remember(_tool_items, setup, one, lock)
-    # Cursor leaves a tool that is off out of its cache.
+    # Cursor may leave a tool that is off out of its cache.
     known = known | {name: _tool_item(one, {"name": name}, lock) for name in listed if name not in known}
     items, is_first = [], True
     for name, item in known.items():

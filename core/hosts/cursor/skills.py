@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from tare.core.formats.view import Entry, View
-from tare.core.hosts.cursor import mdc, paths, tree, yaml_header
+from tare.core.hosts import yaml_header
+from tare.core.hosts.cursor import mdc, paths, tree
 from tare.core.hosts.cursor.findings import DESCRIPTION_CHARS, Findings, unique_id, unsent, without_import
 from tare.core.hosts.cursor.rules import rule_item
 from tare.core.hosts.cursor.skill_list import line
@@ -72,7 +73,7 @@ def skill(view: View, path: Path, item_id: str, scope: Scope, mode: Mode, is_nes
             since=view.modified(path),
         )
         try:
-            item = _described(item, yaml_header.read(text), text, mode, is_nested)
+            item = _described(item, path, yaml_header.read(text), text, mode, is_nested)
         except yaml_header.BadHeader as error:
             lock = "Its header is not valid YAML, so Cursor would not see a switch there. Repair the header first."
             item = replace(item, lock=item.lock or lock, basis=Basis.ESTIMATED, traits=Trait.UNDESCRIBED)
@@ -82,18 +83,17 @@ def skill(view: View, path: Path, item_id: str, scope: Scope, mode: Mode, is_nes
     return found
 
 
-def _described(item: Item, fields: dict[str, Any], text: str, mode: Mode, is_nested: bool) -> Item:
-    assert item.path
+def _described(item: Item, path: Path, fields: dict[str, Any], text: str, mode: Mode, is_nested: bool) -> Item:
     metadata = table(fields, "metadata")
     description = value.strip() if isinstance(value := fields.get("description"), str) else ""
     globs = mdc.split_globs(fields.get("paths") or fields.get("globs"))
     item = replace(item, traits=Trait.CAN_BE_MANUAL if item.switchable else Trait.NONE)
     if fields.get("alwaysApply") is True and not is_nested:
-        rule = rule_item(item.path, mdc.Rule(text, always=True), item.id, item.name, item.scope)
+        rule = rule_item(path, mdc.Rule(text, always=True), item.id, item.name, item.scope)
         notes = ("With `alwaysApply: true`, Cursor sends the whole file as a rule.",)
         item = replace(item, text=rule.text, on_demand_text=None, traces=(), notes=notes)
     elif fields.get(FLAG) is True:
-        listed = "" if globs or is_nested else line(str(item.path), description[:DESCRIPTION_CHARS])
+        listed = "" if globs or is_nested else line(str(path), description[:DESCRIPTION_CHARS])
         item = replace(item, state=State.MANUAL, text=listed, notes=(f"You can still call it with /{item.name}.",))
     elif globs or is_nested:
         notes = (f"Listed only once the agent reads {', '.join(globs) or 'a file in its subfolder'}.",)
@@ -103,7 +103,7 @@ def _described(item: Item, fields: dict[str, Any], text: str, mode: Mode, is_nes
         item = replace(item, basis=Basis.ESTIMATED, traits=item.traits | Trait.UNDESCRIBED, notes=notes)
     else:
         traits = item.traits | Trait.OVERLONG if len(description) > DESCRIPTION_CHARS else item.traits
-        item = replace(item, text=line(str(item.path), description[:DESCRIPTION_CHARS]), traits=traits)
+        item = replace(item, text=line(str(path), description[:DESCRIPTION_CHARS]), traits=traits)
     surfaces = mdc.split_globs(metadata.get("surfaces"))
     if surfaces and ("ide" if mode is Mode.INTERACTIVE else "cli") not in surfaces:
         return unsent(item, f"It loads only in: {', '.join(surfaces)}.")

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from tare.core.formats.view import View
-from tare.core.hosts.cursor import mdc, servers, state, toggles, tree, yaml_header
+from tare.core.hosts import yaml_header
+from tare.core.hosts.cursor import mdc, servers, state, toggles, tree
 from tare.core.hosts.cursor.findings import Findings, live_path, off_path
 from tare.core.hosts.cursor.inventory import declared_servers
 from tare.core.hosts.cursor.mcp_config import Declared
@@ -59,18 +60,10 @@ def switch(view: View, setup: Setup, item: Item, wanted: State, reach: Reach) ->
 
 
 def _file(view: View, setup: Setup, item: Item, path: Path, wanted: State, title: str) -> Amendment:
-    edits: tuple[Edit, ...] = ()
     if item.kind is Kind.SKILL:
         edits = rewrite(view, path, lambda text: with_field(text, FLAG, None) if wanted is State.ON else _hidden(text))
-    elif wanted is State.OFF:
-        edits = (Rename(Target(path), off_path(path)),) if live_path(path) is path else ()
     else:
-        if wanted is State.MANUAL:
-            edits = rewrite(view, path, mdc.made_manual)
-        elif item.state is State.MANUAL:
-            edits = rewrite(view, path, mdc.made_automatic)
-        if live_path(path) is not path:
-            edits += (Rename(Target(path), live_path(path)),)
+        edits = _renamed(view, item, live_path(path), wanted)
     # An edit goes through a link; a rename moves only the link.
     places = (path, view.real(path)) if item.kind is Kind.SKILL else (live_path(path),)
     readers = dict.fromkeys(
@@ -80,6 +73,19 @@ def _file(view: View, setup: Setup, item: Item, path: Path, wanted: State, title
     if item.scope is Scope.PROJECT and not path.is_relative_to(setup.project):
         cautions.append("This file lies above the project, so the change reaches the projects beside it too.")
     return Amendment(title, edits, tuple(cautions), everywhere=item.scope in (Scope.USER, Scope.PLUGIN))
+
+
+def _renamed(view: View, item: Item, live: Path, wanted: State) -> tuple[Edit, ...]:
+    """The plan may already have taken back an earlier switch, so the view says where the file is, not the item."""
+    path = live if view.is_file(live) else off_path(live)
+    if wanted is State.OFF:
+        return (Rename(Target(live), off_path(live)),) if path is live else ()
+    edits: tuple[Edit, ...] = ()
+    if wanted is State.MANUAL:
+        edits = rewrite(view, path, mdc.made_manual)
+    elif item.state is State.MANUAL:
+        edits = rewrite(view, path, mdc.made_automatic)
+    return edits if path is live else (*edits, Rename(Target(path), live))
 
 
 def _telling_parts(path: Path, setup: Setup) -> tuple[str, ...]:

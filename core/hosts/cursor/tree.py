@@ -1,6 +1,7 @@
 """The shape of a project: its git root, what it ignores, and the subfolders that hold rules or skills."""
 
 import os
+import re
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
@@ -115,9 +116,16 @@ def _patterns(view: View, path: Path) -> "GitIgnoreSpec | None":
         if text := view.text(path):
             from pathspec import GitIgnoreSpec
 
-            usable = []
-            for line in text.splitlines():
-                with suppress(ValueError, Warning):  # Git passes over a pattern that makes no sense.
-                    usable += GitIgnoreSpec.from_lines([line]).patterns
-            return GitIgnoreSpec(usable)
+            return GitIgnoreSpec.from_lines(filter(_is_pattern, text.splitlines()))
     return None
+
+
+def _is_pattern(line: str) -> bool:
+    """Git passes over a line that makes no sense."""
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True

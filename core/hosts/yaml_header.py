@@ -1,4 +1,4 @@
-"""The header of a skill or of a plugin's rule, which Cursor reads as strict YAML 1.2."""
+"""The header of a skill, a rule or a subagent, for the hosts that read it as strict YAML 1.2."""
 
 import re
 from functools import lru_cache
