@@ -7,10 +7,18 @@ from tare.core.changes.plan import Plan
 from tare.core.costs.figures import count, plural
 from tare.core.history.evidence import Verdict
 from tare.core.history.history import History
+from tare.core.model.baseline import Baseline
 from tare.core.model.items import Item
 from tare.core.workbench import Workbench
 
 _SECOND_THOUGHTS = 40
+
+
+@dataclass(frozen=True)
+class Cut:
+    item: Item
+    tokens: int
+    history: str
 
 
 @dataclass(frozen=True)
@@ -19,6 +27,7 @@ class Fit:
 
     budget: int
     plan: Plan
+    cuts: tuple[Cut, ...]
 
     @property
     def fits(self) -> bool:
@@ -58,7 +67,19 @@ def fit_budget(bench: Workbench, history: History, budget: int) -> Fit:
             if without.after.total_tokens <= max(budget, plan.after.total_tokens):
                 plan = without
                 del chosen[item_id]
-    return Fit(budget, plan)
+    switched = {action.item_id for action in plan.switched}
+    cuts = (Cut(item, weights[item.id], _use(situation, item)) for item in chosen.values() if item.id in switched)
+    return Fit(budget, plan, tuple(cuts))
+
+
+def proposed_budget(baseline: Baseline) -> int:
+    """A round figure to start from: a quarter less than today."""
+    return round(baseline.total_tokens * 3 // 4, -3)
+
+
+def _use(situation: Situation, item: Item) -> str:
+    finding = situation.findings[item.id]
+    return plural(finding.uses, "use") if finding.uses else finding.verdict
 
 
 def _costs_tokens(situation: Situation, item: Item) -> bool:

@@ -96,7 +96,7 @@ def _bundle_name(situation: Situation, items: list[Item]) -> str:
     if len(items) == 1:
         return label(items[0])
     parent = situation.baseline.by_id.get(items[0].parent or "")
-    noun = "tool" if items[0].kind is Kind.MCP_TOOL else f"{items[0].scope} {items[0].kind.replace('_', ' ')}"
+    noun = "tool" if items[0].kind is Kind.MCP_TOOL else f"{items[0].scope} {items[0].kind.noun}"
     return plural(len(items), f"unused {noun}") + (f" of {parent.name}" if parent else "")
 
 

@@ -20,7 +20,7 @@ _NAMED = 12
 
 
 def repeated_rules(situation: Situation) -> Iterator[Idea]:
-    """The longer text, or the earlier of two alike, is kept; nothing that one suggestion keeps is dropped by another."""
+    """The longer text, or the earlier of two alike, is kept. What one suggestion keeps, no other drops."""
     removable = {item.id for item in situation.removable}
     texts = [
         (item, _words(situation, item))

@@ -79,5 +79,4 @@ class Situation:
 
 
 def label(item: Item) -> str:
-    kind = {"mcp_server": "MCP server", "mcp_tool": "MCP tool", "agent": "subagent", "system": "feature"}
-    return f"the {kind.get(item.kind, item.kind)} {item.name}"
+    return f"the {item.kind.noun} {item.name}"

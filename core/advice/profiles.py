@@ -8,7 +8,9 @@ from urllib.parse import quote, unquote
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tare.core.changes.journal import Entry
 from tare.core.changes.plan import Plan
+from tare.core.costs.figures import plural
 from tare.core.formats import stored
 from tare.core.formats.files import write_atomic
 from tare.core.formats.secrets import mask
@@ -61,6 +63,20 @@ class Difference:
         )
         return [*self.skipped, *(f"{label}: {', '.join(ids)}." for label, ids in listed if ids)]
 
+    def carried_out_by(self, entry: Entry) -> bool:
+        """Whether that change holds all of this one, or waits to."""
+        done = {action.item_id for action in entry.actions}
+        return entry.request is not None or all(action.item_id in done for action in self.plan.switched)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The saved profiles, the one last saved or applied here, and the items that have since moved away from it."""
+
+    names: tuple[str, ...] = ()
+    active: str | None = None
+    drift: tuple[str, ...] = ()
+
 
 def profile_of(baseline: Baseline, name: str) -> Profile:
     def ids(state: State) -> tuple[str, ...]:
@@ -105,6 +121,11 @@ def export_profile(profile: Profile, path: Path, home: Path) -> list[str]:
     )
     write_atomic(path, stored.dump(Profile(profile.name, profile.host, off, manual, on), FORMAT, Syntax.TOML))
     return private
+
+
+def exported(path: Path, left_out: list[str]) -> str:
+    remark = f" Left out, as particular to this machine: {plural(len(left_out), 'item')}." if left_out else ""
+    return f"Wrote {path}.{remark}"
 
 
 def import_profile(machine: Machine, path: Path, name: str | None = None) -> Profile:
@@ -163,11 +184,13 @@ def difference(bench: Workbench, profile: Profile) -> Difference:
     return Difference(plan, unknown, absent, tuple(skipped))
 
 
-def active_profile(bench: Workbench) -> Profile | None:
-    """The one last saved or applied in this project, if it still exists."""
-    name = bench.preferences.active_profiles.get(_place(bench))
+def standing(bench: Workbench) -> Standing:
     machine, host_id = bench.setup.machine, bench.host.id
-    return load_profile(machine, host_id, name) if name and name in profile_names(machine, host_id) else None
+    names, active = tuple(profile_names(machine, host_id)), bench.preferences.active_profiles.get(_place(bench))
+    if active is None or active not in names:
+        return Standing(names)
+    drifted = drift(bench.baseline, load_profile(machine, host_id, active))
+    return Standing(names, active, tuple(switch.item_id for switch in drifted))
 
 
 def set_active(bench: Workbench, name: str | None) -> None:

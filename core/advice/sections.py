@@ -17,6 +17,7 @@ from tare.core.workbench import Workbench
 _FRONTMATTER = re.compile(r"\A\ufeff?(?:\s*---[ \t]*\r?\n(?:.*?\n)??---[ \t]*(?:\r?\n|\Z))?", re.S)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _IMPORT = re.compile(r"(?<!\S)@[\w~./]")
+_GLOB = re.compile(r"(?:\{[^{}]*\}|[^,])+")
 _NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 
 
@@ -38,6 +39,16 @@ class Move:
     plan: Plan
     path: Path
     loaded_tokens: int
+
+
+@dataclass(frozen=True)
+class Destination:
+    """`form` is one of the host's `on_demand_forms`. `globs` has file patterns, between commas."""
+
+    form: str
+    name: str
+    description: str
+    globs: str = ""
 
 
 def without_frontmatter(text: str) -> str:
@@ -81,33 +92,27 @@ def proposed_wording(sections: list[Section], chosen: Collection[int]) -> tuple[
     return name or "notes", f"Use when the work concerns: {', '.join(headings).lower()}." if headings else ""
 
 
-def move(
-    bench: Workbench,
-    item: Item,
-    chosen: Collection[int],
-    form: str,
-    name: str,
-    description: str,
-    globs: Collection[str] = (),
-) -> Move:
+def move(bench: Workbench, item: Item, chosen: Collection[int], to: Destination) -> Move:
     """`chosen` are positions in `sections_of`. Every line ends up in exactly one of the two files."""
     source, whole = _source(bench, item)
     sections = sections_of(bench, item)
     moved = "".join(section.text for index, section in enumerate(sections) if index in chosen)
     if not moved.strip():
         raise TareError("Tick the sections to move.")
-    if not _NAME.fullmatch(name):
+    if not _NAME.fullmatch(to.name):
         raise TareError("Give a name of lower-case letters, digits and hyphens.")
-    if not description.strip():
+    if not to.description.strip():
         raise TareError("Describe when this text should be loaded.")
     head = whole.removesuffix(without_frontmatter(whole))
     kept = head + "".join(section.text for index, section in enumerate(sections) if index not in chosen)
-    patterns = tuple(pattern.strip() for pattern in globs if pattern.strip())
-    path, header = bench.host.on_demand_file(bench.setup, item, form, name, " ".join(description.split()), patterns)
+    patterns = tuple(pattern.strip() for pattern in _GLOB.findall(to.globs) if pattern.strip())
+    path, header = bench.host.on_demand_file(
+        bench.setup, item, to.form, to.name, " ".join(to.description.split()), patterns
+    )
     if "\r\n" in whole:
         header = header.replace("\n", "\r\n")
     amendment = Amendment(
-        f"Move text from {item.name} to {name}",
+        f"Move text from {item.name} to {to.name}",
         (SetContent(Target(path), header + moved), SetContent(Target(source), kept, whole)),
         ("An @import in the moved text may no longer be followed. Check it in the new file.",)
         if _IMPORT.search(moved)

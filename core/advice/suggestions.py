@@ -1,7 +1,7 @@
 """Ideas priced by the real scan, ranked, and sorted into the safe and the rest."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tare.core.advice import by_history, by_text
 from tare.core.advice.ideas import Idea, Situation, Topic
@@ -9,7 +9,7 @@ from tare.core.changes.plan import Plan
 from tare.core.changes.review import Review
 from tare.core.costs.projection import Workload
 from tare.core.formats.secrets import mask
-from tare.core.history.evidence import Verdict
+from tare.core.history.evidence import ENOUGH_DAYS, ENOUGH_PROMPTS, Verdict
 from tare.core.history.history import History
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Intent, Switch
@@ -17,6 +17,7 @@ from tare.core.model.items import Item
 from tare.core.model.progress import Progress
 from tare.core.workbench import Workbench
 
+_LITTLE_HISTORY = f"Nothing is called unused until Tare has read all of a history of {ENOUGH_PROMPTS} prompts over {ENOUGH_DAYS} days."
 _SOURCES = (
     by_history.unused,
     by_history.one_project,
@@ -50,6 +51,14 @@ class Suggestion:
     safe: bool = False
     held_back: str | None = None
 
+    @property
+    def warnings(self) -> list[str]:
+        return [text for text in (self.held_back, *self.cautions) if text and text not in self.gives_up]
+
+    @property
+    def handling(self) -> str:
+        return "safe" if self.safe else "your call" if self.intents else "by hand"
+
 
 @dataclass(frozen=True)
 class Advice:
@@ -58,7 +67,7 @@ class Advice:
     suggestions: tuple[Suggestion, ...]
     safe_plan: Plan
     workload: Workload
-    has_enough_history: bool
+    caveat: str | None
 
     @property
     def safe(self) -> list[Suggestion]:
@@ -73,15 +82,26 @@ def advise(bench: Workbench, history: History, workload: Workload, progress: Pro
     progress = progress or Progress()
     situation = Situation(bench, history)
     ideas = [idea for source in _SOURCES for idea in source(situation)]
-    suggestions = []
+    suggestions, costly = [], []
     for done, idea in enumerate(ideas):
         progress.check()
         progress.report(done, len(ideas), "Pricing suggestions")
-        if suggestion := _priced(situation, idea, workload):
+        suggestion = _priced(situation, idea, workload)
+        if suggestion and (suggestion.tokens_saved >= 0 or idea.topic is Topic.MISTAKE):
             suggestions.append(suggestion)
-    suggestions.sort(key=lambda suggestion: (-suggestion.weekly_tokens_saved, not suggestion.intents))
+        elif suggestion and suggestion.safe:
+            costly.append(suggestion)
     safe_plan = bench.preview(_once_each(intent for found in suggestions if found.safe for intent in found.intents))
-    return Advice(tuple(suggestions), safe_plan, workload, situation.evidence.covers())
+    # What costs tokens alone can save some beside the others, once they have paid for the text that it brings in.
+    for suggestion in costly:
+        progress.check()
+        together = bench.preview(_once_each((*safe_plan.intents, *suggestion.intents)))
+        if (saved := together.tokens_saved - safe_plan.tokens_saved) > 0:
+            safe_plan, weekly = together, round(saved * workload.requests)
+            cautions = ("It saves this only beside the other safe ones; alone, it makes the request larger.",)
+            suggestions.append(replace(suggestion, tokens_saved=saved, weekly_tokens_saved=weekly, cautions=cautions))
+    suggestions.sort(key=lambda suggestion: (-suggestion.weekly_tokens_saved, not suggestion.intents))
+    return Advice(tuple(suggestions), safe_plan, workload, None if situation.evidence.covers() else _LITTLE_HISTORY)
 
 
 def _once_each(intents: Iterable[Intent]) -> list[Intent]:
@@ -101,8 +121,7 @@ def _priced(situation: Situation, idea: Idea, workload: Workload) -> Suggestion 
         return Suggestion(*wording, held_back=str(error))
     if not plan.actions:
         return Suggestion(*wording, held_back=plan.refusals[0].reason) if plan.refusals else None
-    too_wide = idea.topic is Topic.ONE_PROJECT and any(action.everywhere for action in plan.actions)
-    if too_wide or (plan.tokens_saved < 0 and idea.topic is not Topic.MISTAKE):
+    if idea.topic is Topic.ONE_PROJECT and any(action.everywhere for action in plan.actions):
         return None
     held_back = _risk(situation, idea, plan, review) if idea.sound else None
     weekly = plan.tokens_saved * workload.requests + _saved_elsewhere(situation, plan)

@@ -49,6 +49,11 @@ class Plan:
         return "; ".join(titles[:3]) + (f"; and {len(titles) - 3} more" if len(titles) > 3 else "")
 
     @property
+    def switched(self) -> list[Action]:
+        """One action for each item that is switched."""
+        return list({(action.item_id, action.project): action for action in self.actions if action.item_id}.values())
+
+    @property
     def paths(self) -> list[Path]:
         return list(dict.fromkeys(step.target.path for action in self.actions for step in action.steps))
 

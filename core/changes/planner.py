@@ -111,6 +111,8 @@ class Planner:
             raise TareError(f"{item.name} cannot be switched from here. {item.lock}")
         title = f"{_VERBS[switch.state]} {item.name if item else switch.item_id}"
         by_host = item is not None and self.host.restores_itself(item)
+        if item and item.state is not State.ON and any(action.state is switch.state for action in ours):
+            return draft  # The host's one switch for it shows as another state.
         for action in ours:
             draft = draft.lifted(
                 with_fields(action, steps=()) if by_host else action, title, switch.state, yielding=True

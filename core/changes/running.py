@@ -1,6 +1,6 @@
 """Whether a host is open. One that holds its settings in memory would overwrite an edit from outside."""
 
-from contextlib import suppress
+from typing import Any
 
 from tare.core.hosts.protocol import Host
 from tare.core.model.machine import Machine
@@ -9,11 +9,20 @@ from tare.core.model.machine import Machine
 def is_running(host: Host, machine: Machine) -> bool:
     import psutil
 
-    stand_in = machine.env.get("TARE_SYSTEM_ROOT")
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            named = process.name().lower() in host.process_names and process.status() != psutil.STATUS_ZOMBIE
-            # A stand-in machine, such as the demo, has only the programs that were started on it.
-            if named and (not stand_in or process.environ().get("TARE_SYSTEM_ROOT") == stand_in):
+    for process in psutil.process_iter(["name"]):
+        if (process.info["name"] or "").lower() in host.process_names:
+            try:
+                facts = process.as_dict(["status", "exe", "environ"])
+            except psutil.NoSuchProcess:
+                continue
+            if facts["status"] != psutil.STATUS_ZOMBIE and _is_the_host(host, machine, facts):
                 return True
     return False
+
+
+def _is_the_host(host: Host, machine: Machine, facts: dict[str, Any]) -> bool:
+    # A stand-in machine, such as the demo, has only the programs that were started on it.
+    stand_in = machine.env.get("TARE_SYSTEM_ROOT")
+    if stand_in and (facts["environ"] or {}).get("TARE_SYSTEM_ROOT") != stand_in:
+        return False
+    return not facts["exe"] or host.owns_program(facts["exe"])

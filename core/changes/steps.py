@@ -55,16 +55,12 @@ def make(view: View, edits: tuple[Edit, ...]) -> tuple[View, tuple[Step, ...]]:
     return view, tuple(steps)
 
 
-def take_back(view: View, steps: tuple[Step, ...], *, yielding: bool = False) -> tuple[View, tuple[Step, ...]]:
-    """Where someone has since put in a value of their own, raises `Conflict` or, if `yielding`, leaves it."""
+def take_back(view: View, steps: tuple[Step, ...]) -> tuple[View, tuple[Step, ...]]:
+    """Raises `Conflict` where someone has since put in a value of their own."""
     made: list[Step] = []
     for step in reversed(steps):
-        try:
-            view, more = _take_back(view, step)
-            made += more
-        except Conflict:
-            if not yielding:
-                raise
+        view, more = _take_back(view, step)
+        made += more
     return view, tuple(made)
 
 

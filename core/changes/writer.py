@@ -25,23 +25,19 @@ def write(journal: Journal, entry: Entry) -> Entry:
     created = [batch[0].target.path for batch in writes if batch[-1].after]
     missing = {folder for path in created for folder in path.parents if not os.path.lexists(folder)}
     entry = replace(entry, folders=tuple(sorted(missing)))
-    folders = {folder for other in (*journal.entries, entry) for folder in other.folders}
     done: list[_Write] = []
     try:
         journal.save(entry)
         for batch in writes:
             _perform(batch)
             done.append(batch)
-        entry = journal.finish(entry)
+        return _finish(journal, entry, writes)
     except (OSError, TareError) as error:
         try:
             _roll_back(journal, entry, done)
         except (OSError, TareError) as second:
             raise TareError(f"{_cause(error)} Rolling back failed too ({second}). Tare will try again.") from error
         raise TareError(f"{_cause(error)} Nothing was changed.") from error
-    removed = [batch[0].target.path for batch in writes if batch[-1].after is None]
-    _remove_empty({folder for path in removed for folder in path.parents} & folders)
-    return entry
 
 
 def recover(journal: Journal, entry: Entry) -> str:
@@ -52,12 +48,19 @@ def recover(journal: Journal, entry: Entry) -> str:
             leftover.unlink()
     progress = [_is_done(batch) for batch in writes]
     if all(progress):
-        journal.finish(entry)
+        _finish(journal, entry, writes)
         return f"A change was interrupted after its last write, and is now finished: {entry.title}."
     # Writes go in order, so none after the first that is plainly not done can have begun.
     begun = writes[: progress.index(False)] if False in progress else writes
     _roll_back(journal, entry, begun)
     return f"A change was interrupted, and has been rolled back: {entry.title}."
+
+
+def _finish(journal: Journal, entry: Entry, writes: list[_Write]) -> Entry:
+    made = {folder for earlier in journal.entries for folder in earlier.folders}
+    removed = [batch[0].target.path for batch in writes if batch[-1].after is None]
+    _remove_empty({folder for path in removed for folder in path.parents} & made)
+    return journal.finish(entry)
 
 
 def _steps(entry: Entry) -> tuple[Step, ...]:
@@ -85,6 +88,10 @@ def _is_rename(step: Step) -> bool:
     return isinstance(step.edit, Rename)
 
 
+def _is_private(step: Step) -> bool:
+    return isinstance(step.edit, SetContent) and step.edit.private
+
+
 def _perform(batch: _Write) -> None:
     edit, target = batch[0].edit, batch[0].target
     if isinstance(edit, Rename):
@@ -101,7 +108,7 @@ def _perform(batch: _Write) -> None:
         write_row(target.path, target.row, before, content)
     elif content is None:
         target.path.resolve().unlink()
-    elif isinstance(edit, SetContent) and edit.private:
+    elif _is_private(batch[0]):
         make_private_folder(target.path.parent)
         write_atomic(target.path, content, 0o600)
     else:
@@ -118,9 +125,15 @@ def _is_done(batch: _Write) -> bool | None:
 
 
 def _roll_back(journal: Journal, entry: Entry, done: list[_Write]) -> None:
-    for batch in reversed(done):
-        for undo in _writes(steps.take_back(View(), batch, yielding=True)[1]):
-            _perform(undo)
+    overridden = False
+    for step in reversed([step for batch in done for step in batch]):
+        # A private file holds what was taken out of another. Where that could not go back, it is the only copy.
+        if not (overridden and _is_private(step)):
+            try:
+                for undo in _writes(steps.take_back(View(), (step,))[1]):
+                    _perform(undo)
+            except Conflict:
+                overridden = True
     _remove_empty(set(entry.folders))
     journal.drop(entry)
 

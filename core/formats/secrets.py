@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 MASK = "••••••"
 
@@ -32,6 +33,12 @@ _STRING = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"
 def mask(text: str) -> str:
     """Hides what looks like a credential in free text."""
     return _LABELLED.sub(lambda found: found[found.lastindex or 0] + MASK, _WHOLE.sub(MASK, text))
+
+
+def without_home(text: str, home: Path) -> str:
+    """The home folder, which usually names the user, as `~`."""
+    spellings = "|".join(map(re.escape, {str(home), home.as_posix()}))
+    return re.sub(rf"(?<![\w.-])(?:{spellings})(?![\w-]|\.\w)", "~", text) if home != home.parent else text
 
 
 def mask_config(text: str, data: object) -> str:

@@ -21,6 +21,8 @@ class Host(ABC):
     process_names: tuple[str, ...] = ()
     """In lower case. Looked for before an amendment with `needs_closed` is written."""
     has_projects = True
+    forms_with_globs: tuple[str, ...] = ()
+    """Those of `on_demand_forms` that are loaded for files that match a pattern."""
 
     @abstractmethod
     def installed(self, machine: Machine) -> bool: ...
@@ -47,6 +49,10 @@ class Host(ABC):
 
         What Tare itself switched off is put back from the journal, so `State.ON` is asked only for others' switches.
         """
+
+    def owns_program(self, exe: str) -> bool:
+        """Tells the host from another program of the same name, by its path."""
+        return True
 
     def restores_itself(self, item: Item) -> bool:
         """Whether `switch` puts the item back more exactly than the journal could."""

@@ -21,6 +21,11 @@ class Kind(StrEnum):
     PLUGIN = "plugin"
     HOOK = "hook"
 
+    @property
+    def noun(self) -> str:
+        other = {"system": "feature", "agent": "subagent", "mcp_server": "MCP server", "mcp_tool": "MCP tool"}
+        return other.get(self.value, self.value)
+
 
 class Layer(StrEnum):
     """The groups of the chart and the tree, in their order. The values are their titles."""

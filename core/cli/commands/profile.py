@@ -58,13 +58,11 @@ def list_(common: Common) -> None:
     """List the profiles, and how far the switches have drifted from the active one."""
     from tare.core.advice import profiles
 
-    bench = common.workbench()
-    names, active = profiles.profile_names(common.machine, bench.host.id), profiles.active_profile(bench)
-    drifted = [switch.item_id for switch in profiles.drift(bench.baseline, active)] if active else []
-    mark = f"  (active; {plural(len(drifted), 'item')} drifted: {', '.join(drifted)})" if drifted else "  (active)"
-    lines = "\n".join(name + (mark if active and name == active.name else "") for name in names)
+    found = profiles.standing(common.workbench())
+    drift = f"; {plural(len(found.drift), 'item')} drifted: {', '.join(found.drift)}" if found.drift else ""
+    lines = "\n".join(name + (f"  (active{drift})" if name == found.active else "") for name in found.names)
     sentence = lines or "There are no profiles yet. `tare profile save NAME` makes one."
-    _done(common, sentence, profiles=names, active=active and active.name, drift=drifted)
+    _done(common, sentence, profiles=found.names, active=found.active, drift=found.drift)
 
 
 def export(common: Common, name: Name, file: Annotated[Path, typer.Argument(dir_okay=False)]) -> None:
@@ -74,8 +72,7 @@ def export(common: Common, name: Name, file: Annotated[Path, typer.Argument(dir_
 
     profile = profiles.load_profile(common.machine, default_host(common.machine, common.host).id, name)
     left_out = profiles.export_profile(profile, file, common.machine.home)
-    remark = f" Left out, as particular to this machine: {plural(len(left_out), 'item')}." if left_out else ""
-    _done(common, f"Wrote {file}.{remark}", file=file, left_out=len(left_out))
+    _done(common, profiles.exported(file, left_out), file=file, left_out=len(left_out))
 
 
 def import_(

@@ -1,0 +1,59 @@
+"""Fit a budget."""
+
+from PySide6.QtWidgets import QSpinBox, QWidget
+
+from tare.core.advice.budget import Fit, fit_budget, proposed_budget
+from tare.core.history.history import History
+from tare.gui.kit import numbers
+from tare.gui.kit.cards import Banner, Card
+from tare.gui.kit.dialogs import Dialog
+from tare.gui.kit.jobs import Job
+from tare.gui.kit.layout import STRETCH, add, row
+from tare.gui.kit.table import Column, Table
+from tare.gui.kit.text import Label
+from tare.gui.session import Session
+
+_COLUMNS = (
+    Column("Would go", lambda cut: cut.item.name, stretch=True),
+    Column("Kind", lambda cut: cut.item.kind.noun),
+    Column("History", lambda cut: cut.history),
+    Column("Tokens", lambda cut: cut.tokens, numbers.count),
+)
+
+
+class BudgetDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        text = "The least-used items go first. Pinned items, and the tools that an agent needs, stay."
+        super().__init__(parent, "Fit a budget", text, width=620)
+        self._session = session
+        self._fit: Fit | None = None
+        self._job: Job | None = None
+        self.budget = QSpinBox(maximum=10_000_000, singleStep=500, showGroupSeparator=True, keyboardTracking=False)
+        self.budget.setAccessibleName("Budget in tokens")
+        self._verdict, self.table = Banner(), Table("Items to switch off", _COLUMNS)
+        self.table.setMinimumHeight(240)
+        limit = row(Label("At most"), self.budget, Label("tokens a request"), STRETCH)
+        add(self.body, limit, self._verdict, (Card(self.table, margins=8), 1))
+        self._review = self.add_buttons("Review")
+        self.accepted.connect(self._take)
+        self.budget.setValue(proposed_budget(session.baseline) if session.baseline else 0)
+        self.budget.valueChanged.connect(self._ask)
+        self._ask()
+
+    def _ask(self) -> None:
+        self._review.setEnabled(False)
+        if self._job:
+            self._job.cancel()
+        if bench := self._session.bench:
+            history, budget = self._session.history.history or History(bench.host.id), self.budget.value()
+            self._job = Job(self, lambda _: fit_budget(bench, history, budget), self._show)
+
+    def _show(self, fit: Fit) -> None:
+        self._fit = fit
+        self._verdict.set(fit.sentence, "good" if fit.fits else "warning")
+        self.table.set_rows(fit.cuts if fit.fits else ())
+        self._review.setEnabled(fit.fits and bool(fit.cuts))
+
+    def _take(self) -> None:
+        if self._fit:
+            self._session.add(self._fit.plan.intents, review=True)

@@ -1,0 +1,122 @@
+"""Ranked suggestions, with the safe ones a click away."""
+
+from PySide6.QtWidgets import QStackedWidget
+
+from tare.core.advice.sections import movable
+from tare.core.advice.suggestions import Advice, Suggestion, advise
+from tare.core.history.history import History
+from tare.gui.kit import numbers
+from tare.gui.kit.cards import Banner, Card, EmptyState
+from tare.gui.kit.jobs import Job, JobBar
+from tare.gui.kit.layout import GAP, PAGE_MARGINS, column, holding, row
+from tare.gui.kit.page import Page
+from tare.gui.kit.table import Column, Table
+from tare.gui.kit.text import Label, button
+from tare.gui.pages.advice.budget_dialog import BudgetDialog
+from tare.gui.pages.advice.detail import SuggestionDetail
+from tare.gui.pages.advice.move_dialog import MoveDialog
+from tare.gui.session import Session
+
+_COLUMNS = (
+    Column("Suggestion", lambda found: found.title, stretch=True),
+    Column("A request", lambda found: found.tokens_saved or None, numbers.count, hint="Tokens saved in this project"),
+    Column("A week", lambda found: found.weekly_tokens_saved or None, numbers.compact, hint="Tokens saved"),
+    Column(
+        "",
+        lambda found: found.handling.capitalize(),
+        tone=lambda found: "good" if found.safe else "muted",
+        hint="Safe: backed by history or free of loss, and touching nothing that is shared",
+    ),
+)
+
+
+class AdvicePage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.advice: Advice | None = None
+        self._job: Job | None = None
+        self._asked: object = None
+        self._saving, self._summary = Label("", "hero"), Label("", "muted", wrap=True)
+        self._apply = button("Apply the safe ones", self._apply_safe, "primary")
+        self._move = button("Move text…", self._open_move, hint="Load parts of an instruction file only on demand")
+        fit = button("Fit a budget…", lambda: BudgetDialog(self, session).open())
+        words = column(self._saving, self._summary, gap=2)
+        head = Card(row((words, 1), self._move, fit, self._apply))
+
+        self.table, self.detail = Table("Suggestions", _COLUMNS), SuggestionDetail(session)
+        self.table.selected.connect(self.detail.show_suggestion)
+        self._empty = EmptyState("", icon="advice")
+        self._body = QStackedWidget()
+        self._body.addWidget(Card(self._empty))
+        self._body.addWidget(holding(row((Card(self.table, margins=8), 3), (self.detail, 2), gap=GAP)))
+        self._caveat, self._bar = Banner(), JobBar()
+        self.setLayout(column(head, self._caveat, self._bar, (self._body, 1), margins=PAGE_MARGINS))
+        self.refresh_on(session.planned, session.projected)
+
+    def refresh(self) -> None:
+        session = self.session
+        if not (bench := session.bench) or not session.plan:
+            return
+        history, workload = session.history.history, session.outlook.workload
+        asked = (session.plan.base, session.plan.reach, session.pinned, history, workload)
+        if asked == self._asked:
+            return
+        if self._job:
+            self._job.cancel()
+        if self.advice is None or self.advice.safe_plan.base is not session.plan.base:
+            self._wait()
+        self._asked = asked
+        self._move.setEnabled(bool(movable(bench)))
+        if session.outlook.loaded and (history or session.history.error):
+            known = history or History(bench.host.id)
+            self._job = Job(self, lambda progress: advise(bench, known, workload, progress), self._fill)
+            if self.advice is None:
+                self._bar.follow(self._job, "Pricing suggestions")
+        else:
+            self._asked = None
+
+    def reveal(self, subject: str) -> None:
+        if subject:
+            self._open_move(subject)
+
+    def _wait(self) -> None:
+        self._apply.setEnabled(False)
+        if self.advice is None or self.advice.safe_plan.before.host != getattr(self.session.host, "id", None):
+            self.advice = None
+            self._saving.setText("…")
+            self._summary.setText("Looking at your setup and your history.")
+            self._empty.set("Working out what each change would save")
+            self._body.setCurrentIndex(0)
+
+    def _fill(self, advice: Advice) -> None:
+        self.advice, plan = advice, advice.safe_plan
+        projection = self.session.outlook.projection(plan.before.total_tokens, plan.after.total_tokens)
+        self._apply.setEnabled(bool(plan.actions))
+        self._caveat.set(advice.caveat or "")
+        if plan.actions:
+            self._saving.set(f"{numbers.percent(projection.change, signed=True)} with the safe ones", "good")
+            self._summary.setText(
+                f"{numbers.plural(len(advice.safe), 'safe suggestion')} together: "
+                f"{numbers.count(projection.before_tokens)} → {numbers.count(projection.after_tokens)} tokens a request, "
+                f"{numbers.compact(projection.week.tokens)} saved a week. One review, one undo."
+            )
+        else:
+            self._saving.set(numbers.plural(len(advice.suggestions), "suggestion"))
+            self._summary.setText("A safe one needs evidence from history, or must lose nothing. There is none now.")
+        previous: Suggestion | None = self.table.current
+        self.table.set_rows(advice.suggestions)
+        same = [found for found in self.table.rows if previous and found.title == previous.title]
+        self.table.select(next(iter(same + self.table.rows), None))
+        self._empty.set("This setup is lean", "Nothing is unused, doubled or misconfigured, as far as Tare can tell.")
+        self._body.setCurrentIndex(1 if advice.suggestions else 0)
+
+    def _apply_safe(self) -> None:
+        if self.advice:
+            self.session.add(self.advice.safe_plan.intents, review=True)
+
+    def _open_move(self, item_id: str = "") -> None:
+        if self.session.bench and movable(self.session.bench):
+            MoveDialog(self, self.session, self.session.bench, item_id).open()
+
+
+PAGE = AdvicePage

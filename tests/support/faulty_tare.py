@@ -1,0 +1,41 @@
+"""Runs `tare` with a fault at its Nth write: `faulty_tare.py kill|full|denied N ARGUMENTS...`.
+
+It exits with 77 where the command ended before reaching that write.
+"""
+
+import errno
+import os
+import signal
+import sys
+
+from tare.core.cli import app
+
+fault, remaining, *arguments = sys.argv[1:]
+remaining = int(remaining)
+
+
+def is_write(event, details):
+    if event == "sqlite3.connect":
+        return "mode=rw" in str(details[0])
+    if event == "open":
+        return str(details[0]).endswith(".tare-tmp") and "cache" not in str(details[0])
+    if event == "os.remove":
+        return os.path.exists(details[0])
+    return event in ("os.rename", "os.mkdir") and "cache" not in str(details[0]) and not os.path.isdir(details[0])
+
+
+def interfere(event, details):
+    global remaining
+    if is_write(event, details):
+        remaining -= 1
+        if remaining == -1:
+            if fault == "kill":
+                os.kill(os.getpid(), signal.SIGKILL)
+            code = errno.ENOSPC if fault == "full" else errno.EACCES
+            raise OSError(code, os.strerror(code))
+
+
+sys.dont_write_bytecode = True
+sys.addaudithook(interfere)
+code = app.run(app.build(), arguments)
+sys.exit(77 if remaining >= 0 else code)

@@ -1,0 +1,39 @@
+"""Small setups that several tests start from."""
+
+from tare.core.hosts.registry import get_host
+from tare.core.workbench import Workbench
+from tests.support import cursor
+from tests.support.files import lay_out
+
+PDF, NOTES, REVIEWER = "skill:user:pdf", "mcp_server:user:notes", "agent:user:reviewer"
+CURSOR_RULE = "rule:project:style"
+SECRET = "open sesame, plainly"
+
+
+def skill(name, description=None, body="Steps."):
+    return f"---\nname: {name}\ndescription: {description or f'Use for anything about {name}.'}\n---\n{body}\n"
+
+
+def claude_setup(home, project):
+    lay_out(project, {"CLAUDE.md": "Use tabs, and run the tests before each commit.\n"})
+    files = {
+        ".claude/skills/pdf/SKILL.md": skill("pdf"),
+        ".claude/skills/slides/SKILL.md": skill("slides"),
+        ".claude/agents/reviewer.md": skill("reviewer"),
+        ".claude.json": {"mcpServers": {"notes": {"command": "notes-mcp", "env": {"NOTES": SECRET}}}},
+    }
+    lay_out(home, files)
+
+
+def cursor_setup(machine, project):
+    lay_out(project, {".cursor/rules/style.mdc": "---\nalwaysApply: true\n---\nUse tabs.\n"})
+    servers = {"mcpServers": {"notes": {"command": "notes-mcp", "env": {"NOTES": SECRET}}}}
+    lay_out(machine.home, {".cursor/skills/pdf/SKILL.md": skill("pdf"), ".cursor/mcp.json": servers})
+    cursor.descriptors(machine, project, "user-notes", ["find_note"], "Search first.")
+    return [cursor.global_database(machine, openAIKey=SECRET), cursor.workspace_database(machine, project)]
+
+
+def opened(setup, host_id="claude-code"):
+    bench = Workbench(get_host(host_id), setup)
+    bench.refresh()
+    return bench
