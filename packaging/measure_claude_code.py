@@ -14,13 +14,14 @@ from pathlib import Path
 
 import msgspec
 
+from tare.core.formats.files import write_atomic
 from tare.core.hosts.claude_code import sizes
 from tare.core.hosts.claude_code.measure import Scales
 from tare.core.model.machine import Machine, Mode
 from tare.core.model.progress import Progress
 from tare.core.tokens import counter_for
 
-OLDER_MODELS = ("claude-opus-4-7", "claude-sonnet-4-5")
+OLDER_MODELS = ("claude-opus-5-5", "claude-opus-4-7", "claude-sonnet-4-5")
 
 
 def write(table: sizes.Table) -> None:
@@ -28,13 +29,13 @@ def write(table: sizes.Table) -> None:
     entries = sorted(table.sizes, key=lambda entry: (sizes.version_key(entry.version), entry.model, entry.mode))
     lines = ",\n".join(msgspec.json.encode(entry).decode() for entry in entries)
     text = f'{{"format":{sizes.FORMAT},\n"aliases":{json.dumps(table.aliases)},\n"sizes":[\n{lines}\n]}}\n'
-    sizes.SHIPPED.write_text(text, encoding="utf-8")
+    write_atomic(sizes.SHIPPED, text.encode())
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("programs", nargs="+", type=Path)
-    parser.add_argument("--model", action="append", help="default: those behind the aliases, and two older ones")
+    parser.add_argument("--model", action="append", help="default: those behind the aliases, and some older ones")
     arguments = parser.parse_args()
     table = sizes.shipped() if sizes.SHIPPED.exists() else sizes.Table()
     with tempfile.TemporaryDirectory() as home:

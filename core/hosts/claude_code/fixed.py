@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import reference
-from tare.core.hosts.claude_code.sizes import EAGER, NO_GIT, RESOURCES, Size, Sizes
+from tare.core.hosts.claude_code.locations import Locations, locate
+from tare.core.hosts.claude_code.sizes import EAGER, NO_GIT, RESOURCES, WORKTREE, Size, Sizes
 from tare.core.model.intents import State
 from tare.core.model.items import Basis, Item, Kind, Scope, Trait
 from tare.core.model.machine import Setup
@@ -82,7 +83,7 @@ class Fixed:
     basis: Basis
     caveats: tuple[str, ...]
     sizes: Sizes
-    project: Path
+    places: Locations
     recorded_git: bool
     _parts: "dict[Switches, Part]" = field(default_factory=dict, repr=False)
 
@@ -109,8 +110,8 @@ def fixed_part(view: View, setup: Setup, config_dir: Path, model_setting: str | 
 def _fixed(view: View, setup: Setup, config_dir: Path, asked: str) -> Fixed:
     found = reference.choose(view, setup, config_dir, asked)
     window = 1_000_000 if "[1m]" in asked.lower() else found.sizes.context_window
-    project = view.real(setup.project)
-    return Fixed(found.version, found.model, window, found.basis, found.caveats, found.sizes, project, found.has_git)
+    places = locate(view, setup)
+    return Fixed(found.version, found.model, window, found.basis, found.caveats, found.sizes, places, found.has_git)
 
 
 class Part:
@@ -118,7 +119,9 @@ class Part:
 
     def __init__(self, fixed: Fixed, switches: Switches) -> None:
         self._fixed, self._switches = fixed, switches
-        names = switches.names()
+        names = switches.names() | (
+            {WORKTREE} if fixed.places.git_root not in (None, fixed.places.repository) else set()
+        )
         self._left = fixed.sizes.under(names)
         self.defers = EAGER not in names and "frame:deferred-tools" in fixed.sizes.parts
         self.lists_skills = "Skill" not in switches.denied
@@ -177,7 +180,7 @@ class Part:
     def _sections(self) -> Iterator[Item]:
         on, item, size = self._switches, self._item, self._size
         yield item("prompt", "System prompt", size("prompt"), lock=_PART_OF_HOST)
-        yield item("environment", "Environment", size("environment", self._fixed.project), lock=_PART_OF_HOST)
+        yield item("environment", "Environment", size("environment", self._fixed.places.project), lock=_PART_OF_HOST)
         note = "Tells the agent how to keep notes between conversations."
         yield item("auto-memory", "Auto-memory", size("auto-memory", on.memory_dir), on.auto_memory, note=note)
         note = "Switching them off also shortens the Bash tool."

@@ -24,6 +24,7 @@ class Launch:
     """`home` and `state`, the path of its `.claude.json`, are written to. `offline` makes the recorder the proxy.
 
     An interactive start does not wait for MCP servers. `pause` gives them that many seconds before the prompt is typed.
+    `settings` go above every settings file but the managed ones, together with the recorder's address and key.
     """
 
     program: Path
@@ -36,6 +37,7 @@ class Launch:
     flags: Sequence[str] = ()
     offline: bool = True
     pause: float = 0
+    settings: Mapping[str, Any] | None = None
 
     def command(self) -> list[str]:
         prompt = ["-p", PROMPT] if self.mode is Mode.HEADLESS else [] if self.pause else [PROMPT]
@@ -61,6 +63,14 @@ class Launch:
             "CLAUDE_CODE_IDE_SKIP_AUTO_INSTALL": "1",
             "DISABLE_AUTOUPDATER": "1",
         }
+
+    def pinned(self, recorder: Recorder) -> list[str]:
+        if self.settings is None:
+            return []
+        path = self.state.with_name("probe-settings.json")
+        env = {"ANTHROPIC_API_KEY": recorder.key, "ANTHROPIC_BASE_URL": recorder.url}
+        path.write_text(json.dumps({**self.settings, "env": env}), encoding="utf-8")
+        return ["--settings", str(path)]
 
     def answer_dialogs(self, recorder: Recorder) -> None:
         """An interactive start asks about the theme, the key and the folder before it sends anything."""
@@ -94,7 +104,7 @@ def first_request(launch: Launch, progress: Progress | None = None) -> dict[str,
             launch.answer_dialogs(recorder)
         try:
             finished = process.run(
-                launch.command(),
+                [*launch.command(), *launch.pinned(recorder)],
                 launch.project,
                 launch.environment(recorder),
                 seconds=_SECONDS,

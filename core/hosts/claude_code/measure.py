@@ -2,7 +2,6 @@
 
 import json
 import re
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ from tare.core.hosts.claude_code.sizes import (
     EAGER,
     NO_GIT,
     RESOURCES,
+    WORKTREE,
     Effect,
     Size,
     Sizes,
@@ -30,7 +30,7 @@ from tare.core.model.machine import Mode
 from tare.core.model.progress import Progress
 from tare.core.probe import process
 from tare.core.probe.messages import Script
-from tare.core.probe.mirror import empty_repository
+from tare.core.probe.mirror import empty_repository, empty_worktree, temporary_folder
 from tare.core.probe.recorder import Recorder, Request, Response
 from tare.core.tokens import Counter
 
@@ -77,7 +77,7 @@ class Scales:
             return replace(earlier, parts={**frames, **parts})
         effects = {EAGER: _difference(parts, eager)}
         rest = [key for key in eager if key not in _LIKELY_TO_MATTER]
-        groups = [[switch] for switch in (*_FEATURES, NO_GIT, *_LIKELY_TO_MATTER)]
+        groups = [[switch] for switch in (*_FEATURES, NO_GIT, WORKTREE, *_LIKELY_TO_MATTER)]
         groups += [[key for key in rest if key in schemas]]
         groups += [[key for key in rest if key.startswith(("tool:", "skill:", "agent:")) and key not in schemas]]
         for done, group in enumerate(groups):
@@ -122,11 +122,15 @@ class Scales:
                 settings["permissions"]["deny"].append(name if kind == "tool" else f"Agent({name})")
         if EAGER in switches:
             settings["env"] = {"ENABLE_TOOL_SEARCH": "false"}
-        with self._home(model, mode, settings) as launch, Recorder(_server) as server:
-            if NO_GIT not in switches:
+        with (
+            Recorder(_server) as server,
+            self._home(model, mode, settings, *[server] * (RESOURCES in switches)) as launch,
+        ):
+            if WORKTREE in switches:
+                empty_repository(launch.home / "main")
+                empty_worktree(launch.project, launch.home / "main")
+            elif NO_GIT not in switches:
                 empty_repository(launch.project)
-            if RESOURCES in switches:
-                _write({launch.state: _state(server)})
             _write({launch.state.parent / "output-styles" / "own.md": "---\nname: own\n---\nOne."})
             return first_request(launch, self.progress)
 
@@ -134,13 +138,13 @@ class Scales:
         """What is wrapped round a setup's own text, and the length of a skill list that is over its budget."""
         settings: dict[str, Any] = {"skillListingBudgetFraction": _BUDGET_TOKENS / window}
         settings["permissions"] = {"defaultMode": "auto", "deny": ["Read(x)"]}
-        with self._home(model, Mode.HEADLESS, settings) as launch, Recorder(_server) as server:
+        with Recorder(_server) as server, self._home(model, Mode.HEADLESS, settings, server) as launch:
             config = launch.home / ".claude"
             memory = config / "projects" / slug(launch.project) / "memory"
             files = {config / "CLAUDE.md": "One.", memory / "MEMORY.md": "Two."}
             for number in range(80):
                 files[config / "skills" / f"s{number}" / "SKILL.md"] = f"---\ndescription: {'word ' * 140}\n---\n"
-            _write({**files, launch.state: _state(server)})
+            _write(files)
             pieces = cut(first_request(launch, self.progress))
         listed = sum(len(text) for key, text in pieces.items() if key.startswith("skill:"))
         return {key: text for key, text in pieces.items() if key.startswith("frame:")}, listed
@@ -155,15 +159,16 @@ class Scales:
         return int(found[1])
 
     @contextmanager
-    def _home(self, model: str | None, mode: Mode, settings: Mapping[str, Any]) -> Iterator[Launch]:
-        with tempfile.TemporaryDirectory(prefix="tare-", ignore_cleanup_errors=True) as name:
-            home = Path(name).resolve()
+    def _home(self, model: str | None, mode: Mode, settings: Mapping[str, Any], *servers: Recorder) -> Iterator[Launch]:
+        with temporary_folder() as home:
             config, project = home / ".claude", home / "project"
             config.mkdir()
             project.mkdir()
             (config / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
             env = {**self.env, "CLAUDE_CONFIG_DIR": str(config), "TMPDIR": str(home)}
-            yield Launch(self.program, home, config / ".claude.json", project, mode, model, env)
+            # Keeps out a `.mcp.json` that happens to lie above the temporary folder.
+            flags = ["--strict-mcp-config", *(f"--mcp-config={_state(server)}" for server in servers)]
+            yield Launch(self.program, home, config / ".claude.json", project, mode, model, env, flags)
 
 
 def _own(body: Mapping[str, Any]) -> Pieces:

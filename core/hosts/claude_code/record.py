@@ -195,6 +195,7 @@ def _parse(rows: list[dict[str, Any]], project: Path) -> Recorded | None:
         if found := re.match(r"mcp__(.+?)__", name):
             tools[found[1]] = (*tools.get(found[1], ()), name)
     blocks = [block.partition("\n") for attachment in attached for block in strings(attachment.get("addedBlocks"))]
+    frame = "<system-reminder>\n{}\n</system-reminder>" if pieces.get("hooks", "").startswith("<") else "{}\n\n"
     return Recorded(
         taken_at=datetime.fromisoformat(answer.get("timestamp", "")).astimezone(),
         model=sizes.plain_model(model),
@@ -203,7 +204,7 @@ def _parse(rows: list[dict[str, Any]], project: Path) -> Recorded | None:
         billed=int(billed) if all_text and _FEWEST_TOKENS <= billed <= _MOST_TOKENS else None,
         typed="".join(typed),
         pieces=pieces,
-        outputs=dict(_hook_outputs(attached)),
+        outputs={command: text and frame.format(text) for command, text in _hook_outputs(attached)},
         mcp_tools=tools,
         mcp_schemas=schemas,
         mcp_instructions={heading.removeprefix("## "): text for heading, _, text in blocks},

@@ -22,6 +22,7 @@ FORMAT = 1
 SHIPPED = resources.FOLDER / "claude-code-sizes.json"
 EAGER = "no-tool-search"
 NO_GIT = "no-repository"
+WORKTREE = "worktree"
 RESOURCES = "mcp-resources"
 
 
