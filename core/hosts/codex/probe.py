@@ -1,0 +1,171 @@
+"""Runs the user's Codex on a copy of their setup that holds no credential, endpoint or command."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from tare.core.formats.view import View
+from tare.core.hosts import fixed_sizes
+from tare.core.hosts.codex.builtins import stand_in
+from tare.core.hosts.codex.config import Config, Layer, load
+from tare.core.hosts.codex.launch import CodexLaunch
+from tare.core.hosts.codex.measure import Program
+from tare.core.hosts.codex.plugins import add_plugins
+from tare.core.hosts.codex.request import cut
+from tare.core.hosts.codex.schemas import plain_name
+from tare.core.hosts.replaying import Redirect, ReplayingProber, inherited, mirror_project, owner
+from tare.core.hosts.survey import Survey, compact, dig, string, strings, table, tables
+from tare.core.model.baseline import Baseline
+from tare.core.model.edits import Syntax
+from tare.core.model.errors import TareError
+from tare.core.model.items import Kind, Scope
+from tare.core.model.machine import Mode, Setup
+from tare.core.model.progress import Progress
+from tare.core.probe.mirror import Mirror
+from tare.core.probe.protocol import Part, Recording
+
+# Only settings that shape the request are copied, so a new one that reaches out or runs something stays behind.
+_HARMLESS = re.compile(
+    r"model|model_(?:context|auto_compact|reasoning|verbosity)\w*|(?:include|project)_\w+|(?:developer_)?instructions"
+    r"|features|web_search|tools|personality|approval_policy|sandbox_mode|sandbox_workspace_write"
+)
+_REWRITTEN = ("model_instructions_file", "mcp_servers", "plugins", "skills", "agents", "projects")
+_SERVER_KEYS = ("enabled", "enabled_tools", "disabled_tools")
+_SKILL_FILES = ("SKILL.md", "openai.yaml")
+_SYSTEM_ITEMS = {"tool:mcp_resources": "mcp-resources"}
+
+
+@dataclass
+class _Copy:
+    survey: Survey
+    config: Config
+    mirror: Mirror
+    redirect: Redirect
+    left_out: set[str] = field(default_factory=set)
+
+    def make(self) -> None:
+        survey, config, mirror = self.survey, self.config, self.mirror
+        mirror_project(survey.view, mirror, survey.setup.project, strings(config.get("project_root_markers")))
+        names = ("AGENTS.override.md", "AGENTS.md", *strings(config.get("project_doc_fallback_filenames")))
+        for folder in (config.home, *config.folders):
+            for name in (name for name in names if Path(name).name == name and survey.view.is_file(folder / name)):
+                mirror.copy(folder / name)
+        for folder in (survey.setup.machine.home, *config.folders):
+            mirror.copy(folder / ".agents/skills", _SKILL_FILES)
+        for layer in (*config.layers[1:], *config.ignored):
+            for name, suffixes in (("skills", _SKILL_FILES), ("agents", (".toml",)), ("rules", (".rules",))):
+                mirror.copy(layer.path.with_name(name), suffixes)
+            mirror.write(layer.path, tomli_w.dumps(self._settings(layer)).encode())
+        for plugin in add_plugins(survey, config):
+            for folder in plugin.skill_folders:
+                mirror.copy(folder, _SKILL_FILES)
+            manifest_path = survey.items[plugin.item_id].path or plugin.folder
+            manifest = survey.document(manifest_path)
+            kept = {key: manifest[key] for key in ("name", "version", "description", "skills") if key in manifest}
+            mirror.write(manifest_path, compact(kept).encode())
+            servers = {"mcpServers": self.redirect(plugin.servers, _SERVER_KEYS)}
+            mirror.write(plugin.folder / ".mcp.json", compact(servers).encode())
+
+    def _settings(self, layer: Layer) -> dict[str, Any]:
+        given = layer.values
+        values = {key: value for key, value in given.items() if _HARMLESS.fullmatch(key)}
+        self.left_out |= given.keys() - values.keys() - set(_REWRITTEN)
+        values["mcp_servers"] = self.redirect(given.get("mcp_servers"), _SERVER_KEYS)
+        values["plugins"] = {key: self._plugin(table(plugin)) for key, plugin in table(given.get("plugins")).items()}
+        values["agents"] = {
+            name: self._with_file(layer, role, "config_file") for name, role in table(given.get("agents")).items()
+        }
+        values["skills"] = dict(table(given.get("skills")))
+        if rules := tables(values["skills"].get("config")):
+            values["skills"]["config"] = [self._with_file(layer, rule, "path", copied=False) for rule in rules]
+        if name := given.get(key := "model_instructions_file"):
+            values |= self._with_file(layer, {key: name}, key)
+        if layer is self.config.user and self.config.trust:
+            places = (self.mirror.folder(self.survey.view.real(folder)) for folder in self.config.folders)
+            values["projects"] = {str(place): {"trust_level": self.config.trust} for place in places}
+        return values
+
+    def _plugin(self, given: dict[str, Any]) -> dict[str, Any]:
+        switch = {"enabled": given["enabled"]} if "enabled" in given else {}
+        return switch | {"mcp_servers": self.redirect(given.get("mcp_servers"), _SERVER_KEYS)}
+
+    def _with_file(self, layer: Layer, values: Any, key: str, copied: bool = True) -> Any:
+        """The table, with the path under `key` leading into the copy."""
+        if not (name := string(dig(values, key))):
+            return values
+        path = self.survey.setup.machine.home / name[2:] if name.startswith("~/") else layer.path.parent / name
+        if copied and self.survey.view.is_file(path):
+            self.mirror.copy(path)
+        return values | {key: str(self.mirror.path(path))}
+
+
+class _CodexProber(ReplayingProber):
+    host_id = "codex"
+    program_variable = "TARE_CODEX"
+
+    def calibrate(self, setup: Setup, progress: Progress) -> None:
+        program = self._installed(setup, progress)
+        chosen = setup.model or string(load(Survey(View(), setup)).get("model")) or next(iter(program.models), "")
+        model = stand_in(chosen, list(program.models))
+        fixed_sizes.calibrate(setup, self.host_id, program.version, model, program.measure)
+
+    def _installed(self, setup: Setup, progress: Progress) -> Program:
+        return Program(self._program_of(setup.machine), inherited(setup.machine), progress)
+
+    def _run(
+        self, view: View, setup: Setup, baseline: Baseline, mirror: Mirror, redirect: Redirect, progress: Progress
+    ) -> Recording:
+        survey = Survey(view, setup)
+        config = load(survey)
+        _check_possible(survey, config)
+        copy = _Copy(survey, config, mirror, redirect)
+        copy.make()
+        program = self._installed(setup, progress)
+        launch = CodexLaunch(
+            program.path,
+            mirror.folder(setup.machine.home),
+            mirror.path(setup.project),
+            setup.mode,
+            baseline.model,
+            program.env,
+            folder=mirror.folder(config.home),
+            own_provider=string(config.get("model_provider")) not in ("", "openai"),
+            successors=program.successors,
+        )
+        pieces = cut(launch.first_request(progress))
+        parts = tuple(Part(mirror.restore(text), _owner(baseline, key), key) for key, text in pieces.items())
+        left_out = f"These settings were left out of the copy: {', '.join(sorted(copy.left_out))}."
+        return Recording(parts, notes=(left_out,) if copy.left_out else ())
+
+
+def _check_possible(survey: Survey, config: Config) -> None:
+    # Codex reads the administrator's files wherever it is started, so they cannot be filtered.
+    for name in ("config.toml", "managed_config.toml", "requirements.toml"):
+        path = config.layers[0].path.with_name(name)
+        if risky := [key for key in survey.document(path, Syntax.TOML) if not _HARMLESS.fullmatch(key)]:
+            raise TareError(f"{path} sets `{risky[0]}`, which Tare cannot keep out of a test run, so it starts none.")
+    if survey.problems:
+        raise TareError(f"{survey.problems[0].path} cannot be read, so Codex would not start. Mend it first.")
+    if survey.setup.mode is Mode.INTERACTIVE and not config.trust:
+        raise TareError("Codex would first ask whether to trust this folder. Answer that there, or use headless mode.")
+
+
+def _owner(baseline: Baseline, piece: str) -> str | None:
+    kind, _, name = piece.partition(":")
+    if kind in (Kind.SKILL, Kind.AGENT):
+        named = owner(item for item in baseline.items if item.kind == kind and item.name == name)
+        return named or (
+            "system:builtin:role-list" if kind == Kind.AGENT and "system:builtin:role-list" in baseline.by_id else None
+        )
+    if piece.startswith("mcp__"):
+        return owner(
+            item for item in baseline.items if item.kind is Kind.MCP_SERVER and plain_name(item.name) == piece[5:]
+        )
+    ids = (f"tool:builtin:{name}", *(f"system:{scope}:{_SYSTEM_ITEMS.get(piece, piece)}" for scope in Scope))
+    return next((item_id for item_id in ids if item_id in baseline.by_id), None)
+
+
+PROBER = _CodexProber()

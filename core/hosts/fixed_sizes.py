@@ -1,0 +1,189 @@
+"""The sizes of a host's own text: those that ship with Tare, and those that `tare verify` measured here."""
+
+import shutil
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct, field
+
+from tare import resources
+from tare.core.formats import stored
+from tare.core.formats.view import View
+from tare.core.hosts.survey import dig, string
+from tare.core.model.errors import Unreadable
+from tare.core.model.items import Basis, Item, Kind, Scope
+from tare.core.model.machine import Machine, Mode, Setup
+from tare.core.tokens import counter_for
+from tare.core.tokens.tokenizers import O200K, count_by_ratio
+
+FORMAT = 1
+_CHARS_PER_TOKEN = 4
+
+
+class Size(NamedTuple):
+    """`projects` and `homes` say how often those paths stand in the text. They are not counted in the other two."""
+
+    chars: int = 0
+    tokens: int = 0
+    projects: int = 0
+    homes: int = 0
+
+    @classmethod
+    def of(cls, text: str, project: Path | None = None, home: Path | None = None) -> "Size":
+        counts = []
+        for path in (project, home):
+            counts.append(text.count(str(path)) if path else 0)
+            text = text.replace(str(path), "") if path else text
+        return cls(len(text), count_by_ratio(text, O200K), *counts)
+
+    @classmethod
+    def about(cls, chars: int) -> "Size":
+        return cls(chars, round(chars / _CHARS_PER_TOKEN))
+
+    def plus(self, other: "Size", times: int = 1) -> "Size":
+        return Size(*(mine + theirs * times for mine, theirs in zip(self, other, strict=True)))
+
+
+class Sizes(Struct, frozen=True):
+    """One version, model and mode. `is_default` marks the model that the host chooses by itself."""
+
+    version: str
+    model: str
+    mode: Mode
+    context_window: int
+    parts: dict[str, Size]
+    is_default: bool = False
+
+
+class Table(Struct):
+    sizes: list[Sizes] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """The sizes that serve one setup. `model` is the one in use, which they may only stand in for."""
+
+    sizes: Sizes
+    setup: Setup
+    model: str
+    version: str
+    basis: Basis
+    caveats: tuple[str, ...] = ()
+
+    def __contains__(self, part: str) -> bool:
+        return part in self.sizes.parts
+
+    def names(self, prefix: str) -> list[str]:
+        return [part.removeprefix(prefix) for part in self.sizes.parts if part.startswith(prefix)]
+
+    def size(self, part: str) -> Size:
+        size = self.sizes.parts.get(part, Size())
+        if not (size.projects or size.homes):
+            return size
+        paths = size.projects * len(str(self.setup.project)) + size.homes * len(str(self.setup.machine.home))
+        return Size(size.chars, size.tokens).plus(Size.about(paths))
+
+    def beside(self, text: str, wording: Size) -> Size:
+        """The size of the user's text together with wording of the host's that Tare does not keep."""
+        return Size(len(text), counter_for(self.model, self.setup.machine).count(text)).plus(wording)
+
+    def item(self, kind: Kind, key: str, name: str, size: Size, **fields: Any) -> Item:
+        scope = fields.pop("scope", Scope.BUILTIN)
+        return Item(
+            id=f"{kind}:{scope}:{key}",
+            kind=kind,
+            name=name,
+            scope=scope,
+            basis=self.basis,
+            chars=size.chars,
+            tokens=size.tokens,
+            **fields,
+        )
+
+    def wrapper(self, key: str, name: str, size: Size, around: str, **fields: Any) -> Item:
+        """Text that several items share, which comes and goes with them."""
+        return self.item(Kind.SYSTEM, key, name, size, lock=f"It goes with the last of {around}.", **fields)
+
+
+def shipped_path(host_id: str) -> Path:
+    return resources.FOLDER / f"{host_id}-sizes.json"
+
+
+def store_path(machine: Machine, host_id: str) -> Path:
+    return machine.cache_dir / shipped_path(host_id).name
+
+
+@cache
+def shipped(host_id: str) -> list[Sizes]:
+    return msgspec.json.decode(shipped_path(host_id).read_bytes(), type=Table).sizes
+
+
+def measured_here(view: View, path: Path) -> list[Sizes]:
+    """Empty where the file is damaged or a newer Tare's: the shipped sizes then serve."""
+    with suppress(Unreadable):
+        if view.is_file(path):
+            return (stored.load(path, Table, FORMAT) or Table()).sizes
+    return []
+
+
+def known(view: View, machine: Machine, host_id: str) -> list[Sizes]:
+    return [*view.remember(measured_here, store_path(machine, host_id)), *shipped(host_id)]
+
+
+def calibrate(setup: Setup, host_id: str, version: str, model: str, measure: Callable[[str, Mode], Sizes]) -> None:
+    """Measures what is not known yet. Either way the sizes are stored first, which records the version in use."""
+    view, path, wanted = View(), store_path(setup.machine, host_id), (version, model, setup.mode)
+    same = (old for old in known(view, setup.machine, host_id) if (old.version, old.model, old.mode) == wanted)
+    new = next(same, None) or measure(model, setup.mode)
+    kept = [old for old in measured_here(view, path) if (old.model, old.mode) != (model, setup.mode)]
+    stored.save(path, Table([new, *kept]), FORMAT)
+
+
+def choose(
+    view: View, setup: Setup, host_id: str, title: str, model: str, stand_in: Callable[[str, list[str]], str]
+) -> Fixed:
+    """`stand_in` picks, from the models that have been measured, the one that is sent the same as `model`."""
+    candidates = [sizes for sizes in known(view, setup.machine, host_id) if sizes.mode is setup.mode]
+    version = view.remember(installed_version, setup.machine, host_id) or candidates[0].version
+    measured = stand_in(model, [sizes.model for sizes in candidates])
+    sizes = min((sizes for sizes in candidates if sizes.model == measured), key=lambda sizes: sizes.version != version)
+    if sizes.version == version:
+        return Fixed(sizes, setup, model, version, Basis.MEASURED)
+    caveat = f"The fixed part was measured on {title} {sizes.version}, not on {version}. `tare verify` measures yours."
+    return Fixed(sizes, setup, model, version, Basis.ESTIMATED, (caveat,))
+
+
+def find_program(machine: Machine, name: str) -> Path | None:
+    """`TARE_CODEX` and the like name a program that is not on PATH."""
+    found = shutil.which(machine.env.get(f"TARE_{name.upper()}") or name, path=machine.env.get("PATH", ""))
+    return Path(found).absolute() if found else None
+
+
+def package_folder(view: View, machine: Machine, name: str) -> Path | None:
+    """The npm package that the program belongs to."""
+    program = find_program(machine, name)
+    folders = view.real(program).parents[:2] if program else ()
+    return next((folder for folder in folders if view.is_file(folder / "package.json")), None)
+
+
+def installed_version(view: View, machine: Machine, name: str) -> str:
+    """Empty where no file tells."""
+    with suppress(Unreadable):
+        if folder := package_folder(view, machine, name):
+            return string(dig(view.document(folder / "package.json"), "version"))
+    return ""
+
+
+def write_shipped(host_id: str, sizes: list[Sizes]) -> None:
+    """One entry a line, so that a new measurement makes a readable diff."""
+    entries = b",\n".join(map(msgspec.json.encode, sizes))
+    shipped_path(host_id).write_bytes(b'{"format":%d,"sizes":[\n%s\n]}\n' % (FORMAT, entries))
+
+
+def sized(pieces: Mapping[str, str], project: Path, home: Path) -> dict[str, Size]:
+    return {key: Size.of(text, project, home) for key, text in pieces.items()}

@@ -1,0 +1,102 @@
+"""What comes with Gemini CLI: its prompt, its tools and the settings that take them away."""
+
+from functools import partial
+
+from tare.core.hosts import fixed_sizes
+from tare.core.hosts.fixed_sizes import Fixed
+from tare.core.hosts.gemini.policies import Policies
+from tare.core.hosts.gemini.settings import Settings
+from tare.core.hosts.gemini.tree import folder_tree
+from tare.core.hosts.survey import Survey, folders_down_to, state_of, string
+from tare.core.model.intents import Amendment, Reach, State
+from tare.core.model.items import Item, Kind, Scope, Trait
+
+MODERN, LEGACY = "gemini-3.8-flash", "gemini-2.5-pro"
+PROMPT = "system:builtin:prompt"
+# Tools that have a setting of their own, which also takes away what the prompt says of them.
+FEATURES = {"update_topic": ("general", "topicUpdateNarration"), "enter_plan_mode": ("general", "plan", "enabled")}
+_TREE = ("context", "includeDirectoryTree")
+_ESSENTIAL = {
+    *("read_file", "write_file", "replace", "list_directory", "grep_search", "glob"),
+    *("run_shell_command", "activate_skill"),
+}
+
+
+def fixed_part(survey: Survey, settings: Settings) -> Fixed:
+    chosen = survey.setup.model or survey.setup.machine.env.get("GEMINI_MODEL") or string(settings.get("model", "name"))
+    # `auto` and the other aliases are settled anew for each prompt.
+    model = chosen if "-" in chosen and not chosen.startswith("auto") else LEGACY if "2.5" in chosen else MODERN
+    return fixed_sizes.choose(survey.view, survey.setup, "gemini", "Gemini CLI", model, stand_in)
+
+
+def stand_in(model: str, measured: list[str]) -> str:
+    return model if model in measured else LEGACY if model.startswith(("gemini-1", "gemini-2")) else MODERN
+
+
+def add_builtins(survey: Survey, settings: Settings, fixed: Fixed, policies: Policies) -> None:
+    _add_prompt(survey, settings, fixed)
+    for name in fixed.names("tool:"):
+        keys = FEATURES.get(name)
+        is_on = not policies.hides(name) and (keys is None or settings.is_on(*keys))
+        size = fixed.size(f"tool:{name}")
+        if has_own_prompt(survey):
+            size = size.plus(fixed.size(f"about:{name}"))
+        item = fixed.item(
+            Kind.TOOL,
+            name,
+            name,
+            size,
+            state=state_of(is_on),
+            lock=policies.lock(name),
+            traits=Trait.ESSENTIAL if name in _ESSENTIAL else Trait.NONE,
+            traces=(f"tool:{name}",),
+        )
+        survey.add(item, partial(_switch_tool, settings, policies, name))
+    survey.add(fixed.item(Kind.SYSTEM, "session", "Session context", fixed.size("session"), lock="It is always sent."))
+    _add_tree(survey, settings, fixed)
+
+
+def has_own_prompt(survey: Survey) -> bool:
+    """A prompt of the user's also replaces the lists of skills and subagents."""
+    return PROMPT in survey.items
+
+
+def _add_prompt(survey: Survey, settings: Settings, fixed: Fixed) -> None:
+    project = survey.setup.project
+    given = survey.setup.machine.env.get("GEMINI_SYSTEM_MD", "").strip()
+    if given.lower() not in ("", "0", "false"):
+        name = ".gemini/system.md" if given.lower() in ("1", "true") else given
+        path = settings.home.parent / name[2:] if name.startswith("~/") else project / name
+        with survey.reading():
+            if (text := survey.view.text(path)) is not None:
+                lock = "It replaces Gemini CLI's own prompt. Unset GEMINI_SYSTEM_MD to get that back."
+                own = partial(Item, id="system:user:prompt", kind=Kind.SYSTEM, name="System prompt", scope=Scope.USER)
+                survey.add(own(path=path, text=text.strip(), lock=lock))
+                return
+    lock = "Only a prompt of your own, named by the variable GEMINI_SYSTEM_MD, replaces it."
+    survey.add(fixed.item(Kind.SYSTEM, "prompt", "System prompt", fixed.size("prompt"), lock=lock))
+    root = survey.view.remember(folders_down_to, project, (".git",))[0] / ".git"
+    if survey.view.is_dir(root) or survey.view.is_file(root):
+        lock = "It is sent in every git repository."
+        survey.add(fixed.item(Kind.SYSTEM, "git", "Git instructions", fixed.size("git"), lock=lock))
+
+
+def _switch_tool(settings: Settings, policies: Policies, name: str, state: State, reach: Reach) -> Amendment:
+    keys = FEATURES.get(name)
+    if keys is None or (state is State.ON and settings.is_on(*keys)):
+        return policies.switch(name, state, reach)
+    return settings.assigned(keys, state is State.ON, reach)
+
+
+def _add_tree(survey: Survey, settings: Settings, fixed: Fixed) -> None:
+    text = ""
+    if is_on := settings.is_on(*_TREE):
+        filters = (
+            settings.is_on("context", "fileFiltering", key) for key in ("respectGitIgnore", "respectGeminiIgnore")
+        )
+        text, is_cut = survey.view.remember(folder_tree, survey.setup.project, *filters)
+    wording = fixed.size("tree").plus(fixed.size("tree-cut"), is_on and is_cut)
+    item = fixed.item(
+        Kind.SYSTEM, "folder-tree", "Folder tree", fixed.beside(text, wording), text=text, state=state_of(is_on)
+    )
+    survey.add(item, settings.toggle(*_TREE))

@@ -1,0 +1,82 @@
+"""Extensions, and the file of folder rules that switches them."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tare.core.hosts.gemini.settings import Settings
+from tare.core.hosts.survey import Survey, add_hooks, dig, state_of, string, strings
+from tare.core.model.edits import AddToList, Edit, RemoveFromList, Target
+from tare.core.model.intents import Amendment, Reach, State
+from tare.core.model.items import Item, Kind, Scope, Trait
+
+MANIFEST = "gemini-extension.json"
+SWITCHES = "extension-enablement.json"
+
+
+@dataclass(frozen=True)
+class Extension:
+    item_id: str
+    folder: Path
+    manifest: dict[str, Any]
+
+
+def add_extensions(survey: Survey, settings: Settings) -> list[Extension]:
+    root = settings.home / "extensions"
+    switches = root / SWITCHES
+    extensions = []
+    with survey.reading():
+        for entry in survey.view.entries(root):
+            installed = survey.document(entry.path / ".gemini-extension-install.json")
+            folder = entry.path / string(installed.get("source")) if installed.get("type") == "link" else entry.path
+            manifest = survey.document(folder / MANIFEST)
+            if name := string(manifest.get("name")):
+                extensions.append(Extension(_add(survey, switches, folder, name), folder, manifest))
+    return extensions
+
+
+def _add(survey: Survey, switches: Path, folder: Path, name: str) -> str:
+    rules = strings(dig(survey.document(switches), name, "overrides"))
+    hooks_path = folder / "hooks" / "hooks.json"
+    hooks = survey.document(hooks_path)
+    item = Item(
+        id=f"plugin:user:{name}",
+        kind=Kind.PLUGIN,
+        name=name,
+        scope=Scope.USER,
+        path=folder / MANIFEST,
+        text="",
+        state=state_of(_allows(rules, survey.setup.project)),
+        traits=Trait.HAS_HOOKS if hooks else Trait.NONE,
+        since=survey.view.modified(folder / MANIFEST),
+    )
+    item_id = survey.add(item, partial(_switch, Target(switches), name, rules, survey.setup.project))
+    add_hooks(survey, hooks.get("hooks"), hooks_path, Scope.PLUGIN, item_id)
+    return item_id
+
+
+def _slashed(project: Path) -> str:
+    return re.sub("/+", "/", f"/{project.as_posix()}/")
+
+
+def _allows(rules: list[str], project: Path) -> bool:
+    """The last rule that covers the folder decides."""
+    place = _slashed(project)
+    for rule in reversed(rules):
+        folder = rule.removeprefix("!")
+        if place == folder or (folder.endswith("*") and place.startswith(folder[:-1])):
+            return not rule.startswith("!")
+    return True
+
+
+def _switch(target: Target, name: str, rules: list[str], project: Path, state: State, reach: Reach) -> Amendment:
+    keys, folders = (name, "overrides"), f"{_slashed(project)}*" if reach is Reach.PROJECT else "/*"
+    stale = [rule for rule in rules if rule.removeprefix("!") == folders]
+    edits: list[Edit] = [RemoveFromList(target, keys, rule) for rule in stale]
+    if state is not State.ON:
+        edits.append(AddToList(target, keys, f"!{folders}"))
+    elif not _allows([rule for rule in rules if rule not in stale], project):
+        edits.append(AddToList(target, keys, folders))
+    return Amendment(f"Switch the extension {name}", tuple(edits), everywhere=reach is Reach.USER)

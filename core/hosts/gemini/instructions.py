@@ -1,0 +1,145 @@
+"""GEMINI.md files and the private project memory, with the frames that Gemini CLI puts around them."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from tare.core.formats.view import View
+from tare.core.hosts.fixed_sizes import Fixed, Size
+from tare.core.hosts.gemini.extensions import Extension
+from tare.core.hosts.gemini.imports import Page, read_page
+from tare.core.hosts.gemini.settings import NOT_TRUSTED, Settings
+from tare.core.hosts.survey import Survey, by_renaming, dig, folders_down_to, present, state_of, string, strings
+from tare.core.model.baseline import Problem
+from tare.core.model.items import Item, Kind, Scope
+
+FILE_NAME = "GEMINI.md"
+_MARKERS = ("context", "memoryBoundaryMarkers")
+_GAP = "\n\n"
+
+
+def block(path: Path, text: str) -> str:
+    return f"--- Context from: {path} ---\n{text}\n--- End of Context from: {path} ---{_GAP}"
+
+
+def project_folder(survey: Survey, settings: Settings) -> Path | None:
+    """Where Gemini CLI keeps this project's chats and memory."""
+    name = string(dig(survey.document(settings.home / "projects.json"), "projects", str(survey.setup.project)))
+    return settings.home / "tmp" / name if name and Path(name).name == name else None
+
+
+@dataclass
+class Instructions:
+    """`sections` are the parts of the request that have got some text."""
+
+    survey: Survey
+    settings: Settings
+    sections: set[str] = field(default_factory=set)
+    _seen: set[Path] = field(default_factory=set)
+
+    @property
+    def _names(self) -> tuple[str, ...]:
+        given = (name.strip() for name in strings(self.settings.get("context", "fileName")))
+        return tuple(dict.fromkeys((*filter(None, given), FILE_NAME)))
+
+    @property
+    def _markers(self) -> tuple[str, ...]:
+        given = self.settings.get(*_MARKERS)
+        return (".git",) if given is None else tuple(strings(given))
+
+    def add_files(self, extensions: list[Extension]) -> None:
+        view = self.survey.view
+        for _, name, path in view.remember(_files, (self.settings.home,), self._names):
+            self._add("global", Scope.USER, name, self.settings.home / name, path)
+        for extension in extensions:
+            names = tuple(strings(extension.manifest.get("contextFileName") or FILE_NAME))
+            for folder, name, path in view.remember(_files, (extension.folder,), names):
+                label = f"{self.survey.items[extension.item_id].name}/{name}"
+                self._add("extension", Scope.PLUGIN, label, folder / name, path, extension.item_id)
+        self._add_project_files()
+        if folder := project_folder(self.survey, self.settings):
+            index = view.remember(_files, (folder / "memory",), ("MEMORY.md",))
+            for memory, name, path in index or view.remember(_files, (folder / "memory",), self._names):
+                self._add("memory", Scope.LOCAL, name, memory / name, path)
+
+    def add_frames(self, fixed: Fixed) -> None:
+        size = Size()
+        if "memory" in self.sections:
+            size = fixed.size("frame:memory+global" if "global" in self.sections else "frame:memory")
+        elif "global" in self.sections:
+            size = fixed.size("frame:global").plus(Size.about(len(", ".join(self._names)) - len(FILE_NAME)))
+        # The last block of each section has no gap after it.
+        tags = [f"<{name}_context>\n</{name}_context>" for name in ("extension", "project") if name in self.sections]
+        size = size.plus(Size.about(len("\n<loaded_context>\n</loaded_context>") + sum(map(len, tags))), bool(tags))
+        if size.chars:
+            self.survey.add(fixed.wrapper("instructions", "Frame of the instructions", size, "the instructions"))
+
+    def _add_project_files(self) -> None:
+        survey, project = self.survey, self.survey.setup.project
+        folders = survey.view.remember(folders_down_to, project, self._markers or (".git",))
+        parent = None
+        for folder, name, path in survey.view.remember(_files, folders, self._names):
+            if folder != project and parent is None:
+                item = Item(
+                    id="rule:project:parent-folders",
+                    kind=Kind.RULE,
+                    name="Instructions of parent folders",
+                    scope=Scope.PROJECT,
+                    text="",
+                    state=state_of(bool(self._markers)),
+                )
+                parent = survey.add(item, self.settings.toggle(*_MARKERS, on=[".git"], off=[]))
+            label = (folder / name).relative_to(folders[0]).as_posix()
+            self._add("project", Scope.PROJECT, label, folder / name, path, None if folder == project else parent)
+
+    def _add(self, section: str, scope: Scope, name: str, live: Path, path: Path, parent: str | None = None) -> None:
+        survey = self.survey
+        with survey.reading():
+            page = survey.view.remember(read_page, path, self._markers)
+            is_barred = scope is Scope.PROJECT and not self.settings.trusted
+            is_repeat = (real := survey.view.real(path)) in self._seen
+            kind = Kind.MEMORY if section == "memory" else Kind.RULE
+            item = Item(
+                id=f"{kind}:{scope}:{name}",
+                kind=kind,
+                name=name,
+                scope=scope,
+                parent=parent,
+                path=path,
+                text=block(live, page.text) if page.text and not is_repeat else "",
+                state=state_of(live == path),
+                enabled=not is_barred,
+                lock="It goes with its extension." if scope is Scope.PLUGIN else None,
+                notes=(NOT_TRUSTED,) * is_barred + ("The same file is sent under another name.",) * is_repeat,
+                since=survey.view.modified(path),
+            )
+            item_id = survey.add(item, by_renaming(live, everywhere=scope is Scope.USER))
+            if not is_repeat:
+                self._add_imports(page, item_id)
+            if item.text and survey.is_sent(item_id):
+                self.sections.add(section)
+                self._seen.add(real)
+
+    def _add_imports(self, page: Page, parent: str) -> None:
+        owner = self.survey.items[parent]
+        if page.failed and self.survey.is_sent(parent):
+            names = ", ".join(f"@{name}" for name in page.failed[:3])
+            message = f"Gemini CLI cannot import {names}, and sends an error instead. Put a mere mention in backticks."
+            self.survey.problems.append(Problem(page.path, message, parent))
+        for imported in page.imports:
+            item = Item(
+                id=f"{parent}@{imported.path.name}",
+                kind=owner.kind,
+                name=imported.path.name,
+                scope=owner.scope,
+                parent=parent,
+                path=imported.path,
+                text=imported.text,
+                lock=f"{page.path.name} imports it. Remove the @ line there.",
+                since=self.survey.view.modified(imported.path),
+            )
+            self._add_imports(imported, self.survey.add(item))
+
+
+def _files(view: View, folders: tuple[Path, ...], names: tuple[str, ...]) -> list[tuple[Path, str, Path]]:
+    inside = [name for name in names if Path(name).name and not Path(name).anchor and ".." not in Path(name).parts]
+    return [(folder, name, path) for folder in folders for name in inside if (path := present(view, folder / name))]

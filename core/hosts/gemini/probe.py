@@ -1,0 +1,202 @@
+"""Runs the user's Gemini CLI on a copy of their setup that holds no credential, endpoint or command."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tare.core.formats.view import View
+from tare.core.hosts import fixed_sizes
+from tare.core.hosts.gemini.builtins import fixed_part, stand_in
+from tare.core.hosts.gemini.extensions import MANIFEST, SWITCHES, add_extensions
+from tare.core.hosts.gemini.instructions import FILE_NAME, project_folder
+from tare.core.hosts.gemini.launch import GeminiLaunch
+from tare.core.hosts.gemini.measure import Program
+from tare.core.hosts.gemini.request import Pieces, cut
+from tare.core.hosts.gemini.servers import tool_name
+from tare.core.hosts.gemini.settings import Layer, Settings, load
+from tare.core.hosts.gemini.skills import mentions
+from tare.core.hosts.replaying import Redirect, ReplayingProber, inherited, mirror_project, owner
+from tare.core.hosts.survey import Survey, compact, dig, folders_down_to, strings, table
+from tare.core.model.baseline import Baseline
+from tare.core.model.errors import TareError
+from tare.core.model.items import Item, Kind, Scope
+from tare.core.model.machine import Mode, Setup
+from tare.core.model.progress import Progress
+from tare.core.probe.mirror import Mirror
+from tare.core.probe.protocol import Part, Recording
+
+# Only settings that shape the request are copied, so a new one that reaches out or runs something stays behind.
+_HARMLESS = {
+    "general": ("topicUpdateNarration", "defaultApprovalMode"),
+    "context": ("fileName", "importFormat", "memoryBoundaryMarkers"),
+    "tools": ("core", "exclude"),
+    "mcp": ("allowed", "excluded"),
+    "skills": ("enabled", "disabled"),
+    "experimental": ("enableAgents", "taskTracker"),
+}
+_SERVER_KEYS = ("includeTools", "excludeTools")
+_TREE = "system:builtin:folder-tree"
+_WORDING = "The parts of Gemini CLI's own wording are compared as a whole: any gap shows under System prompt."
+
+
+@dataclass
+class _Copy:
+    survey: Survey
+    settings: Settings
+    mirror: Mirror
+    redirect: Redirect
+
+    def make(self, baseline: Baseline) -> None:
+        survey, settings, mirror = self.survey, self.settings, self.mirror
+        view, project, home = survey.view, survey.setup.project, settings.home
+        markers = strings(settings.get("context", "memoryBoundaryMarkers"))
+        mirror_project(view, mirror, project, markers)
+        names = (FILE_NAME, *strings(settings.get("context", "fileName")))
+        paths = [
+            folder / name for folder in (home, *folders_down_to(view, project, (".git", *markers))) for name in names
+        ]
+        paths += [item.path for item in baseline.items if item.path and item.kind in (Kind.RULE, Kind.MEMORY)]
+        for path in (*filter(view.is_file, paths), home / "mcp-server-enablement.json"):
+            mirror.copy(path)
+        for folder in (home.parent, project):
+            mirror.copy(folder / ".agents/skills", ("SKILL.md",))
+            self._skills_and_agents(folder / ".gemini")
+        mirror.copy(home / "policies", (".toml",))
+        for layer in (settings.user, settings.project):
+            self._write(layer.path, self._settings(layer))
+        self._extensions()
+        here = str(mirror.path(project))
+        if folder := project_folder(survey, settings):
+            self._write(home / "projects.json", {"projects": {here: folder.name}})
+        accepted = home / "acknowledgments" / "agents.json"
+        self._write(accepted, {here: table(survey.document(accepted).get(str(project)))})
+
+    def _write(self, path: Path, value: object) -> None:
+        self.mirror.write(path, compact(value).encode(errors="replace"))
+
+    def _skills_and_agents(self, folder: Path) -> None:
+        self.mirror.copy(folder / "skills", ("SKILL.md",))
+        with self.survey.reading():
+            for entry in self.survey.view.entries(folder / "agents"):
+                # A remote agent is contacted at the start, and may run a command for its key.
+                if not entry.is_dir and not re.search(
+                    rb"agent_card|\bauth\b.?:", self.survey.view.read(entry.path) or b""
+                ):
+                    self.mirror.copy(entry.path)
+
+    def _settings(self, layer: Layer) -> dict[str, Any]:
+        given = layer.values
+        values: dict[str, Any] = {
+            group: {key: given[group][key] for key in keys if key in table(given.get(group))}
+            for group, keys in _HARMLESS.items()
+        }
+        if (plan := dig(given, "general", "plan", "enabled")) is not None:
+            values["general"]["plan"] = {"enabled": plan}
+        values["context"]["includeDirectoryTree"] = False
+        overrides = table(dig(given, "agents", "overrides")).items()
+        values["agents"] = {
+            "overrides": {
+                name: {"enabled": on} for name, entry in overrides if (on := dig(entry, "enabled")) is not None
+            }
+        }
+        values["mcpServers"] = self.redirect(given.get("mcpServers"), _SERVER_KEYS)
+        return values
+
+    def _extensions(self) -> None:
+        root = self.settings.home / "extensions"
+        for extension in add_extensions(self.survey, self.settings):
+            manifest, folder = extension.manifest, extension.folder
+            kept = {
+                key: manifest[key] for key in ("name", "version", "contextFileName", "excludeTools") if key in manifest
+            }
+            self._write(
+                folder / MANIFEST, kept | {"mcpServers": self.redirect(manifest.get("mcpServers"), _SERVER_KEYS)}
+            )
+            self._skills_and_agents(folder)
+            if folder.parent != root:
+                link = {"type": "link", "source": str(self.mirror.path(folder))}
+                self._write(root / manifest["name"].replace("/", "-") / ".gemini-extension-install.json", link)
+        prefix = self.mirror.path(Path(root.anchor)).as_posix()
+        switches = {
+            name: {"overrides": [rule.replace("/", f"{prefix}/", 1) for rule in strings(dig(entry, "overrides"))]}
+            for name, entry in self.survey.document(root / SWITCHES).items()
+        }
+        self._write(root / SWITCHES, switches)
+
+
+class _GeminiProber(ReplayingProber):
+    host_id = "gemini"
+    program_variable = "TARE_GEMINI"
+
+    def calibrate(self, setup: Setup, progress: Progress) -> None:
+        program = Program(self._program_of(setup.machine), inherited(setup.machine), progress)
+        survey = Survey(View(), setup)
+        model = stand_in(fixed_part(survey, load(survey)).model, [])
+        fixed_sizes.calibrate(setup, self.host_id, program.version, model, program.measure)
+
+    def _run(
+        self, view: View, setup: Setup, baseline: Baseline, mirror: Mirror, redirect: Redirect, progress: Progress
+    ) -> Recording:
+        survey = Survey(view, setup)
+        settings = load(survey)
+        if survey.problems:
+            raise TareError(f"{survey.problems[0].path}: {survey.problems[0].message}")
+        if settings.trusted is None or (not settings.trusted and setup.mode is Mode.HEADLESS):
+            raise TareError(
+                "Gemini CLI sends nothing from this folder yet. Start it here, and tell it to trust the folder."
+            )
+        _Copy(survey, settings, mirror, redirect).make(baseline)
+        env = inherited(setup.machine)
+        if (own := baseline.by_id.get("system:user:prompt")) and own.path:
+            mirror.copy(own.path)
+            env["GEMINI_SYSTEM_MD"] = str(mirror.path(own.path))
+        home, project = mirror.folder(settings.home.parent), mirror.path(setup.project)
+        program = self._program_of(setup.machine)
+        launch = GeminiLaunch(program, home, project, setup.mode, baseline.model, env, trusted=settings.trusted)
+        pieces = {
+            mirror.restore(key): mirror.restore(text) for key, text in cut(launch.first_request(progress)).items()
+        }
+        notes = [_WORDING]
+        if any(layer.values for layer in settings.layers if layer.scope is Scope.MANAGED) or settings.get(
+            "policyPaths"
+        ):
+            notes.append("Your administrator's settings, and policies from `policyPaths`, were left out of the copy.")
+        unchecked = {_TREE: "The copy does not hold the project's files."} if baseline.by_id[_TREE].enabled else {}
+        with_wording = {*fixed_part(survey, settings).names("about:"), "activate_skill", "codebase_investigator"}
+        return Recording(_parts(baseline, pieces, with_wording), unchecked, tuple(notes))
+
+
+def _piece_of(baseline: Baseline, item: Item) -> str:
+    if item.kind is Kind.MCP_TOOL and item.parent:
+        return f"tool:{tool_name(baseline.by_id[item.parent].name, item.name)}"
+    if item.kind in (Kind.RULE, Kind.MEMORY):
+        return f"file:{item.path}"
+    return f"{'server' if item.kind is Kind.MCP_SERVER else item.kind}:{item.name}"
+
+
+def _parts(baseline: Baseline, pieces: Pieces, with_wording: set[str]) -> tuple[Part, ...]:
+    """Wording that no marker sets apart is pooled. Each item takes its share by size, and the prompt gets the rest."""
+    pooled = [key for key in pieces if key in ("prompt", "session", "tool:activate_skill") or "_mcp_resource" in key]
+    pool = "".join(pieces[key] for key in pooled)
+    candidates: dict[str, list[Item]] = {}
+    for item in baseline.items:
+        candidates.setdefault(_piece_of(baseline, item), []).append(item)
+    parts = [Part(text, owner(candidates.get(key, ())), key) for key, text in pieces.items() if key not in pooled]
+    found = {part.item_id: len(part.text) for part in parts}
+    prompt = next(item for item in baseline.items if item.kind is Kind.SYSTEM and item.id.endswith(":prompt"))
+    for item in baseline.items:
+        share = 0
+        if item.kind is Kind.SYSTEM or (item.fixed and item.name in with_wording):
+            share = (item.chars or 0) - found.get(item.id, 0) if item.id not in (prompt.id, _TREE) else 0
+        elif item.id in found and item.kind is Kind.SKILL:
+            share = len(mentions(item.name)) * ("tool:activate_skill" in pieces)
+        elif item.id in found and item.kind in (Kind.RULE, Kind.MEMORY, Kind.MCP_SERVER):
+            share = len("\n\n")
+        if share > 0:
+            parts.append(Part(pool[:share], item.id))
+            pool = pool[share:]
+    return (*parts, Part(pool, prompt.id))
+
+
+PROBER = _GeminiProber()

@@ -1,0 +1,132 @@
+"""Verification in which the host starts nothing: its MCP servers are stand-ins that repeat what the real ones said."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+from tare.core.formats.view import View
+from tare.core.hosts import fixed_sizes
+from tare.core.hosts.survey import dig, string, table
+from tare.core.mcp.cache import cached_listing
+from tare.core.model.baseline import Baseline
+from tare.core.model.errors import TareError
+from tare.core.model.items import Item, Kind
+from tare.core.model.machine import Machine, Setup
+from tare.core.model.progress import Progress
+from tare.core.model.servers import Listing
+from tare.core.probe.mirror import Mirror, empty_repository, temporary_folder
+from tare.core.probe.protocol import Consent, Prober, Recording
+from tare.core.probe.recorder import Recorder, Request, Response
+
+_INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC", "LANG", "LC_ALL", "TZ", "SHELL")
+_TRANSPORTS = ("command", "url", "httpUrl")
+_NO_SUCH_METHOD = {"code": -32601, "message": "No such method"}
+
+Redirect = Callable[[object, Iterable[str]], dict[str, Any]]
+"""Given a table of servers and the keys to keep of each, the same table with stand-ins."""
+
+
+class ReplayingProber(Prober):
+    host_id: str
+
+    @abstractmethod
+    def _run(
+        self, view: View, setup: Setup, baseline: Baseline, mirror: Mirror, redirect: Redirect, progress: Progress
+    ) -> Recording: ...
+
+    def program(self, machine: Machine) -> Path | None:
+        return fixed_sizes.find_program(machine, self.host_id)
+
+    def _program_of(self, machine: Machine) -> Path:
+        if program := self.program(machine):
+            return program
+        raise TareError(f"The program `{self.host_id}` was not found. Name it with {self.program_variable}.")
+
+    def record(self, view: View, setup: Setup, baseline: Baseline, consent: Consent, progress: Progress) -> Recording:
+        listings, unchecked = _listings(view, setup.machine, baseline, consent, progress)
+        with temporary_folder() as root, Recorder(lambda request: _answer(request, listings)) as stand_ins:
+
+            def redirect(servers: object, kept: Iterable[str]) -> dict[str, Any]:
+                return {
+                    name: _redirected(table(entry), kept, f"{stand_ins.url}/{quote(name)}")
+                    for name, entry in table(servers).items()
+                }
+
+            recording = self._run(view, setup, baseline, Mirror(view, root), redirect, progress)
+        hooks = {item.id: "Tare never runs this host's hooks." for item in baseline.items if item.kind is Kind.HOOK}
+        notes = recording.notes
+        if listings and not consent.servers:
+            notes += ("No MCP server was started. The host was given what each said when it was last asked.",)
+        return Recording(recording.parts, {**unchecked, **hooks, **recording.unchecked}, notes)
+
+
+def inherited(machine: Machine) -> dict[str, str]:
+    """What a host needs of the user's environment in order to start, and no more."""
+    return {name: value for name, value in machine.env.items() if name.upper() in _INHERITED}
+
+
+def mirror_project(view: View, mirror: Mirror, project: Path, markers: Iterable[str]) -> None:
+    """The folder, and an empty form of whatever marks a root at or above it."""
+    mirror.folder(project)
+    for folder in (project, *project.parents):
+        for marker in {".git", *markers}:
+            if Path(marker).name == marker and (view.is_dir(folder / marker) or view.is_file(folder / marker)):
+                if marker == ".git":
+                    empty_repository(mirror.folder(folder))
+                elif view.is_dir(folder / marker):
+                    mirror.folder(folder / marker)
+                else:
+                    mirror.write(folder / marker, b"")
+
+
+def owner(items: Iterable[Item]) -> str | None:
+    """Of the items that a piece could belong to: the one that is sent, else one that should not be."""
+    found = list(items)
+    sent = [item for item in found if item.enabled]
+    return None if len(sent) > 1 or not found else (sent or found)[0].id
+
+
+def _listings(
+    view: View, machine: Machine, baseline: Baseline, consent: Consent, progress: Progress
+) -> tuple[dict[str, Listing], dict[str, str]]:
+    """By name. Servers that are off have theirs too, so that a switch that does nothing would show."""
+    servers = sorted(baseline.servers, key=lambda server: baseline.by_id[server.item_id].enabled)
+    running = [server for server in servers if baseline.by_id[server.item_id].enabled]
+    if consent.servers and running:
+        from tare.core.mcp.probing import probe_servers
+
+        probe_servers(running, machine, progress=progress)
+        view = View()
+    found = {server.item_id: cached_listing(view, machine, server) for server in servers}
+    reason = "It did not answer." if consent.servers else "It has never been asked for its tools, and was not started."
+    listings = {server.name: listing for server in servers if (listing := found[server.item_id])}
+    return listings, {server.item_id: reason for server in running if found[server.item_id] is None}
+
+
+def _redirected(entry: dict[str, Any], kept: Iterable[str], url: str) -> dict[str, Any]:
+    transport = {"url": url} if any(entry.get(key) for key in _TRANSPORTS) else {}
+    return {key: entry[key] for key in kept if key in entry} | transport
+
+
+def _answer(request: Request, listings: Mapping[str, Listing]) -> Response:
+    if request.method != "POST":
+        return Response(b"", 405)
+    if dig(request.body, "id") is None:
+        return Response(b"", 202)
+    listing = listings.get(unquote(request.path[1:]), Listing(()))
+    results = {
+        "initialize": {
+            "protocolVersion": dig(request.body, "params", "protocolVersion"),
+            "capabilities": {"tools": {}, **({"resources": {}} if listing.resources else {})},
+            "serverInfo": {"name": "tare", "version": "1"},
+            **({"instructions": listing.instructions} if listing.instructions else {}),
+        },
+        "tools/list": {"tools": listing.tools},
+        "resources/list": {"resources": [{"uri": "tare://sample", "name": "sample"}]},
+    }
+    result = results.get(string(dig(request.body, "method")))
+    outcome = {"error": _NO_SUCH_METHOD} if result is None else {"result": result}
+    return Response(json.dumps({"jsonrpc": "2.0", "id": request.body["id"], **outcome}).encode())

@@ -1,0 +1,211 @@
+"""A scan that notes, beside each item, how it is switched, so that reading and writing a setting stand together."""
+
+import json
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from tare.core.formats.secrets import mask
+from tare.core.formats.view import View
+from tare.core.hosts.protocol import Host
+from tare.core.model.baseline import Baseline, Problem
+from tare.core.model.edits import Rename, Syntax, Target
+from tare.core.model.errors import TareError, Unreadable
+from tare.core.model.intents import Amendment, Reach, State
+from tare.core.model.items import Item, Kind, Scope
+from tare.core.model.machine import Setup
+from tare.core.model.servers import Server
+
+OFF_SUFFIX = ".off"
+NOT_ASKED = "Its tools are not known yet. Ask the MCP servers for them (`tare scan --probe`)."
+
+Switcher = Callable[[State, Reach], Amendment]
+
+
+@dataclass
+class Survey:
+    view: View
+    setup: Setup
+    items: dict[str, Item] = field(default_factory=dict)
+    switchers: dict[str, Switcher] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    servers: list[Server] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)
+
+    def add(self, item: Item, switcher: Switcher | None = None) -> str:
+        """The item's id, which is numbered where it has been taken."""
+        wanted, number = item.id, 1
+        while item.id in self.items:
+            number += 1
+            item = replace(item, id=f"{wanted}#{number}")
+        assert switcher or item.lock, f"{item.id} needs a switch or a lock"
+        self.items[item.id] = item
+        if switcher:
+            self.switchers[item.id] = switcher
+        return item.id
+
+    def change(self, item_id: str, **fields: Any) -> None:
+        self.items[item_id] = replace(self.items[item_id], **fields)
+
+    def is_sent(self, item_id: str | None) -> bool:
+        if item_id is None:
+            return True
+        item = self.items[item_id]
+        return item.enabled and item.state is State.ON and self.is_sent(item.parent)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """A file that cannot be read ends the block and becomes a problem."""
+        try:
+            yield
+        except Unreadable as error:
+            self.unreadable(error)
+
+    def unreadable(self, error: Unreadable) -> None:
+        problem = Problem(error.path, f"This cannot be read: {error.reason}.")
+        if problem not in self.problems:
+            self.problems.append(problem)
+
+    def document(self, path: Path, syntax: Syntax = Syntax.JSON) -> dict[str, Any]:
+        """Empty where the file is missing or has become a problem."""
+        with self.reading():
+            data = self.view.document(path, syntax)
+            if data is not None and not isinstance(data, dict):
+                raise Unreadable(path, "it should hold an object with named settings")
+            return data or {}
+        return {}
+
+    def baseline(self, host: str, model: str, context_window: int, version: str) -> Baseline:
+        return Baseline(
+            host=host,
+            model=model,
+            items=tuple(self.items.values()),
+            context_window=context_window,
+            version=version,
+            problems=tuple(self.problems),
+            servers=tuple(self.servers),
+            caveats=tuple(self.caveats),
+        )
+
+
+class SurveyedHost(Host):
+    @abstractmethod
+    def _fill(self, survey: Survey) -> Baseline: ...
+
+    @abstractmethod
+    def _skill_folder(self, setup: Setup, for_user: bool) -> Path: ...
+
+    def scan(self, view: View, setup: Setup) -> Baseline:
+        return self._fill(Survey(view, setup))
+
+    def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
+        self._fill(survey := Survey(view, setup))
+        if item.id not in survey.switchers:
+            raise TareError(
+                f"{item.name} cannot be switched together with the other changes. {item.lock or ''}".strip()
+            )
+        return survey.switchers[item.id](state, reach)
+
+    def on_demand_forms(self) -> tuple[str, ...]:
+        return ("Skill",)
+
+    def on_demand_file(
+        self, setup: Setup, source: Item, form: str, name: str, description: str, globs: tuple[str, ...]
+    ) -> tuple[Path, str]:
+        path = self._skill_folder(setup, source.scope is Scope.USER) / name / "SKILL.md"
+        return path, f"---\nname: {compact(name)}\ndescription: {compact(description)}\n---\n\n"
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def state_of(is_on: bool) -> State:
+    return State.ON if is_on else State.OFF
+
+
+def dig(data: Any, *keys: str) -> Any:
+    """None where a level is missing or is not a table."""
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def tables(value: object) -> list[dict[str, Any]]:
+    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+
+
+def string(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def strings(value: object) -> list[str]:
+    """One string counts as a list of one."""
+    return [entry for entry in (value if isinstance(value, list) else [value]) if isinstance(entry, str)]
+
+
+def string_table(value: object) -> dict[str, str]:
+    return {key: entry for key, entry in table(value).items() if isinstance(entry, str)}
+
+
+def folders_down_to(view: View, project: Path, markers: tuple[str, ...]) -> tuple[Path, ...]:
+    """From the nearest folder that holds a marker, such as `.git`, down to the project; else the project alone."""
+    upwards = (project, *project.parents)
+    for depth, folder in enumerate(upwards):
+        if any(view.is_dir(folder / marker) or view.is_file(folder / marker) for marker in markers):
+            return upwards[depth::-1]
+    return (project,)
+
+
+def off_path(path: Path) -> Path:
+    return path.with_name(path.name + OFF_SUFFIX)
+
+
+def present(view: View, path: Path) -> Path | None:
+    """The file, or what it has been renamed to in order to switch it off."""
+    return next((form for form in (path, off_path(path)) if view.is_file(form)), None)
+
+
+def files_in(view: View, folder: Path, suffix: str, depth: int = 0) -> list[tuple[Path, Path]]:
+    """For each file of that suffix: its name while it is on, and where it is now."""
+    found = list(view.walk(folder, depth=depth))
+    renamed = [(path.with_suffix(""), path) for path in found if path.name.endswith(suffix + OFF_SUFFIX)]
+    return sorted((dict(renamed) | {path: path for path in found if path.suffix == suffix}).items())
+
+
+def by_renaming(path: Path, everywhere: bool) -> Switcher:
+    """For a file that the host has no setting for. `path` is its name while it is on."""
+    return partial(_rename, path, everywhere)
+
+
+def _rename(path: Path, everywhere: bool, state: State, reach: Reach) -> Amendment:
+    old, new = (off_path(path), path) if state is State.ON else (path, off_path(path))
+    return Amendment(f"Rename {old.name} to {new.name}", (Rename(Target(old), new),), everywhere=everywhere)
+
+
+def add_hooks(survey: Survey, hooks: object, path: Path, scope: Scope, parent: str | None = None) -> None:
+    """Only a hook that runs as a session starts can add to the baseline."""
+    for group in tables(dig(hooks, "SessionStart")):
+        for hook in tables(group.get("hooks")):
+            survey.add(
+                Item(
+                    id=f"hook:{scope}:SessionStart",
+                    kind=Kind.HOOK,
+                    name="SessionStart",
+                    scope=scope,
+                    parent=parent,
+                    path=path,
+                    lock=f"A hook may be a guard, so Tare leaves it alone. Edit it in {path.name}.",
+                    notes=(f"It runs `{mask(string(hook.get('command')))}`, and what that prints may be sent.",),
+                )
+            )

@@ -1,0 +1,135 @@
+"""Runs the real Codex and Gemini CLI, and holds what Tare says against what they send."""
+
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from tare.core.changes.journal import Consent
+from tare.core.hosts import fixed_sizes
+from tare.core.hosts.codex import request as codex_request
+from tare.core.hosts.codex.launch import CodexLaunch
+from tare.core.hosts.gemini import request as gemini_request
+from tare.core.hosts.gemini.launch import GeminiLaunch
+from tare.core.hosts.launching import SECONDS
+from tare.core.hosts.registry import get_host
+from tare.core.mcp.probing import probe_servers
+from tare.core.model.intents import Reach, State
+from tare.core.model.machine import Machine, Mode, Setup
+from tare.core.probe import process
+from tare.core.probe.recorder import Recorder
+from tare.core.workbench import Workbench
+from tests.support import npm
+
+PACKAGES = {"codex": "@openai/codex", "gemini": "@google/gemini-cli"}
+TOLERANCE = 0.02
+
+
+def install(host_id):
+    """Puts the real program on this test's PATH, as a user has it."""
+    folder = npm.install(f"{PACKAGES[host_id]}@{fixed_sizes.shipped(host_id)[0].version}") / ".bin"
+    npm.node()
+    if str(folder) not in os.environ["PATH"]:
+        os.environ["PATH"] = f"{folder}{os.pathsep}{os.environ['PATH']}"
+    return folder / host_id
+
+
+def bench_for(host_id, project, model=None, mode=Mode.HEADLESS, probe=False):
+    bench = Workbench(get_host(host_id), Setup(Machine.detect(), project, model, mode))
+    bench.refresh()
+    if probe:
+        probe_servers(bench.baseline.servers, bench.setup.machine)
+        bench.refresh()
+    return bench
+
+
+def apply(bench, item_ids, state=State.OFF, reach=Reach.PROJECT):
+    """Through the real planner and writer. Returns the journal's entry."""
+    bench.set_reach(reach)
+    assert bench.switch(item_ids, state) == ()
+    return bench.apply(Consent(tracked=True, guards=frozenset(bench.plan.guards)))
+
+
+def launch_for(bench, **options):
+    launch = {"codex": CodexLaunch, "gemini": GeminiLaunch}[bench.host.id]
+    setup, program = bench.setup, install(bench.host.id)
+    env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+    return launch(program, setup.machine.home, setup.project, setup.mode, bench.baseline.model, env, **options)
+
+
+def record(bench, **options):
+    """The pieces of the real request. It runs in place, and what the host writes is then taken back."""
+    home = bench.setup.machine.home
+    with tempfile.TemporaryDirectory() as folder:
+        shutil.copytree(home, Path(folder, "home"), symlinks=True)
+        try:
+            body = launch_for(bench, **options).first_request()
+        finally:
+            for path in home.iterdir():
+                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+            shutil.copytree(Path(folder, "home"), home, symlinks=True, dirs_exist_ok=True)
+    return {"codex": codex_request, "gemini": gemini_request}[bench.host.id].cut(body)
+
+
+def converse(bench, answers, until=lambda: False):
+    """A whole headless run, which leaves a transcript. `answers` makes a response of each turn's number and body."""
+    launch, turns = launch_for(bench), []
+
+    def answer(request):
+        if not launch.is_turn(request):
+            return launch.answer(request)
+        turns.append(request.body)
+        return answers(len(turns), request.body)
+
+    with Recorder(answer) as recorder:
+        command, env = launch.command_and_environment(recorder)
+        finished = process.run(command, launch.project, env, seconds=SECONDS, until=until)
+    assert finished.code in (0, None) and not finished.timed_out, finished.output
+    return turns
+
+
+@dataclass
+class Check:
+    """One comparison. The whole of the error is charged to the configured part."""
+
+    name: str
+    pieces: dict
+    predicted: int
+    configured: int
+
+    @property
+    def recorded(self):
+        return sum(map(len, self.pieces.values()))
+
+    @property
+    def text(self):
+        return "\n".join(self.pieces.values())
+
+
+def check(name, bench, **options):
+    baseline = bench.baseline
+    configured = sum(item.chars or 0 for item in baseline.items if not item.fixed)
+    found = Check(name, record(bench, **options), baseline.total_chars, configured)
+    error = found.predicted - found.recorded
+    print(f"\n{bench.host.id}, {name}: recorded {found.recorded}, configured {configured}, error {error}")
+    details = (
+        {item.id: item.chars for item in baseline.items if item.chars},
+        {key: len(text) for key, text in found.pieces.items()},
+    )
+    assert abs(error) <= max(20, configured * TOLERANCE), details
+    return found
+
+
+def check_saving(before, after):
+    promised, saved = before.predicted - after.predicted, before.recorded - after.recorded
+    print(f"  {before.name} to {after.name}: promised {promised}, saved {saved}")
+    assert abs(promised - saved) <= max(20, abs(saved) * TOLERANCE)
+
+
+def skill(name, description=None, body="Do the thing.\n"):
+    return f"---\nname: {name}\ndescription: {description or f'Use when the task is about {name}.'}\n---\n{body}"
+
+
+def prose(mark, sentences=12):
+    return f"# {mark}\n\n" + "".join(f"Rule {number} of {mark}: keep 名前 short.\n" for number in range(sentences))
