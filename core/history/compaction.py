@@ -104,11 +104,11 @@ class Study:
     def assumptions(self) -> str:
         facts = self.aftermath
         source = f"From {plural(facts.observed, 'compaction')} in your history" if facts.observed else "Assumed"
-        rereads = f", and adds {compact(facts.reread_tokens)} of files read again" if facts.reread_tokens else ""
+        rereads = f" Reading files again then adds {compact(facts.reread_tokens)}." if facts.reread_tokens else ""
         return (
-            f"{source}: a compaction leaves {compact(facts.size_after)} tokens, takes "
-            f"{plural(facts.seconds / 60, 'minute')}{rereads}. Its summary and the cache rewrite are charged. Replayed "
-            f"as it was, your history comes within {percent(abs(self.error))} of its real total."
+            f"{source}: a compaction leaves {compact(facts.size_after)} tokens and takes "
+            f"{plural(facts.seconds / 60, 'minute')}.{rereads} The summary and the cache rewrite are charged. Replayed "
+            f"as it was, your history comes within {percent(max(abs(self.error), 0.001))} of its real total."
         )
 
 

@@ -59,6 +59,11 @@ class Span:
     def end(self) -> float:
         return datetime.combine(self.last + timedelta(1), time()).timestamp()
 
+    @property
+    def label(self) -> str:
+        """Short, for a heading: 12 Dec – 18 Dec."""
+        return " – ".join(dict.fromkeys(f"{day.day} {day:%b}" for day in (self.first, self.last)))
+
     def __str__(self) -> str:
         return str(self.first) if self.days == 1 else f"{self.first} to {self.last}"
 

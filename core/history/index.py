@@ -3,14 +3,15 @@
 import os
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tare.core.formats.files import make_private_folder
 from tare.core.formats.stored import check_version
-from tare.core.history.worker import ThreadRows
+from tare.core.history.worker import Row, ThreadRows
 from tare.core.hosts.transcript import Reader
 from tare.core.model.activity import Origin
 from tare.core.model.errors import Unreadable
@@ -95,8 +96,7 @@ class Index:
                 for table in _TABLES:
                     connection.execute(f"CREATE TABLE {table}")
                 connection.execute(f"PRAGMA user_version = {FORMAT}")
-            for rows in threads:
-                _add(connection, rows)
+            _add(connection, threads)
             connection.execute(_DROP_COPIES)
             states = ((path, *state) for path, state in files.items())
             connection.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", states)
@@ -123,15 +123,22 @@ class Index:
         return bool(tables)
 
 
-def _add(connection: sqlite3.Connection, rows: ThreadRows) -> None:
-    connection.execute(_ADD_THREAD, rows.thread)
-    find = "SELECT id FROM threads WHERE (conversation, agent, origin) = (?, ?, ?)"
-    thread = connection.execute(find, rows.thread[:3]).fetchone()
-
-    def add(statement: str, events: Sequence[tuple[object, ...]], owner: tuple[object, ...] = thread) -> None:
-        connection.executemany(statement, [owner + event for event in events])
-
-    add(_ADD_CALL, rows.calls, (*thread, int(rows.thread[2] == Origin.SUBAGENT)))
-    add(f"INSERT INTO prompts VALUES (?, ?, ?) {_KEEP_EARLIEST}", rows.prompts)
-    add(f"INSERT INTO uses VALUES (?, ?, ?, ?) {_KEEP_EARLIEST}", rows.uses)
-    add("INSERT OR IGNORE INTO compactions VALUES (?, ?, ?, ?, ?, ?, ?)", rows.compactions)
+def _add(connection: sqlite3.Connection, threads: Iterable[ThreadRows]) -> None:
+    calls: list[Row] = []
+    prompts: list[Row] = []
+    uses: list[Row] = []
+    compactions: list[Row] = []
+    for rows in threads:
+        connection.execute(_ADD_THREAD, rows.thread)
+        find = "SELECT id FROM threads WHERE (conversation, agent, origin) = (?, ?, ?)"
+        thread = connection.execute(find, rows.thread[:3]).fetchone()
+        caller = (*thread, int(rows.thread[2] == Origin.SUBAGENT))
+        calls += map(caller.__add__, rows.calls)
+        prompts += map(thread.__add__, rows.prompts)
+        uses += map(thread.__add__, rows.uses)
+        compactions += map(thread.__add__, rows.compactions)
+    # In the order of their keys, rows go in much faster. Equal keys keep their order, so the first still wins.
+    connection.executemany(_ADD_CALL, sorted(calls, key=itemgetter(2)))
+    connection.executemany(f"INSERT INTO uses VALUES (?, ?, ?, ?) {_KEEP_EARLIEST}", sorted(uses, key=itemgetter(1)))
+    connection.executemany(f"INSERT INTO prompts VALUES (?, ?, ?) {_KEEP_EARLIEST}", prompts)
+    connection.executemany("INSERT OR IGNORE INTO compactions VALUES (?, ?, ?, ?, ?, ?, ?)", compactions)

@@ -3,7 +3,6 @@
 import os
 import stat
 import sys
-import time
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import cast
 
+from tare.core.costs.prices import price_of
 from tare.core.history.index import FileState, Index
 from tare.core.history.worker import Part, ThreadRows, read_parts, tail_of
 from tare.core.hosts.transcript import Reader, Source
@@ -22,7 +22,8 @@ from tare.core.model.progress import Progress
 PART_BYTES = 8 * 2**20
 BYTES_A_WORKER = 32 * 2**20  # Less than this is read sooner than a process starts.
 _MOST_WORKERS = 8  # More than this wait for the one writer, and only take up memory.
-_SAVE_EVERY_SECONDS = 1.0
+_BATCHES_AHEAD = 12
+_SAVE_EVERY_BYTES = 96 * 2**20
 
 
 @dataclass
@@ -54,7 +55,7 @@ class Backlog:
     def read(self, progress: Progress) -> None:
         """What was read before a cancel is kept, and the next reading starts from there."""
         total = sum(file.size - file.state.end for file in self._files)
-        done, saved_at = 0, time.monotonic()
+        done = saved = 0
         threads: list[ThreadRows] = []
         states: dict[bytes, FileState] = {}
         try:
@@ -65,10 +66,10 @@ class Backlog:
                     elif file.path not in self.failures:
                         threads += part.threads
                         file.state = states[os.fsencode(file.path)] = _advanced(file, source, part)
-                    if time.monotonic() - saved_at > _SAVE_EVERY_SECONDS:
-                        self._index.store(threads, states)
-                        threads, states, saved_at = [], {}, time.monotonic()
                     done += min(source.stop, file.size) - source.start
+                    if done - saved > _SAVE_EVERY_BYTES:
+                        unsaved, threads, states, saved = (threads, states), [], {}, done
+                        self._index.store(*unsaved)
                     progress.report(done // 1024, total // 1024, "Reading transcripts")
                     progress.check()
         finally:
@@ -151,7 +152,8 @@ def _in_workers(name: str, batches: Iterator[_Batch], workers: int) -> Generator
     try:
         for batch in batches:
             waiting.append((batch, pool.submit(read_parts, name, [source for _, source in batch])))
-            if len(waiting) > 6 * workers:
+            if len(waiting) > _BATCHES_AHEAD * workers:
+                price_of("")  # Loads the price list now, while there is nothing else to do but wait.
                 oldest, result = waiting.popleft()
                 yield oldest, result.result()
         for batch, result in waiting:

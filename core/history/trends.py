@@ -156,7 +156,7 @@ def compare_periods(history: History, first: Span, second: Span) -> list[Differe
     pair = [history.narrow(span.first, span.last).totals for span in (first, second)]
 
     def measure(name: str, unit: str, field: str, needs_tokens: bool = True) -> Difference:
-        values = (getattr(totals, field) if totals.recorded or not needs_tokens else None for totals in pair)
+        values = (getattr(totals, field) if totals.counted or not needs_tokens else None for totals in pair)
         return Difference(name, unit, *values)
 
     return [

@@ -18,8 +18,9 @@ from tare.core.model.machine import Machine
 
 T = TypeVar("T")
 
-_BLOCK_BYTES = 2**18  # Small enough to stay in the processor's cache between the read and the parse.
-_BOM = b"\xef\xbb\xbf"
+_BUFFER_BYTES = 2**17
+_HEAD_BYTES = 600
+_NEWLINE = ord("\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 BAD_ROW = (ValueError, msgspec.MsgspecError, RecursionError)
 
@@ -41,48 +42,37 @@ class Source:
     skipped: int = 0
     torn: bool = False
 
-    def rows(self, kind: type[T]) -> Iterator[T]:
-        """Each line as `kind`: best a struct that names only the fields needed, as the others are then never built."""
-        decoder = msgspec.json.Decoder(kind)
-        for block in self._blocks():
-            try:
-                rows = decoder.decode_lines(block)
-            except BAD_ROW:
-                rows = self._one_by_one(bytes(block), decoder)
-            yield from rows
+    def rows(self, kind: type[T], ignore: re.Pattern[bytes] | None = None) -> Iterator[T]:
+        """Each line as `kind`: best a struct that names only the fields needed, as the others are then never built.
 
-    def _blocks(self) -> Iterator[bytes | memoryview]:
-        with self.path.open("rb") as file:
+        A line with `ignore` near its start is not parsed at all.
+        """
+        decoder = msgspec.json.Decoder(kind)
+        with self.path.open("rb", buffering=_BUFFER_BYTES) as file:
             if self.start:
                 file.seek(self.start - 1)
-                _finish_line(file)
+                _pass_line(file)
             position = file.tell()
-            while position < self.stop and (block := file.read(min(_BLOCK_BYTES, self.stop - position))):
-                whole = block.rfind(b"\n") + 1
-                yield memoryview(block)[:whole]
-                self.end = position + whole
-                if whole < len(block):
-                    rest = _finish_line(file)
-                    self.skipped += rest is None
-                    if rest is not None:
-                        yield block[whole:] + rest
-                    if rest is None or rest.endswith(b"\n"):
-                        self.end = file.tell()
-                    else:
-                        return
-                position = self.end
-
-    def _one_by_one(self, block: bytes, decoder: "msgspec.json.Decoder[T]") -> list[T]:
-        rows = []
-        for line in block.removeprefix(_BOM).splitlines(keepends=True):
-            try:
-                rows.append(decode_leniently(decoder, line))
-            except BAD_ROW:
-                if line.strip() and line.endswith((b"\n", b"\r")):
+            while position < self.stop and (line := file.readline(limits.FILE_BYTES)):
+                finished = line[-1] == _NEWLINE
+                if finished:
+                    self.end = position = position + len(line)
+                    if ignore and ignore.search(line, 0, _HEAD_BYTES):
+                        continue
+                elif len(line) == limits.FILE_BYTES:
+                    self.end = position = _pass_line(file)
                     self.skipped += 1
-                elif line.strip():
-                    self.torn = True
-        return rows
+                    continue
+                try:
+                    row = decode_leniently(decoder, line)
+                except BAD_ROW:
+                    if line.strip():
+                        self.skipped += finished
+                        self.torn = not finished
+                else:
+                    yield row
+                if not finished:
+                    return
 
 
 def decode_leniently(decoder: "msgspec.json.Decoder[T]", row: bytes) -> T:
@@ -90,18 +80,14 @@ def decode_leniently(decoder: "msgspec.json.Decoder[T]", row: bytes) -> T:
     try:
         return decoder.decode(row)
     except BAD_ROW:
-        whole = json.dumps(json.loads(row.decode(errors="replace")), ensure_ascii=False)
+        whole = json.dumps(json.loads(row.decode("utf-8-sig", "replace")), ensure_ascii=False)
         return decoder.decode(_SURROGATE.sub("\ufffd", whole))
 
 
-def _finish_line(file: BinaryIO) -> bytes | None:
-    """The rest of the current line, or None where that is too long to hold."""
-    rest = file.readline(limits.FILE_BYTES)
-    if len(rest) < limits.FILE_BYTES:
-        return rest
-    while rest and not rest.endswith(b"\n"):
-        rest = file.readline(_BLOCK_BYTES)
-    return None
+def _pass_line(file: BinaryIO) -> int:
+    while (piece := file.readline(_BUFFER_BYTES)) and piece[-1] != _NEWLINE:
+        pass
+    return file.tell()
 
 
 def files_under(folder: Path, *suffixes: str) -> Iterator[Path]:

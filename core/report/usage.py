@@ -85,21 +85,20 @@ def totals_tables(usage: Usage, short_names: bool = False) -> dict[str, Table]:
         },
         "Model": {model or "unknown": totals for model, totals in usage.models.items()},
     }
+    measures = _MEASURES if usage.history.totals.recorded else _MEASURES[:_ACTIVITY]
+
+    def cells(name: str, totals: Totals) -> list[Cell]:
+        known = measures if totals.recorded else measures[:_ACTIVITY]
+        return [name, *(getattr(totals, field) for _, _, field in known), *[""] * (len(measures) - len(known))]
+
     return {
         title: Table(
-            [Column(title), *(Column(name, unit) for name, unit, _ in _MEASURES)],
-            [_cells(name, totals) for name, totals in group.items()],
-            _cells("Total", usage.history.totals),
+            [Column(title), *(Column(name, unit) for name, unit, _ in measures)],
+            [cells(name, totals) for name, totals in group.items()],
+            cells("Total", usage.history.totals),
         )
         for title, group in groups.items()
     }
-
-
-def _cells(name: str, totals: Totals) -> list[Cell]:
-    values = [getattr(totals, field) for _, _, field in _MEASURES]
-    if not totals.recorded:
-        values[_ACTIVITY:] = [NOT_RECORDED] * (len(values) - _ACTIVITY)
-    return [name, *values]
 
 
 def changes_table(usage: Usage) -> Table:
@@ -124,8 +123,9 @@ def periods_table(usage: Usage, first: Span, second: Span, write: Notation = _EN
     rows: list[list[Cell]] = [
         [row.name, *map(getattr(write, row.unit), (row.first, row.second)), row.change]
         for row in trends.compare_periods(usage.any_day, first, second)
+        if usage.any_day.totals.recorded or row.first is not None
     ]
-    spans = (Column(str(span), Unit.NUMBER) for span in (first, second))
+    spans = (Column(span.label, Unit.NUMBER) for span in (first, second))
     return Table([Column("Measure"), *spans, Column("Change", Unit.PERCENT, signed=True)], rows)
 
 
@@ -179,7 +179,8 @@ def usage_document(
     if history.span:
         sections += _context_sections(usage, conversation)
         pair = periods or trends.latest_periods(history.span)
-        sections.append(Section("Two periods", [periods_table(usage, *pair)]))
+        dates = Paragraph(f"{pair[0]} against {pair[1]}.")
+        sections.append(Section("Two periods", [dates, periods_table(usage, *pair)]))
     if study:
         notes = map(Paragraph, study_notes(study))
         sections.append(Section("Compaction", [*notes, charts.windows(study), windows_table(study)]))

@@ -100,7 +100,7 @@ def periods(usage: Usage, first: Span, second: Span) -> BarChart:
         days = usage.any_day.narrow(span.first, span.last).by_day()
         measure = "weighted_input" if usage.any_day.totals.recorded else "calls"
         by_place = {(day - span.first).days: getattr(totals, measure) for day, totals in days.items()}
-        series.append((str(span), colour, by_place))
+        series.append((span.label, colour, by_place))
     length = max((place + 1 for _, _, values in series for place in values), default=0)
     return BarChart(
         f"{'Weighted input' if usage.any_day.totals.recorded else 'Calls'}, day by day",

@@ -15,6 +15,8 @@ TRACE_KINDS = frozenset({"tool", "skill", "slash", "agent", "read"})
 RESUMABLE = True
 HOME_VARIABLE = "CLAUDE_CONFIG_DIR"
 
+# Tool results are most of the bytes. In text, quotation marks are escaped, so only a user row's keys can match.
+_TOOL_RESULT = re.compile(rb'user","(?:toolUseResult"|message":\{"role":"user","content":\[\{"tool_use_id")')
 _COMMAND = re.compile(r"<command-name>\s*/?([^<\s]{1,200})\s*</command-name>")
 _LOCAL_OUTPUT = ("<local-command-stdout>", "<local-command-stderr>")
 _NOT_TYPED = ("<local-command-", "<bash-", "<task-notification>", "[Request interrupted by user")
@@ -92,7 +94,7 @@ def read(source: Source) -> Iterable[Thread]:
     threads: dict[tuple[bool | None, str | None], Thread] = {}
     written = source.path.stat().st_mtime
     entrypoint = None
-    for row in source.rows(_Row):
+    for row in source.rows(_Row, ignore=_TOOL_RESULT):
         if row.type not in ("assistant", "user", "system"):
             continue
         entrypoint = row.entrypoint or entrypoint

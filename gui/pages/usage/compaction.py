@@ -26,7 +26,7 @@ class CompactionTab(Tab):
         self._assumptions = Label("", "caption", wrap=True)
         self.chart.clicked.connect(lambda series, position: self.table.select(self._outcome(series, position)))
         self.table.selected.connect(self._offer)
-        caption = "A smaller window resends less, but compacts more often, and each compaction loses detail."
+        caption = "A smaller window resends less, but each compaction loses detail."
         plot = Card((self.chart, 1), title="Weighted tokens against compactions", caption=caption)
         windows = Card(
             (self.table, 1), title="Each window", caption="Select one to set it.", actions=(self.set_button,)

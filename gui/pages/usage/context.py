@@ -52,7 +52,7 @@ class ContextTab(Tab):
         marks = [(usage.days_in(change.at), str(number)) for number, change in enumerate(usage.changes, 1)]
         self._draw(self.first_calls, charts.first_calls(usage), marks)
         self._first_card.caption.set(
-            "One dot for each conversation: its baseline and its first prompt."
+            "One dot for each conversation. Nearly all of a first call is the baseline."
             + " The numbered lines are the changes that Tare made." * bool(marks)
         )
         self.changes.setVisible(bool(marks))

@@ -13,6 +13,8 @@ from tare.gui.kit.chart import ChartView, write
 from tare.gui.kit.layout import clear, column, scrolling
 from tare.gui.kit.table import Column, Table
 
+_BESIDE_SCROLL_BAR = 6
+
 
 class Tab(QWidget):
     """Shows either its body, or why there is nothing to show."""
@@ -21,6 +23,9 @@ class Tab(QWidget):
         super().__init__()
         self.usage: Usage | None = None
         self.empty, self._body = EmptyState("", icon="usage"), scrolling(body)
+        self._body.verticalScrollBar().rangeChanged.connect(
+            lambda _, most: body.setContentsMargins(0, 0, _BESIDE_SCROLL_BAR if most else 0, 0)
+        )
         self._stack = QStackedLayout(self)
         self._stack.addWidget(self._body)
         self._stack.addWidget(self.empty)
@@ -91,7 +96,7 @@ def _column(place: int, source: document.Column, tone: Callable[[Any], str] | No
         return Column(source.title, lambda row: row[place], stretch=source.title == "Change", tone=tone)
 
     def value(row: Sequence[Cell]) -> tuple[bool, Cell] | None:
-        # Words, such as "not recorded", sort apart from the figures in their column.
+        # Words, such as "not yet", sort apart from the figures in their column.
         return None if row[place] is None else (not isinstance(row[place], str), row[place])
 
     def show(cell: tuple[bool, Any]) -> str:

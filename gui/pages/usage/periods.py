@@ -32,7 +32,7 @@ class PeriodsTab(Tab):
         second = (Label("with", "strong"), self.dates[2], Label("to", "muted"), self.dates[3])
         self._chart_card = Card((self.chart, 1), title="Day by day")
         results = row((Card(self.table, STRETCH, title="Side by side"), 1), (self._chart_card, 1), gap=GAP)
-        super().__init__(column(Card(row(*first, GAP, *second, STRETCH)), results, STRETCH))
+        super().__init__(column(Card(row(*first, GAP, *second, STRETCH)), (results, 1)))
 
     @property
     def periods(self) -> tuple[Span, Span]:

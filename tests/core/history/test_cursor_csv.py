@@ -10,7 +10,9 @@ FORMS = {
     "later": f"Date,Kind,Model,Max Mode,{TOKENS},Cost\n{WHEN},Included,auto,No,{FIGURES},0.04\n",
     "team": f"Date,User,Kind,Model,Max Mode,{TOKENS},Cost\n{WHEN},a@example.invalid,free,auto,No,{FIGURES},Free\n",
     "requests": f"Date,User,Kind,Model,Max Mode,{TOKENS},Requests\n{WHEN},a,Included,auto,No,{FIGURES},1\n",
-    "current": f"Date,Cloud Agent ID,Automation ID,Kind,Model,Max Mode,{TOKENS},Cost\n{WHEN},,,On-Demand,auto,No,{FIGURES},\n",
+    "current": (
+        f"Date,Cloud Agent ID,Automation ID,Kind,Model,Max Mode,{TOKENS},Cost\n{WHEN},,,On-Demand,auto,No,{FIGURES},\n"
+    ),
     "spreadsheet": (
         f"\ufeffMy usage;;\r\n;;\r\nDate;Model;{TOKENS.replace(',', ';')};Cost\r\n"
         "02.11.2026 09:15;auto;1.000;200;30.000;500;31.700;0,04\r\n;;;;;;;\r\n"
