@@ -1,6 +1,7 @@
 """What the menus, and the buttons that mirror them, do to the open session."""
 
 from collections.abc import Mapping
+from importlib import import_module
 
 from PySide6.QtWidgets import QWidget
 
@@ -12,6 +13,7 @@ from tare.core.workbench import Workbench
 from tare.gui.dialogs.report import ReportDialog
 from tare.gui.dialogs.review import ReviewDialog
 from tare.gui.kit import dialogs, numbers
+from tare.gui.kit.jobs import Job
 from tare.gui.kit.page import Page
 from tare.gui.session import Session
 
@@ -24,6 +26,18 @@ def review(parent: QWidget, session: Session) -> None:
 def report(parent: QWidget, session: Session, pages: Mapping[str, Page]) -> None:
     offers = {name.title(): sections for name, page in pages.items() if (sections := page.report_sections())}
     session.change(_last_change, lambda last: ReportDialog(parent, session, last, offers).open(), owner=parent)
+
+
+def can_verify(session: Session) -> bool:
+    return bool(session.plan and session.host and session.choices.verifiable)
+
+
+def verify(parent: QWidget, session: Session) -> None:
+    Job(
+        parent,
+        lambda _: import_module("tare.gui.dialogs.verify"),
+        lambda found: found.VerifyDialog(parent, session).open(),
+    )
 
 
 def undo_last(parent: QWidget, session: Session) -> None:

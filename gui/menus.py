@@ -43,6 +43,9 @@ def fill_menus(window: "MainWindow", workspace: "Workspace") -> None:
     def scanned() -> bool:
         return session.plan is not None
 
+    def has_servers() -> bool:
+        return bool(session.baseline and session.baseline.servers)
+
     def update() -> None:
         for action, when in conditions:
             action.setEnabled(bool(when()))
@@ -73,7 +76,7 @@ def fill_menus(window: "MainWindow", workspace: "Workspace") -> None:
         action.setCheckable(True)
         action.setChecked(choice == theme.current().choice)
 
-    has_servers = lambda: session.baseline and session.baseline.servers  # noqa: E731
+    add(tools, "&Verify…", partial(actions.verify, workspace, session), when=partial(actions.can_verify, session))
     add(tools, "&Ask the MCP servers…", lambda: ServersDialog(workspace, session).open(), when=has_servers)
     add(tools, "&Type in a total…", lambda: AnchorDialog(workspace, session).open(), when=scanned)
 

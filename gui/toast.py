@@ -13,10 +13,11 @@ _SHOWN_MS = {"info": 10_000, "good": 10_000, "warning": 20_000}
 
 
 class Toast(Banner):
-    def __init__(self, over: QWidget) -> None:
+    def __init__(self, parent: QWidget, over: QWidget) -> None:
         self.action = button("", self._act, "link")
         super().__init__("", "info", self.action, closable=True)
-        self.setParent(over)
+        self.setParent(parent)
+        self._over = over
         self.hide()
         self.setObjectName("toast")
         self.setGraphicsEffect(QGraphicsDropShadowEffect(self, blurRadius=24, color=QColor(0, 0, 0, 70), xOffset=0))
@@ -42,11 +43,10 @@ class Toast(Banner):
         return False
 
     def _place(self) -> None:
-        if over := self.parentWidget():
-            words = self.label.fontMetrics().size(0, self.label.text()).width()
-            width = min(words + self.action.sizeHint().width() + 100, 680, over.width() - 48)
-            height = self.heightForWidth(width)
-            self.setGeometry((over.width() - width) // 2, over.height() - height - 28, width, height)
+        over, words = self._over.geometry(), self.label.fontMetrics().size(0, self.label.text()).width()
+        width = min(words + self.action.sizeHint().width() + 100, 720, over.width() - 48)
+        height = self.heightForWidth(width)
+        self.setGeometry(over.center().x() - width // 2, over.bottom() - height - 28, width, height)
 
     def _act(self) -> None:
         self.hide()

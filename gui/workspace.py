@@ -49,7 +49,7 @@ class Workspace(QWidget):
         self._demo = button("Try the demo", self.open_demo, "primary")
         self.placeholder = EmptyState("", "", self._demo, self._retry, icon="baseline")
         self._stack.addWidget(self.placeholder)
-        self.toast = Toast(self._stack)
+        self.toast = Toast(self, self._stack)
         self.tools = row()
         if find_spec("tare.gui.profiles") and find_spec("tare.gui.profiles.button"):
             self.tools.addWidget(import_module("tare.gui.profiles.button").ProfileButton(session))
@@ -71,6 +71,7 @@ class Workspace(QWidget):
         session.applied.connect(self._applied)
         session.review_wanted.connect(lambda: actions.review(self, session))
         session.setup_wanted.connect(self._go_to)
+        session.opened.connect(self.toast.hide)
         session.opened.connect(self._show)
         session.planned.connect(self._show)
         fill_menus(window, self)

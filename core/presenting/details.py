@@ -1,5 +1,6 @@
 """What the window says of one item, with secrets masked."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -52,12 +53,17 @@ class Effect:
     text: tuple[str, str] = ("", "")
 
 
+def prose(text: str) -> str:
+    """A message that was worded for the terminal too."""
+    return re.sub(r"`([^`\n]+)`", r"“\1”", mask(text))
+
+
 def kind_and_scope(item: Item) -> str:
     return f"{_KINDS.get(item.kind, item.kind.title())}, {_SCOPES[item.scope]}"
 
 
 def about(item: Item) -> str:
-    return mask("\n".join(filter(None, (item.name, kind_and_scope(item), item.lock))))
+    return prose("\n".join(filter(None, (item.name, kind_and_scope(item), item.lock))))
 
 
 def unasked_servers(baseline: Baseline) -> list[Item]:
@@ -73,8 +79,8 @@ def effect_of(bench: Workbench, plan: Plan, item: Item | None, switches: Sequenc
         return effect
     return replace(
         effect,
-        refusal=mask(item.lock) if item.lock else effect.refusal,
-        notes=tuple(map(mask, item.notes)),
+        refusal=prose(item.lock) if item.lock else effect.refusal,
+        notes=tuple(map(prose, item.notes)),
         other_hosts=bench.other_hosts.reading(item),
         movable=item.kind in (Kind.RULE, Kind.MEMORY) and any(each.id == item.id for each in movable(bench)),
         text=_text(item, plan.before),
@@ -91,7 +97,7 @@ def _tried(bench: Workbench, plan: Plan, items: list[Item], is_group: bool) -> E
     added = [] if pending else [Switch(key, State.OFF if on else State.ON) for key in sorted(flipped)]
     other = bench.preview([*kept, *added], plan.reach)
     if refusals := [refusal.reason for refusal in other.refusals if refusal.intent in added]:
-        return Effect(refusal=mask(refusals[0]))
+        return Effect(refusal=prose(refusals[0]))
     heavy, light = (plan, other) if on else (other, plan)
     actions = [action for action in (plan if pending else other).actions if action.item_id in flipped]
     paths = dict.fromkeys(step.target.path for action in actions for step in action.steps)
@@ -109,7 +115,7 @@ def _tried(bench: Workbench, plan: Plan, items: list[Item], is_group: bool) -> E
         unknown=len(heavy.after.unknown) > len(light.after.unknown),
         grown=_few(grown),
         files=_few([short_path(path, bench.setup.machine.home, bench.setup.project) for path in paths]),
-        cautions=tuple(map(mask, dict.fromkeys(cautions)))[:_MOST_NAMED],
+        cautions=tuple(map(prose, dict.fromkeys(cautions)))[:_MOST_NAMED],
     )
 
 

@@ -10,6 +10,7 @@ from tare.core.hosts.registry import installed_hosts
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine, Mode, Setup
 from tare.core.preferences import Preferences, load_preferences, update_preferences
+from tare.core.verify import can_verify
 from tare.core.workbench import default_host, known_projects
 
 _RECENT = 8
@@ -19,6 +20,7 @@ _RECENT = 8
 class Choices:
     hosts: tuple[Host, ...] = ()
     projects: tuple[Path, ...] = ()
+    verifiable: bool = False
 
 
 def first_setup(
@@ -36,7 +38,7 @@ def choices(host: Host, setup: Setup) -> Choices:
     hosts = {each.id: each for each in (*installed_hosts(setup.machine), host)}
     recent = [folder for folder in _preferences(setup.machine).recent_projects if folder.is_dir()]
     known = sorted(_known(host, setup.machine), key=lambda folder: folder.name.casefold())
-    return Choices(tuple(hosts.values()), tuple(dict.fromkeys([setup.project, *recent, *known])))
+    return Choices(tuple(hosts.values()), tuple(dict.fromkeys([setup.project, *recent, *known])), can_verify(host))
 
 
 def remember(host: Host, setup: Setup) -> None:

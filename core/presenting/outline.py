@@ -12,7 +12,7 @@ from tare.core.formats.secrets import mask
 from tare.core.model import limits
 from tare.core.model.baseline import Baseline
 from tare.core.model.intents import State
-from tare.core.model.items import Basis, Item, Layer, Trait
+from tare.core.model.items import Basis, Item, Kind, Layer, Trait
 
 ROOT = ""
 
@@ -94,7 +94,7 @@ class Outline:
         found: dict[str, list[str]] = {}
         for key in self.children.get(parent, ()):
             row, item = self.rows[key], self.items.get(key)
-            about = f"{row.name} {row.badge} {item.scope if item else ''}".casefold()
+            about = (f"{item.name} {row.badge} {item.scope}" if item else row.name).casefold()
             missing = [word for word in words if word not in about]
             inside = self._matching(key, missing) if key in self.children else {}
             if inside or not missing:
@@ -145,9 +145,11 @@ def _item_row(item: Item, before: Baseline, after: Baseline, layer: Layer, parts
     unknown = now is None or later is None
     if parts:
         now, later = _total([now, *(part.now for part in parts)]), _total([later, *(part.after for part in parts)])
+    # A tool stands under its server, whose name it need not repeat.
+    name = item.name.split("__", 2)[-1] if item.kind is Kind.MCP_TOOL and item.name.startswith("mcp__") else item.name
     return Row(
         item.id,
-        _name(item.name),
+        _name(name),
         layer,
         tick,
         now,

@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLabel
 
@@ -60,6 +61,29 @@ def click(widget, text=None):
         widget = found[0]
     assert widget.isEnabled(), f"{_text(widget)!r} is disabled"
     QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=QPoint(10, widget.height() // 2))
+    settle()
+
+
+def tick(window, key):
+    """Clicks the checkbox of a row of the Baseline page."""
+    tree = window.workspace.pages["baseline"].tree
+    tree.scrollTo(tree.rows.index_of(key))
+    QTest.mouseClick(tree.viewport(), Qt.MouseButton.LeftButton, pos=tree.box_of(key))
+    settle()
+
+
+def pick(picker, text):
+    index = picker.findText(text)
+    assert index >= 0, f"no choice {text!r}"
+    picker.setCurrentIndex(index)
+    picker.activated.emit(index)
+    settle()
+
+
+def choose_menu(window, text):
+    (action,) = [each for each in window.menuBar().findChildren(QAction) if each.text().replace("&", "") == text]
+    assert action.isEnabled(), f"{text!r} is disabled"
+    action.trigger()
     settle()
 
 

@@ -40,12 +40,10 @@ class DetailPane(QWidget):
         self.pin.toggled.connect(lambda on: session.pin(self._key, on))
         self._move = button("Move sections…", lambda: session.show_page("advice", self._key), "link")
         self._options = holding(row(self.manual, self.pin, STRETCH, self._move, gap=14))
-        self.text_title, self.text = Label("", "caption"), CodeView(name="The text that is sent")
-        self.text.setMinimumHeight(96)
-        self._filler = QWidget()
+        self.text_title, self.text = Label("", "caption"), CodeView(name="The text that is sent", fit=True)
         title = column(row((self.name, 1), self.basis), self.kind, gap=2)
-        parts = (title, self.effect, self._options, self.facts, self._file, self.text_title, (self.text, 1))
-        self.setLayout(column(scrolling(column(*parts, (self._filler, 1), gap=8, margins=(14, 12, 14, 12)))))
+        parts = (title, self.effect, self._options, self.facts, self._file, self.text_title, self.text)
+        self.setLayout(column(scrolling(column(*parts, STRETCH, gap=8, margins=(14, 12, 14, 12)))))
         self._show()
 
     @property
@@ -89,7 +87,6 @@ class DetailPane(QWidget):
         title, text = effect.text if effect else ("", "")
         self.text_title.set(title)
         self.text.setVisible(bool(text))
-        self._filler.setVisible(not text)
         if text != self.text.toPlainText():
             self.text.setPlainText(text)
 
@@ -130,7 +127,7 @@ class DetailPane(QWidget):
         if effect.files:
             lines.append(f"That edits {', '.join(effect.files)}.")
         harmful = effect.cautions or (effect.saves < 0 and not effect.is_off)
-        return " ".join([*lines, *effect.cautions]), "warning" if harmful else "good" if effect.saves else "info"
+        return "\n".join([*lines, *effect.cautions]), "warning" if harmful else "good" if effect.saves else "info"
 
     def _facts(self, item: Item, effect: Effect) -> list[str]:
         finding = self._session.outlook.findings.get(item.id)

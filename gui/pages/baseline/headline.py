@@ -18,6 +18,8 @@ from tare.gui.kit.layout import STRETCH, column, holding, row
 from tare.gui.kit.legend import Legend
 from tare.gui.kit.text import ElidedLabel, Label
 
+_SHORT = {Layer.RULES: "Rules", Layer.SKILLS: "Skills", Layer.PLUGINS: "Plugins"}
+
 
 class Headline(Card):
     layer_chosen = Signal(object)
@@ -30,11 +32,11 @@ class Headline(Card):
         self._slot = row()
         names = column(Label("Now", "caption"), Label("After", "caption"), gap=0)
         chart = holding(row(names, (self._slot, 1), gap=10))
-        chart.setFixedHeight(2 * (self.parts.fontMetrics().height() + 13))
+        chart.setFixedHeight(2 * (self.parts.fontMetrics().height() + 15))
         self.change.setProperty("large", True)
         figures = row(self.before, self._arrow, self.after, self.unit, STRETCH, self.change)
         figures.setAlignment(self.change, Qt.AlignmentFlag.AlignVCenter)
-        super().__init__(figures, self.parts, 6, STRETCH, chart, 4, self._legend, gap=0, margins=(18, 10, 18, 12))
+        super().__init__(figures, self.parts, 10, STRETCH, chart, 6, self._legend, gap=0, margins=(18, 10, 18, 13))
         self.setAccessibleName("Baseline")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.bars: Any = None
@@ -65,7 +67,7 @@ class Headline(Card):
             parts.append(f"{numbers.count(record.tokens)} recorded on {numbers.day(record.taken_at)}{dated}")
         self.parts.setText("  ·  ".join(parts))
         layers = [layer for layer in Layer if before.tokens_by_layer[layer] or after.tokens_by_layer[layer]]
-        self._legend.set_entries([(layer.value, LAYER_COLOURS[layer]) for layer in layers])
+        self._legend.set_entries([(_SHORT.get(layer, layer.value), LAYER_COLOURS[layer]) for layer in layers])
         if self.bars:
             self.bars.set_tokens(before.tokens_by_layer, after.tokens_by_layer)
 

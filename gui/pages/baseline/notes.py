@@ -10,7 +10,7 @@ from tare.core.formats.secrets import mask
 from tare.core.hosts.anchor import ANCHOR_ID
 from tare.core.model.baseline import Baseline, Problem
 from tare.core.model.items import Item, Trait
-from tare.core.presenting.details import unasked_servers
+from tare.core.presenting.details import prose, unasked_servers
 from tare.core.presenting.opening import short_path
 from tare.gui.kit import dialogs, numbers
 from tare.gui.kit.icons import Glyph
@@ -45,7 +45,7 @@ class NotesPane(QWidget):
     def refresh(self, baseline: Baseline) -> None:
         notes = [*self._findings(baseline), self._record(baseline)]
         if baseline.caveats:
-            notes.append(_Note("info", "About these figures", mask("\n".join(baseline.caveats))))
+            notes.append(_Note("info", "About these figures", prose("\n".join(baseline.caveats))))
         self.warnings = sum(note.tone in ("warning", "danger") for note in notes)
         # A rescan that changes nothing here must not take the focus or the scroll position away.
         if (shown := ([note[:3] for note in notes], baseline.problems)) != self._shown:
@@ -83,7 +83,7 @@ class NotesPane(QWidget):
             actions.append(("Show", lambda: self._session.show_page("baseline", item_id)))
         if path := problem.path:
             actions.append(("Open", lambda: dialogs.open_outside(path)))
-        return _Note("danger", self._place(problem), mask(problem.message), tuple(actions))
+        return _Note("danger", self._place(problem), prose(problem.message), tuple(actions))
 
     def _place(self, problem: Problem) -> str:
         setup = self._session.setup

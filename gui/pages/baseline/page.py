@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QStackedWidget, QTabWidget
 from tare.core.model.items import Layer
 from tare.core.presenting import ticks
 from tare.core.presenting.outline import ROOT
+from tare.gui import actions
 from tare.gui.dialogs.anchor import AnchorDialog
 from tare.gui.dialogs.servers import ServersDialog
 from tare.gui.kit import icons
@@ -31,7 +32,9 @@ class BaselinePage(Page):
         self.search.addAction(icons.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.search.setMaximumWidth(300)
         self.ask = button("Ask the servers…", self._probe, icon="server", hint="Get the MCP servers' lists of tools")
-        self.tools = row((self.search, 4), STRETCH, self.ask)
+        hint = "Check these figures against the request that the real host builds. It costs nothing."
+        self.verify = button("Verify…", lambda: actions.verify(self, session), icon="good", hint=hint)
+        tools = row((self.search, 4), STRETCH, self.ask, self.verify)
         self.tabs = QTabWidget(accessibleName="Notes and details")
         self.tabs.addTab(self.notes, "Notes")
         self.tabs.addTab(self.detail, "Details")
@@ -41,7 +44,7 @@ class BaselinePage(Page):
         self._rows.addWidget(self.tree)
         self._rows.addWidget(self._nothing)
         self._side = Card(self.tabs, margins=(1, 6, 1, 4))
-        items = Card(self.tools, (self._rows, 1), gap=4, margins=(10, 10, 10, 6))
+        items = Card(tools, (self._rows, 1), gap=4, margins=(10, 10, 10, 6))
         top, bottom = row((self.headline, 1), self.projection, gap=GAP), row((items, 1), self._side, gap=GAP)
         self.setLayout(column(top, (bottom, 1), margins=(16, 0, 16, GAP)))
         self._base: object = None
@@ -67,6 +70,8 @@ class BaselinePage(Page):
             self.tree.start_over()
             self.detail.set_key("")
             self.tabs.setCurrentWidget(self.notes)
+            self.tree.setFocus(Qt.FocusReason.MouseFocusReason)  # Any other reason selects the first row.
+        self.verify.setVisible(actions.can_verify(session))
         if rescanned:
             self.notes.refresh(plan.before)
             self.tabs.setTabText(0, f"Notes ({self.notes.warnings})" if self.notes.warnings else "Notes")

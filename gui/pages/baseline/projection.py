@@ -36,7 +36,7 @@ class ProjectionCard(Card):
     def __init__(self, session: Session) -> None:
         self._session = session
         self.heading, self.week = ElidedLabel("", "muted"), Label("", "figure")
-        self.month, self.money, self.source = ElidedLabel("", "caption"), ElidedLabel(), ElidedLabel("", "caption")
+        self.month, self.money, self.source = ElidedLabel("", "caption"), ElidedLabel(), Label("", "caption", wrap=True)
         self.prompts = _Amount("Prompts a week", MOST_PROMPTS, "00000")
         self.turns = _Amount("Turns a prompt", MOST_TURNS, "00.00")
         self.reset = button(
@@ -53,12 +53,12 @@ class ProjectionCard(Card):
             STRETCH,
             6,
             work,
-            2,
+            3,
             row((self.source, 1), self.reset),
             gap=0,
             margins=(16, 10, 12, 8),
         )
-        self.source.setMinimumHeight(self.reset.sizeHint().height())
+        self.source.setFixedHeight(2 * self.fontMetrics().height() - 2)
         self.setAccessibleName("Weekly projection")
         for amount in (self.prompts, self.turns):
             amount.valueChanged.connect(self._typed)

@@ -11,14 +11,14 @@ from tare.gui.pages.baseline.painter import Look, RowPainter, box_area, chevron_
 
 # The widest that each column usually holds, in the order in which they are left out when room is short.
 _WIDEST = {
-    Field.USES: "Uses ↓",
-    Field.SHARE: "00000000000<0.1%",
+    Field.USES: "Uses↓",
+    Field.SHARE: "0000000<0.1%",
     Field.LAST_USED: "30 days ago",
-    Field.WEEK: "A week ↓",
+    Field.WEEK: "$000.00",
     Field.CHANGE: "−00,000",
-    Field.TOKENS: "~00,000+",
+    Field.TOKENS: "Tokens ↓",
 }
-_NAME_ROOM = 250
+_NAME_ROOM = 240
 _MOST_OPENED = 400
 
 

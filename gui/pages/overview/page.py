@@ -60,11 +60,19 @@ class OverviewPage(Page):
         self.bar, self.problems, self.note = JobBar(), Banner(), Label("", "caption", wrap=True)
         caption = "Every project of every host that was found, heaviest first. Click one to open it."
         parts = (self.bar, self.problems, (self.table, 1), self._legend, self.note)
-        card = Card(*parts, title="Overview", caption=caption, actions=(button("Weigh again", self.refresh),))
+        card = Card(*parts, title="Overview", caption=caption, actions=(button("Weigh again", self._weigh),))
         self.setLayout(column(card, margins=PAGE_MARGINS))
+        self._seen: object = None
         self.refresh_on(session.scanned)
 
     def refresh(self) -> None:
+        # A running host rewrites its files all the time, mostly to no effect.
+        setup, baseline = self.session.setup, self.session.baseline
+        if (seen := (setup, baseline and baseline.total_tokens)) != self._seen:
+            self._seen = seen
+            self._weigh()
+
+    def _weigh(self) -> None:
         if self._job:
             self._job.cancel()
         setup, workload = self.session.setup, self.session.outlook.typed_workload
@@ -80,7 +88,7 @@ class OverviewPage(Page):
         return [
             Column("Project", self._name, stretch=True),
             Column("Host", lambda place: place.host.title),
-            Column("By layer", lambda place: place.total_tokens, lambda _: "", stretch=True, missing=""),
+            Column("By layer", lambda place: "", stretch=True),
             Column("Baseline", lambda place: place.total_tokens, numbers.count, missing="unknown"),
             Column(
                 "Your setup", lambda place: place.configured_tokens, numbers.count, hint="The part that you control"

@@ -1,0 +1,76 @@
+"""The window's speed at 300 and 3,000 items, beside a bare PySide6 window.
+
+    xvfb-run -a python -m tests.benchmarks.window [--runs 5] [--items 300 3000]
+
+Each figure is the median over fresh processes with warm caches, from the start of the process. Without a display the
+window is drawn off screen. CPU time is given too, as it holds on a busy machine.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tare.core.model.machine import Machine, Setup
+from tests.support.large import large_setup
+
+DRIVER = Path(__file__).with_name("window_driver.py")
+
+
+def run(kind, setup):
+    env = {name: os.environ[name] for name in ("DISPLAY", "XAUTHORITY", "SYSTEMROOT") if name in os.environ}
+    env |= {**setup.machine.env, "QT_QPA_PLATFORM": "xcb" if "DISPLAY" in env else "offscreen"}
+    command = [sys.executable, "-P", DRIVER, kind, str(time.time())]
+    done = subprocess.run(command, env=env, cwd=setup.project, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def measure(items, runs):
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder).resolve() / "home"
+        env = {"HOME": str(home), "TARE_SYSTEM_ROOT": f"{folder}/system", "LANG": "C.UTF-8"}
+        setup = Setup(Machine(home, env), home / "shop")
+        large_setup(setup, items)
+        run("tare", setup)
+        samples = [{**run("tare", setup), "bare": run("bare", setup)["shown"]} for _ in range(runs)]
+    return {
+        name: [statistics.median(both) for both in zip(*(each[name] for each in samples), strict=True)]
+        for name in samples[0]
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--items", type=int, nargs="+", default=[300, 3000])
+    options = parser.parse_args()
+    for items in options.items:
+        found = measure(items, options.runs)
+        print(f"\n{found['items'][0]:,.0f} items{'wall':>36}{'CPU':>18}  target")
+        for name, title, target in (
+            ("bare", "A bare window shows", ""),
+            ("shown", "Tare's window shows", "1.5×"),
+            ("figures", "Figures and tree are drawn", ""),
+            ("filled", "The bars are drawn too", "8×"),
+            ("tick", "A tick, click to repaint", "16 ms at 300 items"),
+            ("held_starting", "GUI thread held, starting", "50 ms"),
+            ("held_working", "GUI thread held, in use", "50 ms"),
+        ):
+            ratios = name in ("shown", "figures", "filled")
+            cells = [
+                f"{seconds * 1000:,.1f} ms" + (f" {seconds / bare:.1f}×" if ratios else "")
+                for seconds, bare in zip(found[name], found["bare"], strict=True)
+            ]
+            print(f"  {title:<27}{cells[0]:>17}{cells[1]:>18}  {target}")
+        print(f"  {'CPU in 3 idle seconds':<27}{found['idle'][0] * 1000:>32.1f} ms  none")
+        print(f"  {'Peak memory':<27}{found['memory'][0]:>32.0f} MB  400 MB")
+
+
+if __name__ == "__main__":
+    main()
