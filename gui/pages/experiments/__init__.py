@@ -1,0 +1,1 @@
+"""Whether a change saved tokens on real tasks."""

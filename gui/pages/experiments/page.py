@@ -1,0 +1,57 @@
+"""A/B experiments and Cursor's self-reports, one tab each."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QStackedWidget, QTabBar
+
+from tare.core.report.document import Document, Section
+from tare.gui.kit.export import export_document
+from tare.gui.kit.layout import PAGE_MARGINS, STRETCH, column, row
+from tare.gui.kit.page import Page
+from tare.gui.kit.text import button
+from tare.gui.pages.experiments.arms import Experiments
+from tare.gui.pages.experiments.reports import SelfReports
+from tare.gui.session import Session
+
+
+class ExperimentsPage(Page):
+    needs_scan = False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.experiments, self.reports = Experiments(session), SelfReports(session.machine)
+        self._halves: tuple[Experiments | SelfReports, ...] = (self.experiments, self.reports)
+        self.tabs, self._stack = QTabBar(), QStackedWidget()
+        self.tabs.setAccessibleName("Kind of experiment")
+        self.tabs.setExpanding(False)
+        for title, half in zip(("A/B on tasks", "Cursor self-reports"), self._halves, strict=True):
+            self.tabs.addTab(title)
+            self._stack.addWidget(half)
+            half.changed.connect(self._follow)
+        self.export = button("Export…", self._export, icon="export")
+        bar = row(self.tabs, STRETCH, *(half.tools for half in self._halves), self.export)
+        self.setLayout(column(bar, (self._stack, 1), margins=PAGE_MARGINS))
+        self.tabs.currentChanged.connect(self._follow)
+        in_cursor = session.host is not None and session.host.id == "cursor"
+        self.tabs.setCurrentIndex(self.experiments.empty and (in_cursor or not self.reports.empty))
+        self._follow()
+
+    def report_sections(self) -> Sequence[Section]:
+        return self.experiments.report_sections()
+
+    def _follow(self) -> None:
+        current = self._halves[self.tabs.currentIndex()]
+        self._stack.setCurrentWidget(current)
+        for half in self._halves:
+            half.tools.setVisible(half is current and not half.empty)
+        self.export.setVisible(not current.empty)
+        self.export.setEnabled(current.has_runs)
+
+    def _export(self) -> None:
+        half = self._halves[self.tabs.currentIndex()]
+        document: Document = half.document()
+        name = "tare-experiment" if half is self.experiments else "tare-self-reports"
+        export_document(self, self.session, name, lambda: document)
+
+
+PAGE = ExperimentsPage

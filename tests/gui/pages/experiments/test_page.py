@@ -1,0 +1,123 @@
+import json
+
+import pytest
+from PySide6.QtGui import QGuiApplication
+
+from tare.core.experiments.model import Arm, Metric, Task
+from tare.core.experiments.self_reports.model import PROMPT
+from tare.core.experiments.store import Store
+from tests.support.experiments import block, worked_case
+from tests.support.files import lay_out
+from tests.support.gui import choose_file, click, dialog, open_page, open_window, settle, texts
+from tests.support.transcripts import Session
+
+
+@pytest.fixture
+def open_experiments(qtbot, home, project):
+    (home / ".claude").mkdir(exist_ok=True)
+    return lambda: open_page(open_window(project, "claude-code", qtbot=qtbot), "experiments")
+
+
+def test_a_new_experiment_is_checked_saved_and_deleted(open_experiments, machine):
+    page = open_experiments()
+    click(page, "New experiment")
+    editor = dialog()
+    click(editor, "Save")
+    assert "a name" in texts(editor)
+    editor.name.setText("<b>Lean</b>")
+    editor.arms[1].model.setCurrentText("sonnet")
+    editor.tasks[0].name.setText("Explain")
+    editor.tasks[0].prompt.setPlainText("Explain the cart.")
+    click(editor, "Add a task")
+    click(editor, "Save")
+    (saved,), _ = Store(machine).experiments()
+    assert (saved.arms[1], saved.tasks) == (Arm("B", model="sonnet"), (Task("Explain", "Explain the cart."),))
+    assert "<b>Lean</b> has no runs yet" in texts(page)
+    page.experiments.ask_to_delete()
+    click(dialog(), "Delete")
+    assert Store(machine).experiments() == ([], [])
+    assert "Did the change really save tokens?" in texts(page)
+
+
+def test_the_worked_case_is_shown_and_exported(open_experiments, machine, tmp_path):
+    Store(machine).save(worked_case())
+    page = open_experiments()
+    results = page.experiments.results
+    assert "Lean is 7.0% below Full over 5 tasks." in texts(page)
+    assert [line.cells[-1] for line in results.tasks.table.rows] == [
+        "−8.7%",
+        "−7.3%",
+        "−6.2%",
+        "−2.2%",
+        "−10.4%",
+        "−7.0%",
+    ]
+    assert results.medians.chart.series[1].values[0] == 170_110
+    click(page, "Export…")
+    choose_file(tmp_path / "out.json")
+    assert len(json.loads((tmp_path / "out.json").read_text())["runs"]) == 30
+    assert page.report_sections()[0].title == "Experiment: Lean profile"
+
+
+def test_imported_runs_start_an_experiment_and_a_tile_picks_the_metric(open_experiments, tmp_path):
+    lay_out(tmp_path, {"trial.csv": "task,arm,total,turns\nT,before,100,4\nT,after,90,6\nT,after,x,1\n"})
+    page = open_experiments()
+    click(page, "Import runs…")
+    choose_file(tmp_path / "trial.csv")
+    assert all(part in texts(page) for part in ("Added 2 runs.", "line 4: total 'x'", "fewer than 3 runs"))
+    results = page.experiments.results
+    results.tiles[Metric.TURNS].picked.emit()
+    assert "Turns: after is 50.0% above before" in texts(page)
+    results.runs.table.select(results.runs.table.rows[0])
+    click(results.remove)
+    click(dialog(), "Remove")
+    assert [run.arm for run in page.experiments.current.runs] == ["after"]
+
+
+def test_runs_are_picked_from_history_once_each(open_experiments, home, project, machine):
+    for hours, size in ((0, 20_000), (1, 15_000)):
+        Session(home, project).wait(hours=hours).prompt().call(write=size, output=0).save()
+    Store(machine).save(worked_case().without_runs(range(30)))
+    page = open_experiments()
+    click(page, "From history…")
+    picker = dialog()
+    for arm in ("Lean", "Full"):
+        picker.arm.setCurrentText(arm)
+        picker.table.select(picker.table.rows[0])
+        click(picker, "Add selected")
+    assert picker.table.rows == []
+    click(picker, "Close")
+    assert "Lean is 25.0% below Full over 1 task" in texts(page)
+
+
+def test_self_reports_are_pasted_found_and_kept(open_experiments, home, machine):
+    row = {"role": "assistant", "message": {"content": block(task_id="T2", tokens_input_est=300_000)}}
+    lay_out(home, {".cursor/projects/shop/agent-transcripts/c/subagents/s.jsonl": json.dumps(row)})
+    page = open_experiments()
+    page.tabs.setCurrentIndex(1)
+    click(page, "Get the prompt")
+    click(dialog(), "Copy")
+    assert QGuiApplication.clipboard().text() == PROMPT
+    click(dialog(), "Close")
+    click(page, "Paste…")
+    dialog().editor.setPlainText(PROMPT)
+    click(dialog(), "Add")
+    assert "The blank template is not a run." in texts(dialog())
+    dialog().editor.setPlainText(block())
+    click(dialog(), "Add")
+    for _ in range(2):
+        page.reports.search()
+        settle()
+    assert all(part in texts(page) for part in ("304,000", "100× the characters", "not a bill", "no new runs"))
+    assert [run.task_id for run in Store(machine).reports()] == ["T1", "T2"]
+    click(page, "Remove all…")
+    click(dialog(), "Remove")
+    assert Store(machine).reports() == []
+
+
+def test_stored_files_that_cannot_be_read_are_named(open_experiments, machine):
+    lay_out(machine.data_dir, {"experiments/broken.json": "{", "self-reports.json": {"format": 9}})
+    page = open_experiments()
+    assert "broken.json" in texts(page)
+    page.tabs.setCurrentIndex(1)
+    assert "newer Tare" in texts(page)
