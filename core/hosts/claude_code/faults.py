@@ -29,7 +29,7 @@ def settings_faults(survey: Survey, plugins_on: set[str]) -> Iterator[Problem]:
             if file.get(key):
                 yield Problem(file.path, f"Claude Code does not read `{key}` from a settings file, so it does nothing.")
         for name, value in table(file.get("skillOverrides")).items():
-            if value in STATES and (skill := skills.get(name)) and skill.parent in plugins_on:
+            if value in STATES and (skill := skills.get(name)) and skill.lock and skill.parent in plugins_on:
                 message = (
                     f"{name} is still sent: `skillOverrides` does not reach a plugin's skills. Switch off the plugin."
                 )

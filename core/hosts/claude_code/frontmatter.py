@@ -45,10 +45,10 @@ def load_page(view: View, path: Path, older: bool) -> Page | None:
         return None
     if older and (view.read(path) or b"").startswith(codecs.BOM_UTF8 + b"---"):
         return Page({}, text, "this version finds no frontmatter after a byte-order mark")
-    return read_page(text)
+    return read_page(text, older)
 
 
-def read_page(text: str) -> Page:
+def read_page(text: str, older: bool = False) -> Page:
     # The header ends at the next three dashes, even in the middle of a line.
     if not (opening := _OPENING.match(text)) or not (closing := _CLOSING.search(text, opening.end())):
         return Page({}, text)
@@ -58,7 +58,8 @@ def read_page(text: str) -> Page:
         return Page({field[1]: field[2].rstrip(" \t") for field in plain if field}, body)
     fields = _parse(header)
     if fields is None:
-        fields = _parse("\n".join(map(_repaired, header.replace("\r\n", "\n").split("\n"))))
+        # Older versions mend no line that ends in CRLF.
+        fields = _parse("\n".join(map(_repaired, re.split("\n" if older else "\r?\n", header))))
     fault = "its frontmatter is not valid YAML" if fields is None else None
     return Page(fields if isinstance(fields, dict) else {}, body, fault)
 

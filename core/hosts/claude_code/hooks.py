@@ -36,8 +36,7 @@ def hook_items(survey: Survey, installed: Installed) -> list[Item]:
             # The same command in two settings files runs once.
             if event == "SessionStart" and _at_startup(matcher) and (owner, command) not in started:
                 started.add((owner, command))
-                output = record.hook_output(command) if record else None
-                text, notes = output and f"{output}\n\n", (_AT_START,)
+                text, notes = record.hook_output(command) if record else None, (_AT_START,)
             script = _SCRIPT.search(command)
             item = Item(
                 id=survey.new_id(f"hook:{scope}:{owner.name}:{event}" if owner else f"hook:{scope}:{event}"),

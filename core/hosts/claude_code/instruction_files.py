@@ -172,9 +172,11 @@ def _faults(page: Page, source: str, path: Path, item_id: str, is_rule: bool) ->
         yield Problem(path, f"The rule is sent with every request, because {page.fault}.", item_id)
     wide = Page({"paths": page.fields.get("globs")}, "").paths
     if wide and "paths" not in page.fields and page.text("alwaysApply") != "true":
-        head = source[: key.end()] if (key := re.search(r"^globs(?=:)", source, re.M)) else ""
-        edit = ReplaceText(Target(path), f"{head}:", head.removesuffix("globs") + "paths:")
+        header = source.removesuffix(page.body)
+        edit = ReplaceText(Target(path), header, re.sub(r"^globs:", "paths:", header, flags=re.M))
         caution = "The rule will be sent only once a matching file is read."
-        fix = Amendment(f"Change globs: to paths: in {path.name}", (edit,), (caution,)) if head else None
+        fix = (
+            Amendment(f"Change globs: to paths: in {path.name}", (edit,), (caution,)) if edit.old != edit.new else None
+        )
         message = "Claude Code ignores `globs:`, so the rule is sent with every request. Its word for that is `paths:`."
         yield Problem(path, message, item_id, fix)

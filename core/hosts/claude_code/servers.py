@@ -16,6 +16,7 @@ from tare.core.hosts.claude_code.plugins import Installed
 from tare.core.hosts.claude_code.record import latest_record
 from tare.core.hosts.claude_code.server_configs import Config, sanitized
 from tare.core.hosts.claude_code.settings import SettingsFile
+from tare.core.hosts.claude_code.sightings import first_seen
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, js_cut, js_length
 from tare.core.mcp.cache import cached_listing
 from tare.core.model.baseline import Problem
@@ -112,9 +113,7 @@ class Servers:
             survey.problems.append(Problem(config.path, message))
             return
         item = self._row(item_id, name, config.scope, server)
-        since = config.plugin.since if config.plugin else None
-        if config.scope is Scope.PROJECT:
-            since = survey.view.modified(config.path)
+        since = config.plugin.since if config.plugin else self._since(name, survey.view.modified(config.path))
         item = replace(item, path=config.path, parent=config.plugin.id if config.plugin else None, since=since)
         if config.scope is Scope.PROJECT:
             item = self._with_approval(item)
@@ -137,6 +136,12 @@ class Servers:
             self.launches.append(dataclasses.replace(server, refusal=self._refusal(config, item, active)))
         answer = server and survey.view.remember(_asked, survey.setup.machine, server, survey.older)
         self._keep(item, answer or self._recorded(name), config.entry.get("alwaysLoad") is True, active)
+
+    def _since(self, name: str, modified: float | None) -> float | None:
+        """`.claude.json` is rewritten all the time, so an old conversation may date a server better than its file."""
+        places = self._survey.places
+        seen = self._survey.view.remember(first_seen, places.config_dir, places.project).get(_prefix(name))
+        return min(filter(None, (seen, modified)), default=None)
 
     def _row(self, item_id: str, name: str, scope: Scope, server: Server | None) -> Item:
         survey = self._survey
@@ -191,7 +196,7 @@ class Servers:
             )
             if all_off or survey.flag("ENABLE_CLAUDEAI_MCP_SERVERS") is False:
                 item = replace(item, state=State.OFF, lock="A setting switches off all claude.ai connectors.")
-            item = replace(item, traces=(f"tool:mcp__{prefix}__*",))
+            item = replace(item, traces=(f"tool:mcp__{prefix}__*",), since=self._since(name, None))
             self._keep(item, self._recorded(name), always=False, active=item.state is State.ON)
 
     def _recorded(self, name: str) -> _Answer | None:

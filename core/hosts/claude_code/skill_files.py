@@ -34,6 +34,7 @@ class _Source(NamedTuple):
     kind: Kind
     scope: Scope
     plugin: Plugin | None = None
+    parent: str | None = None
 
 
 def find_skills(view: View, places: Locations, older: bool) -> tuple[list[Skill], list[Problem]]:
@@ -58,18 +59,20 @@ def _id(source: _Source) -> str:
 
 
 def _sources(view: View, places: Locations, problems: list[Problem]) -> Iterator[_Source]:
+    plugins = view.remember(find_plugins, places).plugins
+    owners = {plugin.root: plugin.id for plugin in plugins}
     folders = [(places.managed_dir / ".claude", Scope.MANAGED), (places.config_dir, Scope.USER)]
     folders += [(folder, Scope.PROJECT) for folder in places.project_config_dirs]
     for folder, scope in folders:
         for path in _skill_files(view, folder / "skills", problems):
-            yield _Source(path.parent.name, path, Kind.SKILL, scope)
+            # A skill's folder may be a plugin too, and then goes with it.
+            yield _Source(path.parent.name, path, Kind.SKILL, scope, parent=owners.get(path.parent))
     commands = [
         _Source(name, path, Kind.COMMAND, scope)
         for folder, scope in folders
         for name, path in _command_files(view, folder / "commands", problems)
     ]
     yield from sorted(commands, key=lambda source: _collated(source.name))
-    plugins = view.remember(find_plugins, places).plugins
     for plugin in plugins:
         for place in plugin.commands:
             for name, path in _command_files(view, place, problems):
@@ -143,7 +146,7 @@ def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -
         kind=source.kind,
         name=source.name,
         scope=source.scope,
-        parent=source.plugin.id if source.plugin else None,
+        parent=source.plugin.id if source.plugin else source.parent,
         path=source.path,
         state=State.MANUAL if manual and not source.plugin else State.ON,
         lock="Claude Code has no switch for one part of a plugin. Switch off the plugin." if source.plugin else None,

@@ -57,10 +57,10 @@ class _List:
 
     def add(self, skill: Skill, active: bool) -> None:
         item, name = skill.item, skill.item.name
-        override = None if item.parent else self._overrides.get(name)
+        override = None if item.scope is Scope.PLUGIN else self._overrides.get(name)
         if override in STATES:
             item = replace(item, state=STATES[override])
-        if name in self._policy and not item.parent:
+        if name in self._policy and item.scope is not Scope.PLUGIN:
             item = replace(item, lock=POLICY_LOCK)
         hidden = name in self._taken and not self._survey.older
         if active and Trait.ON_DEMAND not in item.traits:

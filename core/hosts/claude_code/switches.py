@@ -98,7 +98,7 @@ def switch(survey: Survey, item: Item, state: State, reach: Reach) -> Amendment:
         change.set((feature[0],), feature[1] == on)
     elif item.id.startswith(f"rule:{item.scope}:{styles.PREFIX}"):
         change.set(("outputStyle",), item.name if on else "default")
-    elif item.kind in (Kind.SKILL, Kind.COMMAND) and not item.parent:
+    elif item.kind in (Kind.SKILL, Kind.COMMAND) and item.scope is not Scope.PLUGIN:
         change.set(("skillOverrides", item.name), _OVERRIDES[state])
     elif item.kind is Kind.PLUGIN:
         change.set(("enabledPlugins", item.name), on)
