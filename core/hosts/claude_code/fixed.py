@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import reference
 from tare.core.hosts.claude_code.locations import Locations, locate
-from tare.core.hosts.claude_code.sizes import EAGER, NO_GIT, RESOURCES, WORKTREE, Size, Sizes
+from tare.core.hosts.claude_code.sizes import AUTO, EAGER, NO_AUTO, NO_GIT, OWN_STYLE, RESOURCES, WORKTREE, Size, Sizes
 from tare.core.model.intents import State
 from tare.core.model.items import Basis, Item, Kind, Scope, Trait
 from tare.core.model.machine import Setup
@@ -64,9 +64,7 @@ class Switches(NamedTuple):
             "git-instructions": not self.git_instructions,
             "workflows": not self.workflows,
             "bundled-skills": not self.bundled_skills,
-            "own-style": not self.coding_instructions,
-            "auto-mode": self.permission_mode == "auto",
-            "no-auto-mode": self.permission_mode not in (None, "auto"),
+            OWN_STYLE: not self.coding_instructions,
             EAGER: not self.tool_search or "ToolSearch" in self.denied,
             NO_GIT: self.git_root is None,
             RESOURCES: self.mcp_resources,
@@ -85,6 +83,7 @@ class Fixed:
     sizes: Sizes
     places: Locations
     recorded_git: bool
+    starts_in_auto_mode: bool
     _parts: "dict[Switches, Part]" = field(default_factory=dict, repr=False)
 
     def skill_budget(self, fraction: float | None = None) -> int:
@@ -108,10 +107,24 @@ def fixed_part(view: View, setup: Setup, config_dir: Path, model_setting: str | 
 
 
 def _fixed(view: View, setup: Setup, config_dir: Path, asked: str) -> Fixed:
-    found = reference.choose(view, setup, config_dir, asked)
-    window = 1_000_000 if "[1m]" in asked.lower() else found.sizes.context_window
     places = locate(view, setup)
-    return Fixed(found.version, found.model, window, found.basis, found.caveats, found.sizes, places, found.has_git)
+    found = reference.choose(view, setup, config_dir, asked, _place(places))
+    window = 1_000_000 if "[1m]" in asked.lower() else found.sizes.context_window
+    return Fixed(
+        found.version,
+        found.model,
+        window,
+        found.basis,
+        found.caveats,
+        found.sizes,
+        places,
+        found.has_git,
+        found.starts_in_auto_mode,
+    )
+
+
+def _place(places: Locations) -> set[str]:
+    return set() if places.git_root in (None, places.repository) else {WORKTREE}
 
 
 class Part:
@@ -119,9 +132,9 @@ class Part:
 
     def __init__(self, fixed: Fixed, switches: Switches) -> None:
         self._fixed, self._switches = fixed, switches
-        names = switches.names() | (
-            {WORKTREE} if fixed.places.git_root not in (None, fixed.places.repository) else set()
-        )
+        mode = switches.permission_mode
+        self._auto = mode == "auto" if mode else fixed.starts_in_auto_mode
+        names = switches.names() | _place(fixed.places) | {AUTO if self._auto else NO_AUTO}
         self._left = fixed.sizes.under(names)
         self.defers = EAGER not in names and "frame:deferred-tools" in fixed.sizes.parts
         self.lists_skills = "Skill" not in switches.denied
@@ -198,10 +211,9 @@ class Part:
         yield from self._quoted_rules()
 
     def _quoted_rules(self) -> Iterator[Item]:
-        sizes, mode = self._fixed.sizes, self._switches.permission_mode
-        frame = sizes.parts.get("frame:permission-rules")
+        frame = self._fixed.sizes.parts.get("frame:permission-rules")
         rules = [rule for rule in dict.fromkeys(self._switches.deny_rules) if rule not in _NEVER_QUOTED]
-        if frame and rules and (mode == "auto" if mode else "no-auto-mode" in sizes.effects):
+        if frame and rules and self._auto:
             chars = sum(len(f"- {rule}\n") for rule in rules)
             size = frame.plus(Size(chars, round(chars / _PATH_CHARS_PER_TOKEN)))
             lock = "In auto mode, Claude Code quotes the entries of permissions.deny to the model."

@@ -14,8 +14,11 @@ from tare.core.hosts.claude_code.launch import Launch, first_request
 from tare.core.hosts.claude_code.locations import slug
 from tare.core.hosts.claude_code.request import Pieces, cut, version_of
 from tare.core.hosts.claude_code.sizes import (
+    AUTO,
     EAGER,
+    NO_AUTO,
     NO_GIT,
+    OWN_STYLE,
     RESOURCES,
     WORKTREE,
     Effect,
@@ -39,9 +42,9 @@ _FEATURES: dict[str, dict[str, Any]] = {
     "git-instructions": {"includeGitInstructions": False},
     "workflows": {"disableWorkflows": True},
     "bundled-skills": {"disableBundledSkills": True},
-    "own-style": {"outputStyle": "own"},
-    "auto-mode": {"permissions": {"defaultMode": "auto"}},
-    "no-auto-mode": {"permissions": {"defaultMode": "default"}},
+    OWN_STYLE: {"outputStyle": "own"},
+    AUTO: {"permissions": {"defaultMode": "auto"}},
+    NO_AUTO: {"permissions": {"defaultMode": "default"}},
 }
 _LIKELY_TO_MATTER = ("tool:Agent", "tool:Bash", "tool:Skill", "tool:SendMessage", "skill:workflow-authoring")
 _ALIASES = ("default", "opus", "sonnet", "haiku", "fable")

@@ -27,6 +27,7 @@ _HEAD_BYTES = 4 * 2**20
 _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 # No real first call is billed so little or so much: such a figure comes from a stand-in for the API.
 _FEWEST_TOKENS, _MOST_TOKENS = 1000, 2_000_000
+_MOST_UNEXPLAINED = 50_000
 _BROUGHT_BY_PROMPT = re.compile(r"file|directory|nested_memory|mcp_resource|diagnostics|plan_mode|.*(_ide|_mention)")
 
 
@@ -68,7 +69,7 @@ def with_record(view: View, setup: Setup, config_dir: Path, baseline: Baseline, 
     if found is None or found.billed is None:
         return baseline
     typed, counted = view.remember(_counted, found, setup.machine)
-    if counted and not counted / 2 < found.billed - typed < counted * 2:
+    if counted and not counted / 3 < found.billed - typed < counted * 2 + _MOST_UNEXPLAINED:
         return baseline
     other = [
         f"It is from {what} {then}, not {now}."
@@ -117,7 +118,8 @@ def _changes(
         if item.kind is Kind.MCP_SERVER and item.scope is not Scope.ACCOUNT and off.isdisjoint((item.id, item.parent))
     }
     recorded = {*found.mcp_tools, *map(_prefix, found.mcp_instructions)}
-    if servers != {name for name in recorded if not name.startswith(("claude_ai_", "ide"))} | (servers & recorded):
+    # Connectors and the editor's own server are in no file.
+    if any(name != "ide" and not name.startswith("claude_ai_") for name in servers ^ recorded):
         yield "Its MCP servers are not the ones that are set up now."
 
 
@@ -230,7 +232,8 @@ def _request(rows: list[dict[str, Any]], typed: list[str]) -> Pieces:
 
 def _hook_outputs(attached: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
     for hook in attached:
-        if hook.get("type") == "hook_success" and isinstance(hook.get("command"), str):
+        started = (hook.get("type"), hook.get("hookEvent")) == ("hook_success", "SessionStart")
+        if started and isinstance(hook.get("command"), str):
             text = f"{hook.get('hookName')} hook success: {hook['content']}" if hook.get("content") else ""
             with suppress(ValueError):
                 specific = table(table(json.loads(hook.get("stdout") or "")).get("hookSpecificOutput"))

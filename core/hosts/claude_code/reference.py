@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import sizes as tables
 from tare.core.hosts.claude_code.record import Recorded, latest_record
-from tare.core.hosts.claude_code.sizes import EAGER, RESOURCES, Size, Sizes, Table
+from tare.core.hosts.claude_code.request import Pieces, in_auto_mode
+from tare.core.hosts.claude_code.sizes import AUTO, EAGER, NO_AUTO, OWN_STYLE, RESOURCES, Sizes, Table
 from tare.core.hosts.claude_code.version import installed_version
 from tare.core.model.items import Basis
 from tare.core.model.machine import Machine, Setup
@@ -26,9 +27,11 @@ class Reference(NamedTuple):
     basis: Basis
     caveats: tuple[str, ...]
     has_git: bool
+    starts_in_auto_mode: bool
 
 
-def choose(view: View, setup: Setup, config_dir: Path, asked: str) -> Reference:
+def choose(view: View, setup: Setup, config_dir: Path, asked: str, place: set[str]) -> Reference:
+    """`place` are the switches that follow from where the project is."""
     here = tables.measured_here(view, tables.store_path(setup.machine))
     known = (here, tables.shipped())
     record = latest_record(view, setup, config_dir)
@@ -41,17 +44,17 @@ def choose(view: View, setup: Setup, config_dir: Path, asked: str) -> Reference:
     sizes = tables.nearest(known, version, model, setup.mode)
     wanted = (version, model, setup.mode)
     exact = (sizes.version, sizes.model, sizes.mode) == wanted
-    has_git = False
+    has_git, auto = False, NO_AUTO in sizes.effects
     if record and "prompt" in record.pieces and (record.version, record.model, record.mode) == wanted:
-        sizes, exact = _corrected(sizes, record, setup.machine), True
-        has_git = "git-status" in record.pieces
+        sizes, exact = _corrected(sizes, record, setup.machine, place), True
+        has_git, auto = "git-status" in record.pieces, auto and in_auto_mode(record.pieces)
     if not exact:
         caveats.append(
             f"Claude Code {version} with {model} has not been measured, so its own part is estimated from "
             f"{sizes.version} with {sizes.model}. Verify to measure it."
         )
     basis = Basis.MEASURED if exact and sizes.exact_tokens else Basis.ESTIMATED
-    return Reference(version, model, sizes, basis, tuple(caveats), has_git)
+    return Reference(version, model, sizes, basis, tuple(caveats), has_git, auto)
 
 
 def _model(known: tuple[Table, ...], version: str, asked: str) -> str:
@@ -61,23 +64,13 @@ def _model(known: tuple[Table, ...], version: str, asked: str) -> str:
     return aliases.get({"opusplan": "sonnet", "best": "opus"}.get(name.lower(), name.lower()), name)
 
 
-def _corrected(sizes: Sizes, record: Recorded, machine: Machine) -> Sizes:
+def _corrected(sizes: Sizes, record: Recorded, machine: Machine, place: set[str]) -> Sizes:
     """Moves each piece by as much as the record differs from what the switches of its time would give.
 
-    An account can have other tools and wording than a dummy key. What is missing from the record shows the switches.
+    An account can have other tools and wording than a dummy key.
     """
     pieces = tables.without_paths(record.pieces)
-    sent = {*pieces, *(key.replace("deferred:", "tool:", 1) for key in pieces)}
-    then = {key for key in sizes.parts if key not in sent and not key.startswith("deferred:")}
-    if "frame:deferred-tools" not in pieces:
-        then.add(EAGER)
-    if "git-status" in pieces:
-        then.discard("git-instructions")
-    elif "git-instructions" not in pieces and "tool:Bash" in pieces:
-        then.add("git-instructions")
-    resources = sizes.effects.get(RESOURCES, {})
-    if sent & resources.keys() - sizes.parts.keys():
-        then.add(RESOURCES)
+    then = place | _switches_shown(sizes, pieces)
     expected = sizes.under(then)
     own = {
         key: text
@@ -86,11 +79,33 @@ def _corrected(sizes: Sizes, record: Recorded, machine: Machine) -> Sizes:
     }
     parts = dict(sizes.parts)
     for key, size in tables.sized(own, counter_for(record.model, machine).count, expected).items():
-        if key in parts or key not in expected:
-            parts[key] = parts.get(key, Size()).plus(size).plus(expected.get(key, parts.get(key, Size())), -1)
-        if key.startswith("tool:"):
-            parts.pop(key.replace("tool:", "deferred:", 1) if EAGER not in then else "", None)
-        elif key.startswith("deferred:") and key in parts:
+        kind, _, name = key.partition(":")
+        if key not in expected:
+            parts[key] = size
+        elif key in parts:
+            parts[key] = parts[key].plus(size).plus(expected[key], -1)
+        if kind == "tool" and EAGER not in then:
+            parts.pop(f"deferred:{name}", None)
+        elif kind == "deferred" and key in parts:
             # Until it is loaded, all that is known of a new tool is its name.
-            parts.setdefault(key.replace("deferred:", "tool:", 1), size)
+            parts.setdefault(f"tool:{name}", size)
     return replace(sizes, parts=parts)
+
+
+def _switches_shown(sizes: Sizes, pieces: Pieces) -> set[str]:
+    """Most show by what is missing."""
+    sent = {*pieces, *(key.replace("deferred:", "tool:", 1) for key in pieces)}
+    then = {key for key in sizes.parts if key not in sent and not key.startswith("deferred:")}
+    then.add(AUTO if in_auto_mode(pieces) else NO_AUTO)
+    if "frame:deferred-tools" not in pieces:
+        then.add(EAGER)
+    if "git-status" in pieces:
+        then.discard("git-instructions")
+    if (sent & sizes.effects.get(RESOURCES, {}).keys()) - sizes.parts.keys():
+        then.add(RESOURCES)
+
+    def misfit(switches: set[str]) -> int:
+        return abs(sizes.under(switches)["prompt"].chars - len(pieces["prompt"]))
+
+    # Some output styles replace a part of the prompt, and some do not.
+    return min(then, then | {OWN_STYLE}, key=misfit) if "style" in pieces else then

@@ -15,6 +15,7 @@ Pieces = dict[str, str]
 
 _OPEN, _CLOSE = "<system-reminder>\n", "\n</system-reminder>"
 _BILLING = "x-anthropic-billing-header:"
+_AUTO_MODE = "While auto mode"
 _OPENERS = {
     "hooks": r"(?:SessionStart|UserPromptSubmit)\S* hook ",
     "style": r"# Output Style: |[^\n]{1,80} output style is active",
@@ -28,7 +29,7 @@ _OPENERS = {
     "git-instructions": r"Attribution for git",
     "permission-rules": r"## Auto mode rules",
     "context": r"As you answer",
-    "environment": r"# Environment\nYou |You are powered by|Today's date|While auto mode|<total_tokens>",
+    "environment": rf"# Environment\nYou |You are powered by|Today's date|{_AUTO_MODE}|<total_tokens>",
 }
 _OPENER = re.compile("|".join(f"({pattern})" for pattern in _OPENERS.values()))
 _SECTION_START = re.compile(rf"(?<=\n\n)(?=(?:{'|'.join(_OPENERS.values())}))")
@@ -47,6 +48,10 @@ _LINE_NAME = re.compile(r"- (.*?)(?: \([^()]*\))?(?:: |\n)")
 def version_of(body: Mapping[str, Any]) -> str | None:
     found = re.search(r"cc_version=(\d+\.\d+\.\d+)", "".join(texts(body.get("system"))))
     return found[1] if found else None
+
+
+def in_auto_mode(pieces: Pieces) -> bool:
+    return _AUTO_MODE in pieces.get("environment", "")
 
 
 def compact(tool: Mapping[str, Any]) -> str:

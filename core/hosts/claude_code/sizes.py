@@ -22,6 +22,8 @@ FORMAT = 1
 SHIPPED = resources.FOLDER / "claude-code-sizes.json"
 EAGER = "no-tool-search"
 NO_GIT = "no-repository"
+AUTO, NO_AUTO = "auto-mode", "no-auto-mode"
+OWN_STYLE = "own-style"
 WORKTREE = "worktree"
 RESOURCES = "mcp-resources"
 
@@ -57,10 +59,13 @@ class Sizes(Struct, frozen=True):
         """The pieces that are left. A switch is named after its own piece, where it has one."""
         changes: dict[str, dict[int, Size]] = {}
         gone = set(switches)
+        leaves_auto_mode = NO_AUTO in gone and NO_AUTO in self.effects
         for switch in sorted(gone):
             for key, change in self.effects.get(switch, {}).items():
                 if change is None:
                     gone.add(key)
+                elif leaves_auto_mode and key == "environment" and switch.startswith("tool:"):
+                    continue  # What a tool changes there is auto mode's advice on it.
                 else:
                     # Several switches bring about the same change, which then happens once.
                     changes.setdefault(key, {})[change.chars] = change
@@ -101,11 +106,12 @@ def shipped() -> Table:
 
 
 def store_path(machine: Machine) -> Path:
-    return machine.cache_dir / SHIPPED.name
+    """Named after its format, so that no Tare writes over a newer one's."""
+    return machine.cache_dir / f"{SHIPPED.stem}-{FORMAT}.json"
 
 
 def measured_here(view: View, path: Path) -> Table:
-    """Empty where the file is damaged or a newer Tare's: the shipped sizes then serve."""
+    """Empty where the file is damaged: the shipped sizes then serve."""
     with suppress(Unreadable):
         if view.is_file(path):
             return stored.load(path, Table, FORMAT) or Table()
