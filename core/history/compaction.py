@@ -119,7 +119,7 @@ def study(
     aftermath, had = observe(history)
     limits = _limits(history, model_window)
     windows = [*sorted(filter(None, {*_CANDIDATES, cap, had})), None]
-    threads = []
+    threads: list[_Replayed] = []
     for course in courses(history):
         if progress:
             progress.check()

@@ -1,5 +1,6 @@
 """Whether history shows an item in use. "Unused" is said only where a use could not have been missed."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,11 +13,13 @@ from tare.core.costs.figures import plural
 from tare.core.history.history import History
 from tare.core.history.slices import load_threads
 from tare.core.model.baseline import Baseline
-from tare.core.model.items import Item, Scope, Trait
+from tare.core.model.items import Item, Kind, Scope, Trait
 
 ENOUGH_DAYS = 14
 ENOUGH_PROMPTS = 20
-_JUDGED_SECONDS = 30 * 86_400  # An item need be no older than this much of a longer history.
+_DAY_SECONDS = 86_400
+_SERVER = re.compile(r"tool:(mcp__.+?__)")
+_JUDGED_SECONDS = 30 * _DAY_SECONDS  # An item need be no older than this much of a longer history.
 
 
 class Verdict(StrEnum):
@@ -44,6 +47,7 @@ class _Coverage:
     days: int = 0
     prompts: int = 0
     cutoff: float = 0
+    end: float = 0
 
     @property
     def enough(self) -> bool:
@@ -59,6 +63,7 @@ class Evidence:
     def __init__(self, history: History) -> None:
         self._history = history
         self._coverages: dict[Path | None, _Coverage] = {}
+        self._arrivals: dict[tuple[str, Path | None], float | None] = {}
         self._uses: dict[str, list[tuple[Path | None, int, float]]] = defaultdict(list)
         if history.index:
             rows = list(history.index.query("SELECT trace, thread, count(*), max(at) FROM uses GROUP BY 1, 2"))
@@ -111,6 +116,9 @@ class Evidence:
             by_slash = all(name.startswith("slash:") for name in names)
             return Finding(Verdict.USED, reason, sum(counts), last, frozenset(folders), by_slash)
         coverage = self._coverage(project)
+        if item.kind in (Kind.MCP_SERVER, Kind.MCP_TOOL):
+            servers = {found[1] for trace in traces if (found := _SERVER.match(trace))}
+            since = min(filter(None, (since, *(self._there_since(name, project) for name in servers))), default=None)
         if doubt := self._doubt(item, traces, since, coverage):
             return Finding(Verdict.NO_EVIDENCE, doubt)
         return Finding(Verdict.UNUSED, f"Never used in {coverage}{f' in {project.name}' if project else ''}.")
@@ -130,6 +138,26 @@ class Evidence:
             return None if item.fixed else "No file says how long it has been there."
         return "It was added or changed after this history began." if since > coverage.cutoff else None
 
+    def _there_since(self, server: str, project: Path | None) -> float | None:
+        """The host keeps rewriting the file that lists servers, so its date says nothing. History can: this is the
+        start of the time, up to its end, in which the server was offered or used with no long break.
+        """
+        if (server, project) not in self._arrivals:
+            traces = (*self._matching(f"offered:{server}"), *self._matching(f"tool:{server}*"))
+            marks = [
+                at
+                for trace in traces
+                for folder, _, at in self._uses[trace]
+                if project is None or (folder and folder.is_relative_to(project))
+            ]
+            since, later = None, self._coverage(project).end
+            for at in sorted(marks, reverse=True):
+                if later - at > ENOUGH_DAYS * _DAY_SECONDS:
+                    break
+                since, later = at - _DAY_SECONDS, at  # It was there before the first conversation to mention it.
+            self._arrivals[server, project] = since
+        return self._arrivals[server, project]
+
     def _matching(self, pattern: str) -> Iterator[str]:
         if not pattern.endswith("*"):
             yield from {pattern} & self._uses.keys()
@@ -146,7 +174,7 @@ class Evidence:
             if history.span:
                 start, end = min(each.start for each in history.slices), max(each.end for each in history.slices)
                 cutoff = max(start, end - _JUDGED_SECONDS)
-                self._coverages[project] = _Coverage(history.span.days, history.totals.prompts, cutoff)
+                self._coverages[project] = _Coverage(history.span.days, history.totals.prompts, cutoff, end)
         return self._coverages[project]
 
 

@@ -93,7 +93,9 @@ def courses(history: History, only_compacted: bool = False) -> Iterator[Course]:
     )
     for thread, group in groupby(rows, itemgetter(0)):
         if thread in history.threads:
-            calls = [RealCall(*row[1:4], row[7], weighted_input(*row[4:])) for row in group]
+            calls = [
+                RealCall(at, model, size, parts[-1], weighted_input(*parts)) for _, at, model, size, *parts in group
+            ]
             times = [call.at for call in calls]
             placed = {bisect_left(times, each.at): each for each in compactions[thread]}
             inside = {number: each for number, each in placed.items() if 0 < number < len(calls)}

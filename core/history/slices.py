@@ -63,7 +63,9 @@ def load_slices(index: Index, models: Mapping[str, Model]) -> list[Slice]:
         price = models.get(model, Model()).price
         rates = replace(price.at(peak), tier=None) if price and counted else None
         spent = rates.of_call(fresh, read, write_5m, write_1h, output) if rates else 0
-        totals = Totals(0, count, counted, counted if rates else 0, *tokens, spent, resent)
+        totals = Totals(
+            0, count, counted, counted if rates else 0, fresh, write_5m, write_1h, read, output, spent, resent
+        )
         slices.append(Slice(threads[thread], date.fromtimestamp(start), start, end, model, peak, totals))
         answers[thread].append((end, model))
     for answered in answers.values():

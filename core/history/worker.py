@@ -79,8 +79,8 @@ def _rows(thread: Thread, source: Source) -> ThreadRows | None:
         for each in thread.compactions
         if 0 < each.at < _MOST
     ]
-    if _sane(thread.baseline) and (calls or prompts):
-        first = (min(at for event in (*thread.calls, *thread.prompts) if (at := event.at)), thread.baseline or 0)
+    if thread.baseline and _sane(thread.baseline) and thread.calls and _sane(thread.calls[0].at):
+        first = (thread.calls[0].at, thread.baseline)
     if not (calls or prompts or uses or compactions):
         return None
     name = (_printable(thread.conversation), _printable(thread.agent), str(thread.origin))

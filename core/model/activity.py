@@ -42,7 +42,10 @@ class Prompt(Struct, gc=False):
 
 
 class Use(Struct, gc=False):
-    """`trace` is spelled as in `Item.traces`, such as `tool:Read` or `slash:review`. One key may have several."""
+    """`trace` is spelled as in `Item.traces`, such as `tool:Read` or `slash:review`. One key may have several.
+
+    `offered:mcp__SERVER__` is no use: it says that the server was there to be used.
+    """
 
     key: str
     at: float

@@ -35,7 +35,7 @@ class Run(NamedTuple):
 
 
 def run(command, folder, home, watch_memory=False):
-    """Memory is the largest sum of resident sizes over all the processes. Watching it takes time, so it is not timed."""
+    """Memory is the largest sum of resident sizes over all the processes. A run that watches it is not timed."""
     env = {"HOME": home, "CLAUDE_CONFIG_DIR": str(folder), "TARE_SYSTEM_ROOT": home, "TZ": "UTC"}
     peak, before, start = 0, os.times(), time.perf_counter()
     with tempfile.TemporaryFile() as output, psutil.Popen(command, env=env, cwd=home, stdout=output) as process:

@@ -39,6 +39,10 @@ class Session:
     def slash(self, name):
         return self.prompt(f"<command-message>{name}</command-message>\n<command-name>/{name}</command-name>")
 
+    def offer(self, *tools):
+        """The names of the deferred tools, as a conversation's opening lists them."""
+        return self.row("attachment", attachment={"type": "deferred_tools_delta", "addedNames": list(tools)})
+
     def call(self, input=0, write=0, write_1h=0, read=0, output=10, tools=(), model=MODEL, id=None, request="req"):
         """`write` and `write_1h` do not overlap. A tool is a name, or a name and its input."""
         usage = {

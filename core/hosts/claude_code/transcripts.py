@@ -18,6 +18,7 @@ HOME_VARIABLE = "CLAUDE_CONFIG_DIR"
 # Tool results are most of the bytes. In text, quotation marks are escaped, so only a user row's keys can match.
 _TOOL_RESULT = re.compile(rb'user","(?:toolUseResult"|message":\{"role":"user","content":\[\{"tool_use_id")')
 _COMMAND = re.compile(r"<command-name>\s*/?([^<\s]{1,200})\s*</command-name>")
+_SERVER = re.compile(r"mcp__.+?__")
 _LOCAL_OUTPUT = ("<local-command-stdout>", "<local-command-stderr>")
 _NOT_TYPED = ("<local-command-", "<bash-", "<task-notification>", "[Request interrupted by user")
 _TOOLS_THAT_NAME = frozenset({"Read", "Skill", "SlashCommand", "Agent", "Task", "ReadMcpResourceTool"})
@@ -57,6 +58,11 @@ class _Compacted(Struct, rename="camel", gc=False):
     duration_ms: float | None = None
 
 
+class _Attachment(Struct, rename="camel", gc=False):
+    type: str | None = None
+    added_names: list[str] | None = None
+
+
 class _Row(Struct, rename="camel", gc=False):
     type: str | None = None
     subtype: str | None = None
@@ -72,6 +78,7 @@ class _Row(Struct, rename="camel", gc=False):
     is_compact_summary: bool | None = False
     message: _Message | str | None = None
     content: Raw = Raw()
+    attachment: _Attachment | None = None
     compact_metadata: _Compacted | None = None
 
 
@@ -95,7 +102,7 @@ def read(source: Source) -> Iterable[Thread]:
     written = source.path.stat().st_mtime
     entrypoint = None
     for row in source.rows(_Row, ignore=_TOOL_RESULT):
-        if row.type not in ("assistant", "user", "system"):
+        if row.type not in ("assistant", "user", "system", "attachment"):
             continue
         entrypoint = row.entrypoint or entrypoint
         kind = (row.is_sidechain, row.agent_id or entrypoint)
@@ -104,6 +111,8 @@ def read(source: Source) -> Iterable[Thread]:
         at = seconds(row.timestamp) or written
         if row.type == "system":
             _add_notice(thread, row, at)
+        elif row.attachment:
+            _add_offers(thread, row.attachment, at)
         elif isinstance(row.message, _Message):
             (_add_answer if row.type == "assistant" else _add_request)(thread, row, row.message, at)
     return threads.values()
@@ -156,7 +165,7 @@ def _named_by(block: _Block) -> Iterator[str]:
     elif block.name in ("Agent", "Task"):
         yield f"agent:{arguments.subagent_type or 'general-purpose'}"
     elif block.name == "ReadMcpResourceTool":
-        yield f"tool:mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', arguments.server)}__"
+        yield f"tool:{_prefix(arguments.server)}"
     elif words := (arguments.skill or arguments.command).split(maxsplit=1):
         yield f"skill:{words[0].removeprefix('/')}"
 
@@ -191,6 +200,20 @@ def _add_notice(thread: Thread, row: _Row, at: float) -> None:
         )
     elif row.subtype == "local_command" and _text(row.content).startswith(_LOCAL_OUTPUT):
         _forget_local_command(thread)
+
+
+def _add_offers(thread: Thread, attachment: _Attachment, at: float) -> None:
+    """One mark a day for each project and server."""
+    names = attachment.added_names or ()
+    if attachment.type == "deferred_tools_delta":
+        servers = {found[0] for name in names if (found := _SERVER.match(name))}
+    else:
+        servers = set(map(_prefix, names)) if attachment.type == "mcp_instructions_delta" else set()
+    thread.uses.extend(Use(f"{thread.project} {at // 86_400}", at, f"offered:{server}") for server in servers)
+
+
+def _prefix(server: str) -> str:
+    return f"mcp__{re.sub(r'[^A-Za-z0-9_-]', '_', server)}__"
 
 
 def _forget_local_command(thread: Thread) -> None:

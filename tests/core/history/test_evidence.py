@@ -91,3 +91,12 @@ def test_parents_and_projects(home, shop, evidence):
     assert verdicts(shop, only_here=True)[:2] == ["unused", "unused"]
     assert verdicts(home / "new")[3] == "no evidence"
     assert (evidence().covers(shop), evidence().covers(home / "blog")) == (True, False)
+
+
+def test_history_dates_a_server_whose_file_is_always_fresh(home, shop, evidence):
+    days = {"old": range(0, 21, 5), "new": range(15, 21), "back": (0, 20), "gone": (0, 1)}
+    for name, offered in days.items():
+        for day in offered:
+            Session(home, shop, START + timedelta(day, hours=1)).offer("WebFetch", f"mcp__{name}__ask").save()
+    servers = [item(name, f"tool:mcp__{name}__*", kind=Kind.MCP_SERVER, since=OLD * 2) for name in days]
+    assert [evidence().of(server).verdict for server in servers] == [Verdict.UNUSED] + [Verdict.NO_EVIDENCE] * 3

@@ -9,7 +9,7 @@ from tare.core.history.replay import HEADROOM
 from tare.core.model.activity import Origin
 from tare.core.model.items import Item, Kind, Scope
 from tare.core.probe.messages import Reply
-from tests.support import claude
+from tests.support import claude, npm
 from tests.support.files import lay_out
 
 pytestmark = pytest.mark.real_host
@@ -32,6 +32,7 @@ def test_tools_a_subagent_and_a_compaction(machine, home, project, version):
     skill = "---\ndescription: Invented.\n---\nSay hello.\n"
     lay_out(home, {".claude/skills/greet/SKILL.md": skill, ".claude/skills/wave/SKILL.md": skill})
     lay_out(home, {".claude/settings.json": {"autoCompactWindow": WINDOW, "permissions": {"allow": ["Skill"]}}})
+    lay_out(home, {".claude.json": {"mcpServers": {"every.thing": npm.mcp_servers(project)["everything"]}}})
     lay_out(project, {"a.txt": "a", "b.txt": "b"})
     reads = [("Read", {"file_path": str(project / name)}) for name in ("a.txt", "b.txt")]
     task = {"subagent_type": "Explore", "description": "Look", "prompt": "Look.", "run_in_background": False}
@@ -58,7 +59,14 @@ def test_tools_a_subagent_and_a_compaction(machine, home, project, version):
     assert history.narrow(origins=[Origin.SUBAGENT]).totals.cache_write == 7_000
     [conversation] = history.conversations
     assert (conversation.origin, conversation.project, conversation.subagents) == (Origin.HEADLESS, project, 1)
-    traces = ("tool:Read", f"read:{project / 'a.txt'}", "skill:greet", "slash:wave", "agent:Explore")
-    assert [uses(history, trace) for trace in traces] == [4, 2, 1, 1, 1]
+    traces = (
+        "tool:Read",
+        f"read:{project / 'a.txt'}",
+        "skill:greet",
+        "slash:wave",
+        "agent:Explore",
+        "offered:mcp__every_thing__",
+    )
+    assert [uses(history, trace) for trace in traces] == [4, 2, 1, 1, 1, 1]
     # It was not compacted 2,000 tokens below the trigger that the replay assumes, and was 1,000 above.
     assert [point.compacted for point in trends.curve(history, conversation.id)] == [False] * 4 + [True, False]

@@ -125,6 +125,7 @@ def test_cursor_has_activity_until_a_csv_brings_tokens(opened, machine, project,
     choose_file(tmp_path / "usage.csv")
     for tab in (1, 2, 3, 0):
         page.tabs.setCurrentIndex(tab)
+        settle()
     assert {"4.2 k", "$0.25", "Showing usage.csv."} <= set(texts(page).splitlines())
     click(page, "Back to transcripts")
     assert "not recorded" in texts(page)
