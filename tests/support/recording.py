@@ -13,10 +13,13 @@ from tare.core.hosts.codex.launch import CodexLaunch
 from tare.core.hosts.gemini import request as gemini_request
 from tare.core.hosts.gemini.launch import GeminiLaunch
 from tare.core.hosts.launching import SECONDS
-from tare.core.hosts.registry import get_host
+from tare.core.hosts.registry import get_host, part
+from tare.core.hosts.transcript import Source
+from tare.core.mcp.cache import store_listing
 from tare.core.mcp.probing import probe_servers
 from tare.core.model.intents import Reach, State
 from tare.core.model.machine import Machine, Mode, Setup
+from tare.core.model.servers import Listing
 from tare.core.probe import process
 from tare.core.probe.recorder import Recorder
 from tare.core.workbench import Workbench
@@ -133,3 +136,38 @@ def skill(name, description=None, body="Do the thing.\n"):
 
 def prose(mark, sentences=12):
     return f"# {mark}\n\n" + "".join(f"Rule {number} of {mark}: keep 名前 short.\n" for number in range(sentences))
+
+
+def item_of(bench, item_id):
+    return bench.baseline.by_id[item_id]
+
+
+def messages(bench):
+    return "\n".join(f"{problem.path}: {problem.message}" for problem in bench.baseline.problems)
+
+
+def remember_tools(bench, *names, instructions=""):
+    """Fills the cache for every server, without starting one."""
+    tools = tuple({"name": name, "description": f"Does {name}.", "inputSchema": {"type": "object"}} for name in names)
+    for server in bench.baseline.servers:
+        store_listing(bench.setup.machine, server, Listing(tools, instructions))
+    bench.refresh()
+    return bench
+
+
+def with_wrong_types(value):
+    """Copies of a document, in each of which one value is of a type that does not belong there."""
+    yield from (wrong for wrong in (7, "text", True, [[1]], {"a": {"b": 1}}) if type(wrong) is not type(value))
+    if isinstance(value, dict):
+        yield from ({**value, key: wrong} for key, child in value.items() for wrong in with_wrong_types(child))
+    elif isinstance(value, list) and value:
+        yield from ([wrong] for wrong in with_wrong_types(value[0]))
+
+
+def traces_in(host_id):
+    """The threads of all the host's transcripts, and the traces that they hold."""
+    machine, reader = Machine.detect(), part(host_id, "transcripts")
+    sources = [Source(machine, path) for path in reader.sources(machine)]
+    threads = [thread for source in sources for thread in reader.read(source)]
+    assert not any(source.skipped for source in sources)
+    return threads, {use.trace for thread in threads for use in thread.uses}

@@ -51,6 +51,11 @@ def _rule(survey: Survey, scope: Scope, name: str, path: Path) -> "partial[Item]
     return partial(Item, id=f"rule:{scope}:{name}", kind=Kind.RULE, name=name, scope=scope, path=path, since=since)
 
 
+def _setting(survey: Survey, scope: Scope, name: str, path: Path) -> "partial[Item]":
+    """Not a rule: its file is no prose that could be edited or moved."""
+    return partial(_rule(survey, scope, name, path), id=f"system:{scope}:{name}", kind=Kind.SYSTEM, since=None)
+
+
 def _add_global(survey: Survey, config: Config) -> bool:
     chosen = None
     for name in _NAMES:
@@ -149,10 +154,9 @@ def _add_developer_instructions(survey: Survey, config: Config) -> None:
             raise TareError(by_hand)
         return config.amendment(f"Set {key}", [project.set((key,), "")])
 
-    item = _rule(survey, layer.scope, key, layer.path)(
+    item = _setting(survey, layer.scope, key, layer.path)(
         text=layer.values[key],
         state=state_of(bool(config.get(key))),
-        since=None,
         lock=by_hand if project in (layer, config.user) else None,
     )
     survey.add(item, switch)
@@ -167,7 +171,7 @@ def _add_command_rules(survey: Survey, config: Config, fixed: Fixed) -> None:
                 with survey.reading():
                     allowed = survey.view.remember(_allowed_prefixes, path) if live == path else []
                     if lines := [line for line in allowed if line not in seen]:
-                        item = _rule(survey, layer.scope, f"rules/{path.name}", path)(
+                        item = _setting(survey, layer.scope, f"rules/{path.name}", path)(
                             text="".join(lines),
                             enabled=is_listed,
                             lock="The file also holds your security rules, so Tare leaves it alone. Edit it by hand.",

@@ -20,12 +20,17 @@ def plain_name(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_]", "_", name)
 
 
-def declaration(tool: dict[str, Any]) -> str:
+def declaration(tool: dict[str, Any], plugin: str = "") -> str:
+    description = string(tool.get("description"))
+    if plugin:
+        lead = description.strip()
+        lead += "" if not lead else " " if lead[-1] in ".!?" else ". "
+        description = f"{lead}This tool is part of plugin `{plugin}`."
     return compact(
         {
             "type": "function",
             "name": plain_name(string(tool.get("name"))),
-            "description": string(tool.get("description")),
+            "description": description,
             "strict": False,
             "parameters": _reduced({"properties": {}} | table(tool.get("inputSchema"))),
         }

@@ -131,7 +131,7 @@ def _add_server(survey: Survey, config: Config, fixed: Fixed, entry: _Entry, is_
         edits = [layer.unset((*entry.keys, "disabled")), *config.edits((*entry.keys, "enabled"), False, layer)]
         message = f"{entry.name} is still on: Codex ignores `disabled = true`. `enabled = false` works."
         survey.problems.append(Problem(layer.path, message, item_id, config.amendment("Use enabled = false", edits)))
-    known = survey.view.remember(_declarations, survey.setup.machine, server, compact([server.env, server.headers]))
+    known = survey.view.remember(_declarations, survey.setup.machine, server, entry.plugin.name if entry.plugin else "")
     if known is None:
         survey.change(item_id, notes=(*item.notes, NOT_ASKED))
         return item_id, "", False
@@ -147,11 +147,11 @@ def _add_server(survey: Survey, config: Config, fixed: Fixed, entry: _Entry, is_
     return item_id, instructions, bool(offered)
 
 
-def _declarations(view: View, machine: Machine, server: Server, _: str) -> tuple[str, dict[str, str]] | None:
+def _declarations(view: View, machine: Machine, server: Server, plugin: str) -> tuple[str, dict[str, str]] | None:
     listing = cached_listing(view, machine, server)
     if listing is None:
         return None
-    return listing.instructions, {string(tool.get("name")): declaration(tool) for tool in listing.tools}
+    return listing.instructions, {string(tool.get("name")): declaration(tool, plugin) for tool in listing.tools}
 
 
 def _add_tool(survey: Survey, config: Config, fixed: Fixed, entry: _Entry, parent: str, name: str, text: str) -> bool:

@@ -124,15 +124,16 @@ def load(survey: Survey) -> Settings:
 
 
 def _layer(survey: Survey, path: Path, scope: Scope) -> Layer:
+    problems = len(survey.problems)
     values = survey.document(path, Syntax.JSONC)
-    if values and (fault := survey.view.remember(_fatal_fault, path)):
+    if len(survey.problems) == problems and (fault := survey.view.remember(_fatal_fault, path)):
         survey.problems.append(Problem(path, f"Gemini CLI does not start while this file has {fault}."))
     return Layer(path, scope, values)
 
 
 def _fatal_fault(view: View, path: Path) -> str:
     """What other readers of JSON with comments forgive."""
-    text = (view.read(path) or b"").decode()
+    text = (view.read(path) or b"{}").decode()
     if text.startswith("\ufeff"):
         return "a byte order mark. Save it as UTF-8 without one"
     try:

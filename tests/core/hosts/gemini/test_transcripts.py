@@ -1,0 +1,58 @@
+import pytest
+
+from tare.core.history.history import History
+from tare.core.hosts.gemini.launch import reply
+from tare.core.model.activity import Origin
+from tests.support.files import lay_out
+from tests.support.gemini import agent, configure
+from tests.support.mcp_server import mock_entry
+from tests.support.recording import bench_for, converse, install, item_of, skill, traces_in
+
+USAGE = {"promptTokenCount": 1000, "cachedContentTokenCount": 400, "candidatesTokenCount": 20, "thoughtsTokenCount": 5}
+
+
+@pytest.mark.real_host
+def test_a_real_conversation_with_a_subagent(home, project, machine):
+    install("gemini")
+    configure(home, project, mcpServers={"my docs": mock_entry(tools=["find-it"])})
+    files = {f"skills/{name}/SKILL.md": skill(name) for name in ("pdf", "idle")}
+    lay_out(home / ".gemini", files | {"agents/reviewer.md": agent("reviewer", "Reviews.")})
+    steps = [
+        ("activate_skill", {"name": "pdf"}),
+        ("mcp_my_docs_find-it", {}),
+        ("invoke_agent", {"agent_name": "reviewer", "prompt": "Go."}),
+        ("complete_task", {"result": "Done."}),
+    ]
+
+    def answer(number, body):
+        name, arguments = steps.pop(0) if steps else (None, None)
+        return reply({"functionCall": {"name": name, "args": arguments}} if name else {"text": "Done."}, USAGE)
+
+    bench = bench_for("gemini", project, probe=True)
+    calls = len(converse(bench, answer))
+    threads, traces = traces_in("gemini")
+    assert {thread.project for thread in threads} == {str(project)}
+    assert len({thread.conversation for thread in threads}) == 1 and Origin.SUBAGENT in {
+        thread.origin for thread in threads
+    }
+    for item_id in (
+        "skill:user:pdf",
+        "agent:user:reviewer",
+        "mcp_tool:user:my docs:find-it",
+        "tool:builtin:invoke_agent",
+    ):
+        assert traces & set(item_of(bench, item_id).traces), (item_id, traces)
+    assert not traces & set(item_of(bench, "skill:user:idle").traces)
+    totals = History.load(machine, "gemini").totals
+    assert (totals.prompts, totals.calls) == (1, calls)
+    assert (totals.input, totals.cache_read, totals.output) == (600 * calls, 400 * calls, 25 * calls)
+
+
+def test_a_chat_that_an_older_version_saved_whole(home, machine):
+    at = {"timestamp": "2026-03-01T10:00:00Z"}
+    answer = {"id": "b", "type": "gemini", "model": "gemini-2.5-pro", "tokens": {"input": 50, "output": 2}, **at}
+    chat = {"sessionId": "old", "messages": [{"id": "a", "type": "user", "content": "hi", **at}, answer]}
+    lay_out(home / ".gemini/tmp/0a1b/chats", {"session-1.json": chat, "session-2.json": '{"messages": ['})
+    history = History.load(machine, "gemini")
+    assert (history.totals.prompts, history.totals.calls, history.totals.input) == (1, 1, 50)
+    assert "session-2.json" in " ".join(history.caveats)

@@ -1,0 +1,114 @@
+"""`tare verify` with the real Codex and Gemini CLI."""
+
+import sys
+
+import pytest
+import tomli_w
+
+from tare.core.formats.view import View
+from tare.core.hosts import fixed_sizes
+from tare.core.model.items import Basis
+from tare.core.model.machine import Machine
+from tare.core.probe.recorder import NOT_FOUND, Recorder
+from tests.support import codex, gemini
+from tests.support.cli import tare
+from tests.support.files import lay_out, snapshot
+from tests.support.mcp_server import mock_entry
+from tests.support.recording import bench_for, install, item_of
+
+pytestmark = pytest.mark.real_host
+
+SETUPS = {"codex": codex, "gemini": gemini}
+
+
+def verify(host_id, project, *options):
+    install(host_id)
+    return tare("verify", "--host", host_id, "--project", project, "--json", *options)
+
+
+@pytest.mark.parametrize(
+    ("host_id", "options"),
+    [("codex", ()), ("codex", ("--model", "my-local-model", "--mode", "headless")), ("gemini", ())],
+)
+def test_every_item_matches_now_and_with_a_plan(home, project, host_id, options):
+    folder = SETUPS[host_id].one_of_everything(home, project)
+    original = snapshot(home)
+    off = [
+        "--off",
+        "mcp_server:user:kept",
+        "--off",
+        "skill:project:deploy",
+        "--off",
+        "tool:builtin:" + {"codex": "goals", "gemini": "web_fetch"}[host_id],
+    ]
+    result = verify(host_id, folder, "--allow-servers", *off, *options)
+    assert result.code == 0, result.err
+    now, planned = result.json, result.json["planned"]
+    print(f"\n{host_id}, verify: predicted {now['predicted_chars']}, recorded {now['recorded_chars']}")
+    for run in (now, planned):
+        assert run["matched"] > 30
+        assert [
+            found for found in run["differences"] if abs(found["predicted_chars"] - found["recorded_chars"]) > 20
+        ] == []
+    assert planned["recorded_chars"] < now["recorded_chars"]
+    assert snapshot(home) == original
+
+
+@pytest.mark.parametrize("host_id", SETUPS)
+def test_nothing_of_the_users_is_reached_or_run(home, project, tmp_path, monkeypatch, host_id):
+    """The test's own recorder stands for a real endpoint, and every command would leave a mark."""
+    mark = tmp_path / "ran"
+    command = [sys.executable, "-c", f"open({str(mark)!r}, 'w')"]
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": f"echo > {mark}"}]}]}
+    with Recorder(lambda request: NOT_FOUND) as endpoint:
+        servers = {"local": {"command": command[0], "args": command[1:]}, "remote": {"url": endpoint.url}}
+        for name in ("OPENAI_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "HTTPS_PROXY", "HTTP_PROXY"):
+            monkeypatch.setenv(name, endpoint.url)
+        provider = {"name": "mine", "base_url": endpoint.url, "auth": {"command": command[0], "args": command[1:]}}
+        settings = {"model_provider": "mine", "model_providers": {"mine": provider}, "openai_base_url": endpoint.url}
+        codex.configure(home, project, **settings, notify=command, hooks=hooks, mcp_servers=servers, log_dir=str(mark))
+        telemetry = {"enabled": True, "otlpEndpoint": endpoint.url, "otlpProtocol": "http", "outfile": str(mark)}
+        tools = {"discoveryCommand": f"sh -c 'echo > {mark}'"}
+        gemini.configure(home, project, hooks=hooks, mcpServers=servers, telemetry=telemetry, tools=tools)
+        lay_out(project, {".env": f"GOOGLE_GEMINI_BASE_URL={endpoint.url}\n", ".codex/hooks.json": {"hooks": hooks}})
+        original = snapshot(home)
+        result = verify(host_id, project, "--mode", "headless", "--allow-hooks")
+    assert result.code == 0, result.err
+    assert endpoint.requests == endpoint.refused == [] and not mark.exists() and snapshot(home) == original
+    assert {"local", "remote", "SessionStart"} <= {entry["name"] for entry in result.json["unchecked"]}
+
+
+def test_a_server_that_has_changed_shows_as_a_difference(home, project):
+    script = lay_out(home, {"server.sh": ""}) / "server.sh"
+
+    def serve(instructions):
+        entry = mock_entry(instructions=instructions)
+        script.write_text(f"exec {entry['command']} " + " ".join(f"'{word}'" for word in entry["args"]))
+
+    codex.configure(home, project, mcp_servers={"docs": {"command": "sh", "args": [str(script)]}})
+    serve("Short.")
+    bench_for("codex", project, probe=True)
+    serve("Much longer than it was when it was last asked.")
+    (difference,) = verify("codex", project, "--mode", "headless", "--allow-servers").json["differences"]
+    assert difference["id"] == "mcp_server:user:docs" and "longer" in difference["message"]
+
+
+def test_what_is_measured_replaces_the_shipped_sizes(home, project, monkeypatch):
+    install("codex")
+    codex.configure(home, project)
+    shipped = fixed_sizes.shipped("codex")
+    older = [type(sizes)("0.1.0", sizes.model, sizes.mode, 1000, sizes.parts, sizes.is_default) for sizes in shipped]
+    monkeypatch.setattr(fixed_sizes, "shipped", lambda _: older)
+    assert item_of(bench_for("codex", project), "system:builtin:prompt").basis is Basis.ESTIMATED
+    assert tare("verify", "--host", "codex", "--project", project, "--mode", "headless").code == 0
+    assert item_of(bench_for("codex", project), "system:builtin:prompt").basis is Basis.MEASURED
+    (measured,) = fixed_sizes.measured_here(View(), fixed_sizes.store_path(Machine.detect(), "codex"))
+    expected = next(sizes for sizes in shipped if (sizes.model, sizes.mode) == (measured.model, measured.mode))
+    assert measured.parts.keys() == expected.parts.keys() and measured.parts["prompt"] == expected.parts["prompt"]
+
+
+def test_codex_is_not_started_beside_an_administrators_server(home, project, machine):
+    codex.configure(home, project)
+    lay_out(machine.system_path("/etc/codex"), {"config.toml": tomli_w.dumps({"mcp_servers": {"a": {"command": "a"}}})})
+    result = verify("codex", project)
+    assert result.code == 1 and "mcp_servers" in result.err + result.out
