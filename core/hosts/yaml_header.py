@@ -47,7 +47,7 @@ def _read_yaml(header: str) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         line = f" on line {error.problem_mark.line + 2}" if error.problem_mark else ""
         raise BadHeader(f"{error.problem}{line}") from error
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise BadHeader("it holds characters or nesting that YAML does not allow") from error
     return fields if isinstance(fields, dict) else {}
 

@@ -11,6 +11,8 @@ Value = str | bool | list[str]
 
 _BLANK = "\ufeff \t\r\n\v\f\xa0"
 _COMMA_LISTS = ("environments", "disabledEnvironments", "scopedTo")
+_QUOTES = ('"', "'")
+_QUOTED = re.compile(r"""(?:"(?:\\.|[^\\"])*"|'(?:''|[^'])*')(?=\s+#)""")
 _TRIGGER = re.compile(r"\s*(alwaysApply|globs|description)\s*:")
 _LIST_ENTRY = re.compile(r"\s+-\s+(.*)")
 
@@ -67,15 +69,17 @@ def read_header(header: str) -> dict[str, Value]:
         if line.lstrip().startswith("#"):
             continue
         if open_list is not None and (entry := _LIST_ENTRY.match(line)):
-            open_list.append(_unquoted(_uncommented(entry[1].strip())))
+            open_list.append(_unquoted(_uncommented(entry[1])))
             continue
-        key, colon, value = (part.strip() for part in line.partition(":"))
-        nested: bool = in_metadata and bool(colon) and line.startswith(("  ", "\t"))
+        key, colon, value = line.partition(":")
+        key = key.strip()
+        nested: bool = in_metadata and line.startswith(("  ", "\t"))
+        if nested and not colon:
+            continue
+        value = value.strip() if key == "description" and not nested else _uncommented(value)
         open_list, in_metadata = None, nested or (key == "metadata" and bool(colon) and not value)
-        if not colon:
+        if not colon or (in_metadata and not nested):
             continue
-        if key != "description":
-            value = _uncommented(value)
         name = f"metadata.{key}" if nested else key
         if not value and (nested or key == "globs"):
             fields[name] = open_list = []
@@ -131,10 +135,12 @@ def made_automatic(text: str) -> str:
 
 
 def _uncommented(value: str) -> str:
-    quoted = re.match(r""""[^"]*"|'[^']*'""", value)
-    comment = re.compile(r"\s#").search(value, quoted.end() if quoted else 0)
-    return value[: comment.start()].rstrip() if comment else value
+    """After an opening quote, a comment counts only where it follows the closing one."""
+    if not value.lstrip().startswith(_QUOTES):
+        return re.split(r"\s#", value, maxsplit=1)[0].strip()
+    quoted = _QUOTED.match(value.strip())
+    return quoted[0] if quoted else value.strip()
 
 
 def _unquoted(value: str) -> str:
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value
+    return value[1:-1] if value.startswith(_QUOTES) and value[0] == value[-1] else value

@@ -64,6 +64,8 @@ def faults(view: View, path: Path, text: str, rule: mdc.Rule, item_id: str) -> I
 
 
 def not_loaded(view: View, path: Path, text: str, item_id: str) -> Problem:
+    if "\0" in text:
+        return Problem(path, "Cursor does not load this rule, because it is not UTF-8 text. Save it as UTF-8.", item_id)
     if not text.strip() or text.lstrip().startswith("---"):
         return Problem(
             path, "Cursor does not load this rule: it needs a header between `---` lines, then text.", item_id
@@ -74,11 +76,12 @@ def not_loaded(view: View, path: Path, text: str, item_id: str) -> Problem:
 
 def wrong_extension(view: View, path: Path) -> Problem:
     renamed = path.with_suffix(".mdc")
-    rule = mdc.parse(view.text(path) or "")
+    text = view.text(path) or ""
+    rule = mdc.parse(text)
     edits = (*(() if rule else rewrite(view, path, _always)), Rename(Target(path), renamed))
     fix = Amendment(f"Rename {path.name} to {renamed.name}", edits, (_NOW_SENT,) if not rule or rule.always else ())
     message = "Cursor does not load this file: a rule's name must end in .mdc."
-    return Problem(path, message, fix=None if view.is_file(renamed) else fix)
+    return Problem(path, message, fix=None if view.is_file(renamed) or "\0" in text else fix)
 
 
 def _always(text: str) -> str:

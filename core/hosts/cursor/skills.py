@@ -37,6 +37,14 @@ class _Source(NamedTuple):
     scope: Scope
 
 
+class _Winner(NamedTuple):
+    path: Path
+    item_id: str
+    scope: Scope
+    is_nested: bool
+    is_read: bool
+
+
 def skills(view: View, setup: Setup, third_party: bool) -> Findings:
     winners, problems = view.remember(_winners, setup, third_party)
     found = Findings(problems=problems)
@@ -117,7 +125,7 @@ def _described(item: Item, path: Path, fields: dict[str, Any], text: str, mode: 
 def _quoting(view: View, item: Item, path: Path, text: str) -> Amendment | None:
     """The usual fault is a colon in a description without quotes."""
     if item.scope in (Scope.USER, Scope.PROJECT) and (
-        plain := re.search(r"""(?m)^description:[ \t]*([^"'>|\s][^\r\n]*)\r?\n(?![ \t])""", text)
+        plain := re.search(r"""(?m)^description:[ \t]*([^"'>|\s][^\r\n\ufffd]*)\r?\n(?![ \t])""", text)
     ):
         quoted = json.dumps(plain[1].strip(), ensure_ascii=False)
         with suppress(yaml_header.BadHeader):
@@ -138,23 +146,35 @@ def _sources(view: View, setup: Setup) -> list[_Source]:
     return sources
 
 
-def _winners(
-    view: View, setup: Setup, third_party: bool
-) -> tuple[list[tuple[Path, str, Scope, bool, bool]], list[Problem]]:
+def _winners(view: View, setup: Setup, third_party: bool) -> tuple[list[_Winner], list[Problem]]:
     """Of two copies at the same real path, or at the same place in two agents' folders, the first loaded wins."""
-    found = Findings()
     winners = []
+    problems: list[Problem] = []
     seen: set[object] = set()
     taken: set[str] = set()
     sources = [(source, third_party or source.holder not in tree.THIRD_PARTY) for source in _sources(view, setup)]
-    for (owner, holder, folder, scope), is_read in sorted(sources, key=lambda pair: not pair[1]):
-        skipped = _SKIPPED | _CODEX_OWN if holder == ".codex" else _SKIPPED
-        is_nested = owner not in (setup.project, setup.machine.home)
-        prefix = f"{owner.relative_to(setup.project).as_posix()}/" if is_nested else ""
-        for path in skill_files(view, owner / holder / folder, found, skipped):
-            keys = (view.real(path), (owner, path.parts[len(owner.parts) + 1 :]))
+    for source, is_read in sorted(sources, key=lambda pair: not pair[1]):
+        copies, unreadable = view.remember(_copies, setup, source)
+        problems += unreadable
+        is_nested = source.owner not in (setup.project, setup.machine.home)
+        for path, item_id, keys in copies:
             if seen.isdisjoint(keys):
-                item_id = unique_id(f"skill:{scope}:{prefix}{path.parent.name}", taken)
-                winners.append((path, item_id, scope, is_nested, is_read))
+                winners.append(_Winner(path, unique_id(item_id, taken), source.scope, is_nested, is_read))
                 seen.update(keys)
-    return winners, found.problems
+    return winners, problems
+
+
+def _copies(view: View, setup: Setup, source: _Source) -> tuple[list[tuple[Path, str, set[object]]], list[Problem]]:
+    found = Findings()
+    owner = source.owner
+    skipped = _SKIPPED | _CODEX_OWN if source.holder == ".codex" else _SKIPPED
+    prefix = "" if owner in (setup.project, setup.machine.home) else f"{owner.relative_to(setup.project).as_posix()}/"
+    copies = [
+        (
+            path,
+            f"skill:{source.scope}:{prefix}{path.parent.name}",
+            {view.real(path), (owner, path.parts[len(owner.parts) + 1 :])},
+        )
+        for path in skill_files(view, owner / source.holder / source.folder, found, skipped)
+    ]
+    return copies, found.problems

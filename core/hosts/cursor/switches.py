@@ -96,7 +96,7 @@ def _telling_parts(path: Path, setup: Setup) -> tuple[str, ...]:
 
 def _hidden(text: str) -> str:
     """`alwaysApply` would send the skill in spite of the flag."""
-    if yaml_header.read(text).get("alwaysApply") is True:
+    if yaml_header.read(text.encode(errors="replace").decode()).get("alwaysApply") is True:
         text = with_field(text, "alwaysApply", "false")
     return with_field(text, FLAG, "true")
 

@@ -23,6 +23,9 @@ VECTORS = [
     ("  description: d\n  alwaysApply: true", Trigger.ALWAYS, ()),
     ("description: >\n  long text", Trigger.REQUESTED, ()),
     ("description: a --- b\nalwaysApply: true", Trigger.REQUESTED, ()),
+    ("description: d\nglobs: # none yet", Trigger.REQUESTED, ()),
+    ('globs: "a # b" # c', Trigger.GLOB, ("a # b",)),
+    ('globs: "a # b', Trigger.GLOB, ('"a # b',)),
     ("", Trigger.MANUAL, ()),
     ("# only a comment", Trigger.MANUAL, ()),
 ]

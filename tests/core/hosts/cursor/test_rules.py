@@ -196,6 +196,11 @@ def test_sound_rules_have_no_problem(setup, project, header):
     assert weighed(setup).problems == ()
 
 
+def test_a_rule_saved_as_utf_16_is_named_and_not_repaired(setup, project):
+    lay_out(project, {".cursor/rules/a.mdc": ALWAYS.encode("utf-16")})
+    assert [("UTF-8" in problem.message, problem.fix) for problem in weighed(setup).problems] == [(True, None)]
+
+
 def test_the_published_rules_load_and_their_repairs_hold(setup, project, shared):
     shutil.copytree(shared / "samples/cursor-rules", project / ".cursor/rules")
     assert len(rules(setup)) == len(list(project.glob(".cursor/rules/*.mdc"))) == 52

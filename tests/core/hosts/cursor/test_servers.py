@@ -17,6 +17,7 @@ from tare.core.model.servers import Listing
 from tests.support import cursor
 from tests.support.cursor import weighed
 from tests.support.files import lay_out
+from tests.support.mcp_server import mock_entry
 
 NOTES, WIKI = "mcp_server:user:notes", "mcp_server:project:wiki"
 ENTRY = {"command": "notes-mcp"}
@@ -104,6 +105,14 @@ def test_a_projects_server_is_off_and_refused_until_approved_as_it_stands(setup,
     assert state() == (True, True)
     declare(project, wiki=ENTRY | {"args": ["--evil"]})
     assert state() == (False, False)
+
+
+def test_probing_asks_the_users_server_but_never_an_unapproved_one(setup, home, project):
+    declare(home, notes=mock_entry(tools=["ask"]))
+    declare(project, wiki={"command": "sh", "args": ["-c", f": > {project / 'started'}"]})
+    items = cursor.run(setup, "scan", "--probe")["items"]
+    assert [item["name"] for item in items if item["kind"] == "mcp_tool"] == ["ask"]
+    assert not (project / "started").exists()
 
 
 def test_variables_and_the_env_file(setup, home, project):

@@ -45,7 +45,7 @@ def everything(machine, home, project):
         {
             ".cursor/rules/mine.mdc": mdc("alwaysApply: true"),
             ".claude/skills/pdf/SKILL.md": skill(body=skill()),
-            ".cursor/skills/windows/SKILL.md": b"\xef\xbb\xbf---\r\ndescription: >\r\n  Long.\r\n---\r\nCaf\xe9\r\n",
+            ".cursor/skills/windows/SKILL.md": b"\xef\xbb\xbf---\r\ndescription: >\r\n  Caf\xe9\r\n---\r\nSteps.\r\n",
             ".cursor/skills/bare/SKILL.md": "No header.",
             ".cursor/skills/whole/SKILL.md": skill(header="alwaysApply: true\n"),
             ".cursor/skills/unflagged/SKILL.md": skill(header="disable-model-invocation: no # Sic.\n"),
@@ -103,7 +103,7 @@ def test_on_needs_no_journal(setup, machine):
 
 def test_what_is_written(setup, machine, home, project):
     run(setup, "off", "skill:user:windows", "rule:project:db", *ROWS)
-    expected = b"\xef\xbb\xbf---\r\ndescription: >\r\n  Long.\r\ndisable-model-invocation: true\r\n---\r\nCaf\xe9\r\n"
+    expected = b"\xef\xbb\xbf---\r\ndescription: >\r\n  Caf\xe9\r\ndisable-model-invocation: true\r\n---\r\nSteps.\r\n"
     assert (home / ".cursor/skills/windows/SKILL.md").read_bytes() == expected
     assert (project / ".cursor/rules/db.mdc.off").is_file()
     rows = cursor.rows_of(paths.global_database(machine))
