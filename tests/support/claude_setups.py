@@ -11,7 +11,10 @@ from tare.core.hosts.claude_code.locations import slug
 from tests.support.files import git, lay_out
 from tests.support.mcp_server import mock_entry
 
-_WORDS = ["review", "deploy", "schema", "test", "lint", "build", "query", "render", "cache", "index", "release", "branch", "module", "parse", "format", "the", "a", "when", "use", "for", "and", "with", "every", "before", "after", "never", "always", "prefer", "small", "clear", "typed", "café", "数据", "検索", "naïve"]
+_WORDS = """
+review deploy schema test lint build query render cache index release branch module parse format the a when use for
+and with every before after never always prefer small clear typed café 数据 検索 naïve
+""".split()  # noqa: SIM905
 _ODD_NAMES = ["two words", "a[1]", "x (old)", "技能", "Mixed_Case", "{a,b}", "c++", "v1.2", "it's", "a[b]+(c)|$^!"]
 _TOOLS = ["", "", "tools: Read, Grep\n", "tools: [Read, Bash]\n", "disallowedTools: Bash\n", "tools:\n  - Edit\n"]
 
@@ -43,6 +46,7 @@ def plugin_files(config, plugins):
     for name, own in plugins.items():
         root = config / "plugins/cache/market" / name / "1.1"
         index[f"{name}@market"] = [{"scope": "user", "installPath": str(root), "version": "1.1"}]
+        files[market / name / "skills/stale/SKILL.md"] = "---\ndescription: The marketplace's copy.\n---\n"
         files[root / ".claude-plugin/plugin.json"] = {"name": name, "version": "1.1"}
         files |= {root / path: content for path, content in own.items()}
         files[root.with_name("1.0") / "skills/stale/SKILL.md"] = "---\ndescription: An old copy.\n---\n"

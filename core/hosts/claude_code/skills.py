@@ -17,16 +17,19 @@ from tare.core.model.items import Basis, Item, Kind, Scope, Trait
 STATES = {"off": State.OFF, "user-invocable-only": State.MANUAL}
 _DESCRIPTION_CHARS = 1536
 _HALF_LIFE_SECONDS = 7 * 86_400
+# Of the host's own, these lose their description to a full list as the user's do.
+_YIELDING = ("init", "review", "security-review")
 _NAME_ONLY = "Your `skillOverrides` lists it by name only."
 
 
 @dataclass
 class _Line:
-    """`room` is what it takes of the budget. `spare` is what it would give back as a bare name."""
+    """`room` is what it takes of the budget. `spare` is what it would give back as its `bare` name."""
 
     index: int
     room: int
     spare: int = 0
+    bare: str = ""
 
 
 def skill_items(survey: Survey, part: Part, plugins_on: set[str]) -> list[Item]:
@@ -71,16 +74,17 @@ class _List:
             alias = "" if skill.alias in self._names else skill.alias
             if active:
                 self._names.add(alias)
-            text, cut, room = _line(name, alias, skill.description, self._limit)
+            bare = f"- {name} ({alias})" if alias and override != "name-only" else f"- {name}"
+            text, cut, room = _line(bare, skill.description, self._limit)
             if override == "name-only":
-                item, room = replace(item, text=f"- {name}\n", notes=(_NAME_ONLY,)), _width(name) + 2
+                item, room = replace(item, text=f"{bare}\n", notes=(_NAME_ONLY,)), _width(bare)
             elif cut:
                 note = f"Claude Code cuts its description at {self._limit:,} characters."
                 item = replace(item, text=text, traits=item.traits | Trait.OVERLONG, notes=(note,))
             else:
                 item = replace(item, text=text)
             if active and item.state is State.ON:
-                self.lines.append(_Line(len(self.items), room + 1, room - _width(name) - 2))
+                self.lines.append(_Line(len(self.items), room + 1, room - _width(bare), bare))
         self.items.append(item)
 
     def add_bundled(self, name: str) -> None:
@@ -105,11 +109,12 @@ class _List:
         elif override == "name-only":
             item = replace(item, text=f"- {name}\n", chars=None, tokens=None, basis=Basis.COUNTED, notes=(_NAME_ONLY,))
         if item.state is State.ON and item.text != "":
-            self.lines.append(_Line(len(self.items), len(item.text) if item.text else size.chars))
+            room, bare = len(item.text) if item.text else size.chars, f"- {name}"
+            self.lines.append(_Line(len(self.items), room, (room - len(bare) - 1) * (name in _YIELDING), bare))
         self.items.append(item)
 
     def fit(self) -> None:
-        """Bundled skills keep their text. What room is left goes to the most used of the others, then down the list."""
+        """Bundled skills keep their text. The room left goes to the most used of the others, then down the list."""
         budget = self._budget()
         if sum(line.room for line in self.lines) - 1 <= budget:
             return
@@ -122,7 +127,8 @@ class _List:
             elif line.spare:
                 item = self.items[line.index]
                 traits = item.traits | Trait.CROWDED_OUT
-                self.items[line.index] = replace(item, text=f"- {item.name}\n", traits=traits, notes=(note,))
+                cut = replace(item, text=f"{line.bare}\n", chars=None, tokens=None, basis=Basis.COUNTED)
+                self.items[line.index] = replace(cut, traits=traits, notes=(note,))
 
     def _budget(self) -> int:
         chosen = self._survey.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").strip()
@@ -132,11 +138,11 @@ class _List:
 
 
 @lru_cache(8192)
-def _line(name: str, alias: str, description: str, limit: int) -> tuple[str, bool, int]:
+def _line(bare: str, description: str, limit: int) -> tuple[str, bool, int]:
     """The line with its line break, whether it was cut, and its width."""
     if cut := js_length(description) > limit:
         description = js_cut(description, limit - 1) + "…"
-    line = f"- {name} ({alias}): {description}" if alias else f"- {name}: {description}"
+    line = f"{bare}: {description}"
     return f"{line}\n", cut, _width(line)
 
 

@@ -118,7 +118,12 @@ def test_pipes_and_link_loops_are_problems_and_the_rest_loads(user):
     assert baseline.by_id["skill:user:pdf"].state is State.ON
 
 
-_KEYS = ["pdf", "p@market", "skillOverrides", "skillUsage", "usageCount", "lastUsedAt", "enabledPlugins", "permissions", "deny", "hooks", "SessionStart", "matcher", "command", "args", "env", "url", "type", "headers", "mcpServers", "deniedMcpServers", "allowedMcpServers", "serverName", "serverUrl", "projects", "disabledMcpServers", "claudeMdExcludes", "outputStyle", "autoMemoryDirectory", "model", "name", "skills", "agents", "plugins", "installPath", "source", "autoCompactWindow"]
+_KEYS = """
+pdf p@market skillOverrides skillUsage usageCount lastUsedAt enabledPlugins permissions deny hooks SessionStart
+matcher command args env url type headers mcpServers deniedMcpServers allowedMcpServers serverName serverUrl
+projects disabledMcpServers claudeMdExcludes outputStyle autoMemoryDirectory model name skills agents plugins
+installPath source autoCompactWindow
+""".split()  # noqa: SIM905
 _VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.sampled_from(["", "off", "\0", "{a", "~/x", "../..", "http", "é["]),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(_KEYS), inner, max_size=4),

@@ -50,7 +50,9 @@ def test_a_full_list_favours_the_used_and_hands_freed_room_on(user):
     user.write({f"~/.claude/skills/s{n:02}/SKILL.md": skill("word " * 200) for n in range(40)})
     user.write({"~/.claude.json": {"skillUsage": {"s39": {"usageCount": 1, "lastUsedAt": time.time() * 1000}}}})
     plan = user.plan("skill:user:s00")
-    before, after = ([i.name for i in b.items if Trait.CROWDED_OUT in i.traits] for b in (plan.before, plan.after))
+    before, after = (
+        [i.name for i in b.items if Trait.CROWDED_OUT in i.traits and not i.fixed] for b in (plan.before, plan.after)
+    )
     assert before[-1] == "s38"
     assert after == before[1:]
     assert plan.before.total_chars - plan.after.total_chars == len("- s00\n")
