@@ -13,14 +13,14 @@ from typing import cast
 
 from tare.core.costs.prices import price_of
 from tare.core.history.index import FileState, Index
-from tare.core.history.worker import Part, ThreadRows, read_parts, tail_of
+from tare.core.history.worker import Part, ThreadRows, read_parts, start_worker, tail_of
 from tare.core.hosts.transcript import Reader, Source
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine
 from tare.core.model.progress import Progress
 
 PART_BYTES = 8 * 2**20
-BYTES_A_WORKER = 32 * 2**20  # Less than this is read sooner than a process starts.
+_BATCHES_A_WORKER = 4  # Fewer are read sooner than a process starts.
 _MOST_WORKERS = 8  # More than this wait for the one writer, and only take up memory.
 _BATCHES_AHEAD = 12
 _SAVE_EVERY_BYTES = 96 * 2**20
@@ -59,7 +59,7 @@ class Backlog:
         threads: list[ThreadRows] = []
         states: dict[bytes, FileState] = {}
         try:
-            with closing(self._parts(total)) as parts:
+            with closing(self._parts(progress)) as parts:
                 for file, source, part in parts:
                     if part.failure:
                         self.failures[file.path] = part.failure
@@ -119,14 +119,15 @@ class Backlog:
         if batch:
             yield batch
 
-    def _parts(self, total: int) -> Generator[tuple[_File, Source, Part], None, None]:
+    def _parts(self, progress: Progress) -> Generator[tuple[_File, Source, Part], None, None]:
         name = cast(ModuleType, self._reader).__name__
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        workers = min(cores, _MOST_WORKERS, total // BYTES_A_WORKER)
+        batches = list(self._batches())
+        workers = min(cores, _MOST_WORKERS, len(batches) // _BATCHES_A_WORKER)
         if workers > 1:
-            results = _in_workers(name, self._batches(), workers)
+            results = _in_workers(name, batches, workers)
         else:
-            results = ((batch, read_parts(name, [source for _, source in batch])) for batch in self._batches())
+            results = ((batch, read_parts(name, [source for _, source in batch], progress)) for batch in batches)
         with closing(results):
             for batch, parts in results:
                 for (file, source), part in zip(batch, parts, strict=True):
@@ -141,13 +142,13 @@ def _advanced(file: _File, source: Source, part: Part) -> FileState:
     return FileState(stamp, written, end, tail, old.skipped + part.skipped, torn)
 
 
-def _in_workers(name: str, batches: Iterator[_Batch], workers: int) -> Generator[tuple[_Batch, list[Part]], None, None]:
+def _in_workers(name: str, batches: list[_Batch], workers: int) -> Generator[tuple[_Batch, list[Part]], None, None]:
     """In order, and only a few batches ahead, which keeps memory flat and a cancel quick."""
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
     from multiprocessing import get_context
 
     # A fork would copy the locks that Qt's threads hold.
-    pool = ProcessPoolExecutor(workers, mp_context=get_context("spawn"))
+    pool = ProcessPoolExecutor(workers, mp_context=get_context("spawn"), initializer=start_worker)
     waiting: deque[tuple[_Batch, Future[list[Part]]]] = deque()
     try:
         for batch in batches:

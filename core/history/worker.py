@@ -1,5 +1,8 @@
 """Turns parts of transcripts into rows for the index. Worker processes import this, so it imports little."""
 
+import os
+import signal
+import threading
 import zlib
 from hashlib import blake2b
 from importlib import import_module
@@ -9,6 +12,7 @@ from typing import NamedTuple
 from tare.core.hosts.transcript import Reader, Source
 from tare.core.model.activity import Thread
 from tare.core.model.errors import Unreadable
+from tare.core.model.progress import Progress
 
 Row = tuple[object, ...]
 
@@ -37,9 +41,22 @@ class Part(NamedTuple):
     failure: str | None = None
 
 
-def read_parts(reader_name: str, sources: list[Source]) -> list[Part]:
+def start_worker() -> None:
+    """A worker leaves Ctrl+C to Tare, and does not outlive it."""
+    from multiprocessing import parent_process
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def read_parts(reader_name: str, sources: list[Source], progress: Progress | None = None) -> list[Part]:
     reader: Reader = import_module(reader_name)
-    return [_read(reader, source) for source in sources]
+    return [_read(reader, source, progress or Progress()) for source in sources]
 
 
 def tail_of(path: Path, end: int) -> int:
@@ -49,9 +66,12 @@ def tail_of(path: Path, end: int) -> int:
         return zlib.crc32(file.read(min(end, _TAIL_BYTES)))
 
 
-def _read(reader: Reader, source: Source) -> Part:
+def _read(reader: Reader, source: Source, progress: Progress) -> Part:
+    threads: list[ThreadRows] = []
     try:
-        threads = [rows for thread in reader.read(source) if (rows := _rows(thread, source))]
+        for thread in reader.read(source):
+            progress.check()
+            threads += filter(None, [_rows(thread, source)])
         return Part(threads, source.end, tail_of(source.path, source.end), source.skipped, source.torn)
     except Unreadable as error:
         return Part([], failure=error.reason)
@@ -84,7 +104,13 @@ def _rows(thread: Thread, source: Source) -> ThreadRows | None:
     if not (calls or prompts or uses or compactions):
         return None
     name = (_printable(thread.conversation), _printable(thread.agent), str(thread.origin))
-    return ThreadRows((*name, thread.project, *(first or (None, None))), calls, prompts, uses, compactions)
+    return ThreadRows(
+        (*name, thread.project and _printable(thread.project), *(first or (None, None))),
+        calls,
+        prompts,
+        uses,
+        compactions,
+    )
 
 
 def _sane(figure: float | None) -> float | None:

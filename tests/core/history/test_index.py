@@ -78,6 +78,7 @@ def test_a_rewritten_file_is_read_from_the_top(machine, home, session, calls):
 @pytest.mark.parametrize("part_bytes", [97, 1_000, 4_096])
 def test_any_split_of_a_file_gives_the_same(machine, session, monkeypatch, part_bytes):
     monkeypatch.setattr(reading, "PART_BYTES", part_bytes)
+    monkeypatch.setattr(reading, "_MOST_WORKERS", 1)
     session.grow([1_000] * 20).save()
     history = load(machine)
     assert (history.totals.calls, history.totals.cache_write, history.skipped_rows) == (21, 40_000, 0)
@@ -158,7 +159,6 @@ def test_workers_reach_the_true_totals_of_a_generated_history(shared, home, monk
     generate = [sys.executable, shared / "tools" / "make_history.py", home / ".claude", "--mb", "12", "--files", "60"]
     subprocess.run(generate, check=True, capture_output=True)
     monkeypatch.setattr(reading, "PART_BYTES", 2**19)
-    monkeypatch.setattr(reading, "BYTES_A_WORKER", 2**20)
     truth, history = json.loads((home / ".claude" / "truth.json").read_text()), load(Machine.detect())
 
     def named(totals):
