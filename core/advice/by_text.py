@@ -17,6 +17,7 @@ LOUD_HOOK_TOKENS = 300
 _PHRASE_WORDS = 4
 _LISTED_KINDS = (Kind.SKILL, Kind.COMMAND, Kind.AGENT)
 _NAMED = 12
+_TELLING_CHARS = 200  # Shorter bodies can be alike by chance.
 
 
 def repeated_rules(situation: Situation) -> Iterator[Idea]:
@@ -55,10 +56,15 @@ def repeated_rules(situation: Situation) -> Iterator[Idea]:
 
 
 def repeated_skills(situation: Situation) -> Iterator[Idea]:
-    twins: dict[str, list[Item]] = defaultdict(list)
+    twins: dict[tuple[Kind, str], list[Item]] = defaultdict(list)
     for item in situation.baseline.items:
-        if item.kind in _LISTED_KINDS and item.tokens and item.on_demand_text and item.on_demand_text.strip():
-            twins[item.on_demand_text].append(item)
+        if (
+            item.kind in _LISTED_KINDS
+            and item.tokens
+            and item.on_demand_text
+            and len(item.on_demand_text) > _TELLING_CHARS
+        ):
+            twins[item.kind, item.on_demand_text].append(item)
     removable = {item.id for item in situation.removable}
     for items in twins.values():
         kept, *others = sorted(items, key=lambda item: (item.id in removable, -situation.findings[item.id].uses))

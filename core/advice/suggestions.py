@@ -17,7 +17,7 @@ from tare.core.model.items import Item
 from tare.core.model.progress import Progress
 from tare.core.workbench import Workbench
 
-_LITTLE_HISTORY = f"Nothing is called unused until Tare has read all of a history of {ENOUGH_PROMPTS} prompts over {ENOUGH_DAYS} days."
+_LITTLE_HISTORY = f"Nothing is called unused until history has {ENOUGH_PROMPTS} prompts over {ENOUGH_DAYS} days."
 _SOURCES = (
     by_history.unused,
     by_history.one_project,

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 MASK = "••••••"
@@ -37,8 +38,19 @@ def mask(text: str) -> str:
 
 def without_home(text: str, home: Path) -> str:
     """The home folder, which usually names the user, as `~`."""
-    spellings = "|".join(map(re.escape, {str(home), home.as_posix()}))
-    return re.sub(rf"(?<![\w.-])(?:{spellings})(?![\w-]|\.\w)", "~", text) if home != home.parent else text
+    return _home_pattern(home).sub("~", text)
+
+
+@cache
+def _home_pattern(home: Path) -> re.Pattern[str]:
+    paths = {spelling for one in (home, home.resolve()) if one.name for spelling in (str(one), one.as_posix())}
+    # Hosts name a project's folder after its path, with dashes: that spells out the home folder too.
+    slugs = {re.sub(r"[^A-Za-z0-9]", "-", path) for path in paths}
+    forms = [
+        *(rf"(?<![\w.-]){re.escape(path)}(?![\w-]|\.\w)" for path in sorted(paths, key=len, reverse=True)),
+        *(rf"(?<=projects[/\\])-?{slug.lstrip('-')}(?![A-Za-z0-9])" for slug in sorted(slugs, key=len, reverse=True)),
+    ]
+    return re.compile("|".join(forms) or "(?!)")
 
 
 def mask_config(text: str, data: object) -> str:

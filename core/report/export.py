@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tare.core.formats.files import write_atomic
-from tare.core.formats.secrets import mask
+from tare.core.formats.secrets import mask, without_home
 from tare.core.model.errors import TareError
 from tare.core.report import plain
 from tare.core.report.document import Document
@@ -52,15 +52,7 @@ def _renderer(suffix: str) -> Callable[[Document], bytes]:
 
 
 def _cleaner(home: Path) -> Callable[[str], str]:
-    paths = {spelling for one in (home, home.resolve()) if one.name for spelling in (str(one), one.as_posix())}
-    # Hosts name a project's folder after its path, with dashes: that spells out the home folder too.
-    slugs = {re.sub(r"[^A-Za-z0-9]", "-", path) for path in paths}
-    forms = [
-        *(rf"(?<![\w.-]){re.escape(path)}(?![\w-]|\.\w)" for path in sorted(paths, key=len, reverse=True)),
-        *(rf"(?<=projects[/\\])-?{slug.lstrip('-')}(?![A-Za-z0-9])" for slug in sorted(slugs, key=len, reverse=True)),
-    ]
-    at_home = re.compile("|".join(forms) or "(?!)")
-    return lambda text: _UNPRINTABLE.sub(_escaped, mask(at_home.sub("~", text)))
+    return lambda text: _UNPRINTABLE.sub(_escaped, mask(without_home(text, home)))
 
 
 def _escaped(found: re.Match[str]) -> str:

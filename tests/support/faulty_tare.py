@@ -7,6 +7,7 @@ import errno
 import os
 import signal
 import sys
+from pathlib import Path
 
 from tare.core.cli import app
 
@@ -20,8 +21,8 @@ def is_write(event, details):
     if event == "open":
         return str(details[0]).endswith(".tare-tmp") and "cache" not in str(details[0])
     if event == "os.remove":
-        return os.path.exists(details[0])
-    return event in ("os.rename", "os.mkdir") and "cache" not in str(details[0]) and not os.path.isdir(details[0])
+        return Path(details[0]).exists()
+    return event in ("os.rename", "os.mkdir") and "cache" not in str(details[0]) and not Path(details[0]).is_dir()
 
 
 def interfere(event, details):

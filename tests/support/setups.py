@@ -3,7 +3,7 @@
 from tare.core.hosts.registry import get_host
 from tare.core.workbench import Workbench
 from tests.support import cursor
-from tests.support.files import lay_out
+from tests.support.files import lay_out, snapshot
 
 PDF, NOTES, REVIEWER = "skill:user:pdf", "mcp_server:user:notes", "agent:user:reviewer"
 CURSOR_RULE = "rule:project:style"
@@ -37,3 +37,9 @@ def opened(setup, host_id="claude-code"):
     bench = Workbench(get_host(host_id), setup)
     bench.refresh()
     return bench
+
+
+def state_of(home):
+    """A snapshot in which the databases count by their rows, as SQLite's bytes never come back the same."""
+    files = {name: content for name, content in snapshot(home).items() if "state.vscdb" not in name}
+    return files, [cursor.rows_of(database) for database in sorted(home.rglob("state.vscdb"))]

@@ -75,9 +75,7 @@ def _print(advice: "Advice") -> None:
     for suggestion in advice.suggestions:
         say(f"{suggestion.title}  [{suggestion.handling}]")
         if suggestion.tokens_saved or suggestion.weekly_tokens_saved:
-            say(
-                f"  Saves {count(suggestion.tokens_saved)} a request here, {compact(suggestion.weekly_tokens_saved)} a week."
-            )
+            say(f"  Saves {count(suggestion.tokens_saved)} here, {compact(suggestion.weekly_tokens_saved)} a week.")
         say(f"  {suggestion.evidence} {suggestion.held_back or ''}".rstrip())
         if suggestion.intents:
             say(f"  You give up: {suggestion.gives_up}")

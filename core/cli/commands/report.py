@@ -77,20 +77,15 @@ def _work(
 ) -> tuple[Workload, CacheMix, list[str]]:
     """The options first, then the preferences, then history. Two options spare reading it."""
     from tare.core.history.history import History
+    from tare.core.history.pace import Pace, habits_for
 
     if prompts is not None and turns is not None:
         return Workload(prompts, turns), ASSUMED_MIX, []
-    history = History.load(setup.machine, host_id)
-    habits = history.habits(setup.project, setup.mode) or history.habits(None, setup.mode)
-    if bench.preferences.workload:
-        usual, origin = bench.preferences.workload, "From your preferences."
-    elif habits:
-        usual, origin = habits.workload, habits.sentence
-    else:
-        usual, origin = Workload(), "Assumed, as there is no history to go by."
+    pace = Pace(habits_for(History.load(setup.machine, host_id), setup), bench.preferences.workload)
+    usual, origin = pace.workload, pace.source
     taken = "Prompts and turns" if prompts is turns is None else "Prompts" if prompts is None else "Turns"
     workload = Workload(usual.prompts if prompts is None else prompts, usual.turns if turns is None else turns)
-    return workload, habits.mix if habits else ASSUMED_MIX, [f"{taken}: {origin[0].lower()}{origin[1:]}"]
+    return workload, pace.mix, [f"{taken}: {origin[0].lower()}{origin[1:]}"]
 
 
 def register(app: typer.Typer) -> None:

@@ -128,7 +128,9 @@ class MoveDialog(Dialog):
         self._move, saved = move, move.plan.tokens_saved
         net = f"Saves {numbers.count(saved)}" if saved > 0 else f"Adds {numbers.count(abs(saved))}"
         cost = f"It costs {numbers.count(move.loaded_tokens)} once it is loaded."
-        self._outcome.set(f"{net} tokens a request, net. {cost}", "good" if saved > 0 else "warning")
+        cautions = move.amendment.cautions
+        tone = "good" if saved > 0 and not cautions else "warning"
+        self._outcome.set(" ".join((f"{net} tokens a request, net.", cost, *cautions)), tone)
         self._review.setEnabled(True)
 
     def _take(self) -> None:

@@ -97,8 +97,8 @@ class AdvicePage(Page):
             self._saving.set(f"{numbers.percent(projection.change, signed=True)} with the safe ones", "good")
             self._summary.setText(
                 f"{numbers.plural(len(advice.safe), 'safe suggestion')} together: "
-                f"{numbers.count(projection.before_tokens)} → {numbers.count(projection.after_tokens)} tokens a request, "
-                f"{numbers.compact(projection.week.tokens)} saved a week. One review, one undo."
+                f"{numbers.count(plan.before.total_tokens)} → {numbers.count(plan.after.total_tokens)} "
+                f"tokens a request, {numbers.compact(projection.week.tokens)} saved a week."
             )
         else:
             self._saving.set(numbers.plural(len(advice.suggestions), "suggestion"))

@@ -11,17 +11,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import cursor
 from tests.support.cli import tare
-from tests.support.files import snapshot
-from tests.support.setups import CURSOR_RULE, NOTES, PDF, claude_setup, cursor_setup
+from tests.support.setups import CURSOR_RULE, NOTES, PDF, claude_setup, cursor_setup, state_of
 
 FAULTY = Path(__file__).parents[2] / "support" / "faulty_tare.py"
-
-
-def state(home):
-    files = {name: content for name, content in snapshot(home).items() if "state.vscdb" not in name}
-    return files, [cursor.rows_of(database) for database in sorted(home.rglob("state.vscdb"))]
 
 
 def run_faulty(fault, step, *arguments):
@@ -44,9 +37,9 @@ def change(request, machine, project):
 @pytest.mark.parametrize("fault", ["kill", "full", "denied"])
 def test_a_fault_at_any_step_leaves_all_or_nothing(home, change, fault):
     command, where = change
-    before = state(home)
+    before = state_of(home)
     assert tare(*command).code == 0
-    after = state(home)
+    after = state_of(home)
     assert tare(*command, "--json").json["files"] == []
     assert tare("undo").code == 0
     outcomes = set()
@@ -57,29 +50,29 @@ def test_a_fault_at_any_step_leaves_all_or_nothing(home, change, fault):
             break
         assert "Traceback" not in run.stderr
         said = tare("scan", *where).err if run.returncode == -signal.SIGKILL else run.stderr
-        applied = state(home) == after
-        assert applied or state(home) == before, f"half a change after step {step}"
+        applied = state_of(home) == after
+        assert applied or state_of(home) == before, f"half a change after step {step}"
         outcomes |= {word for word in ("rolled back", "now finished", "Nothing was changed") if word in said}
         assert ("now finished" not in said) or applied
         assert not applied or ("rolled back" not in said and "Nothing was changed" not in said)
         if applied:
-            assert tare("undo").code == 0 and state(home) == before
+            assert tare("undo").code == 0 and state_of(home) == before
 
     assert outcomes == ({"rolled back", "now finished"} if fault == "kill" else {"Nothing was changed"})
 
 
 def test_a_kill_at_any_step_of_an_undo_leaves_all_or_nothing(home, change):
     command, where = change
-    before = state(home)
+    before = state_of(home)
     for step in itertools.count():
         assert tare(*command).code == 0
-        after = state(home)
+        after = state_of(home)
         run = run_faulty("kill", step, "undo")
         tare("scan", *where)
-        assert state(home) in (before, after), f"half an undo after step {step}"
+        assert state_of(home) in (before, after), f"half an undo after step {step}"
         if run.returncode == 77:
             break
-    assert step > 3 and state(home) == before, run.stderr
+    assert step > 3 and state_of(home) == before, run.stderr
 
 
 def test_an_edit_made_after_a_crash_survives_the_roll_back(home, project):
@@ -94,12 +87,12 @@ def test_an_edit_made_after_a_crash_survives_the_roll_back(home, project):
 
 def test_a_locked_database_is_named_and_nothing_is_changed(machine, project):
     databases = cursor_setup(machine, project)
-    before = state(machine.home)
+    before = state_of(machine.home)
     with closing(sqlite3.connect(databases[0])) as holder:
         holder.execute("BEGIN IMMEDIATE")
         result = tare("off", CURSOR_RULE, NOTES, "--host", "cursor", "--project", project)
     assert result.code == 1 and "locked" in result.err
-    assert state(machine.home) == before
+    assert state_of(machine.home) == before
 
 
 def test_tares_that_run_at_once_keep_each_others_changes(home, project):

@@ -1,0 +1,70 @@
+"""A warm `tare scan` at 300 and 3,000 items, beside the real Claude Code building its first request on the same setup.
+
+python -m tests.benchmarks.scan [--runs 9]
+"""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from tare.core.model.machine import Machine, Setup
+from tare.core.probe.messages import Script, is_turn
+from tare.core.probe.recorder import Recorder
+from tests.support import claude
+from tests.support.large import large_setup
+
+TARE = Path(sys.executable).with_name("tare")
+
+
+def scan_seconds(setup):
+    start = time.perf_counter()
+    subprocess.run([TARE, "scan", "--json"], cwd=setup.project, env=setup.machine.env, check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def request_seconds(setup):
+    """From the program's start until the recorder has its request. It starts no MCP server, as a scan does not."""
+    launch = claude.launch(setup.machine.home, setup.project, flags=["--no-session-persistence", "--strict-mcp-config"])
+    arrivals, script = [], Script()
+
+    def answer(request):
+        if is_turn(request):
+            arrivals.append(time.perf_counter())
+        return script(request)
+
+    with Recorder(answer) as recorder:
+        command, env = launch.command(), launch.environment(recorder)
+        start = time.perf_counter()
+        subprocess.run(command, cwd=setup.project, env=env, check=True, input=b"", capture_output=True)
+    return arrivals[0] - start
+
+
+def measure(items, runs):
+    with tempfile.TemporaryDirectory() as folder:
+        home = Path(folder).resolve() / "home"
+        env = {"HOME": str(home), "TARE_SYSTEM_ROOT": f"{folder}/system", "LANG": "C.UTF-8"}
+        setup = Setup(Machine(home, env), home / "shop")
+        large_setup(setup, items)
+        cold = scan_seconds(setup)
+        request_seconds(setup)
+        samples = [(scan_seconds(setup), request_seconds(setup)) for _ in range(runs)]
+    return cold, *map(statistics.median, zip(*samples, strict=True))
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--runs", type=int, default=9)
+    runs, warm = parser.parse_args().runs, {}
+    for items in (300, 3000):
+        cold, warm[items], peer = measure(items, runs)
+        print(f"{items:,} items: cold {cold:.2f} s, warm {warm[items]:.3f} s, Claude Code {peer:.3f} s", end="")
+        print(f": {warm[items] / peer:.2f}× (target 0.5×)")
+    print(f"Ten times the items take {warm[3000] / warm[300]:.1f}× as long (target 10×)")
+
+
+if __name__ == "__main__":
+    main()
