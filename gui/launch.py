@@ -1,5 +1,6 @@
 """Starts Qt and opens the window."""
 
+import gc
 import os
 import signal
 import sys
@@ -10,6 +11,8 @@ from tare.core.model.machine import Machine, Mode
 
 # A worker thread that computes hands the interpreter to the GUI thread this soon. A repaint asks for it many times.
 _SWITCH_SECONDS = 0.0002
+# A full collection stops every thread for a tenth of a second, and by default start-up alone sets off several.
+_COLLECT_AFTER = (10_000, 3, 150)
 
 
 class Request(NamedTuple):
@@ -42,6 +45,8 @@ def launch(request: Request) -> int:
 
 
 def start_qt() -> Any:
+    gc.set_threshold(*_COLLECT_AFTER)
+
     from PySide6.QtCore import QLibraryInfo, QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 

@@ -50,7 +50,7 @@ def fill_menus(window: "MainWindow", workspace: "Workspace") -> None:
         for action, when in conditions:
             action.setEnabled(bool(when()))
 
-    file, edit, view, tools, help_menu = window.menus.values()
+    file, edit, view, tools, help_menu = map(window.menuBar().addMenu, ("&File", "&Edit", "&View", "&Tools", "&Help"))
     add(file, "&Open project…", workspace.pickers.browse, _Key.Open, lambda: session.host and session.host.has_projects)
     add(file, "Try the &demo", workspace.open_demo, when=lambda: not workspace.in_demo)
     file.addSeparator()
@@ -66,7 +66,7 @@ def fill_menus(window: "MainWindow", workspace: "Workspace") -> None:
     edit.addSeparator()
     add(edit, "&Find an item", partial(workspace.show_page, "baseline", SEARCH), _Key.Find, scanned)
 
-    for number, name in enumerate(window.sidebar.buttons, 1):
+    for number, name in enumerate(workspace.sidebar.buttons, 1):
         add(view, name.title(), partial(workspace.show_page, name), f"Ctrl+{number}")
     view.addSeparator()
     add(view, "&Refresh", workspace.look_again, _Key.Refresh)
@@ -85,4 +85,5 @@ def fill_menus(window: "MainWindow", workspace: "Workspace") -> None:
 
     session.opened.connect(update)
     session.planned.connect(update)
+    session.offered.connect(update)
     update()

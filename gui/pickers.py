@@ -80,6 +80,7 @@ class Pickers(QWidget):
         self.setLayout(row(self.host, self.project, self.model, self.mode))
         session.opened.connect(self._show)
         session.scanned.connect(self._show)
+        session.offered.connect(self._show)
         self._show()
 
     def browse(self) -> None:

@@ -51,6 +51,8 @@ class Session(QObject):
     """`plan` is new. It follows every `scanned` too."""
     projected = Signal()
     """`outlook` is new."""
+    offered = Signal()
+    """`choices` or `arrivals` is new."""
     noticed = Signal(str, str)
     """A sentence for the user, and its tone."""
     page_wanted = Signal(str, str)
@@ -63,10 +65,11 @@ class Session(QObject):
         super().__init__(parent)
         self.setup = setup
         self.bench: Workbench | None = None
-        self.choices = opening.Choices()
         self.history = HistoryFeed(self)
         self._forget()
         self._worker = ThreadPoolExecutor(1, "workbench")
+        self.backlog = ThreadPoolExecutor(1, "backlog")
+        """For what may come a moment later. Threads share one interpreter, so in turn is sooner than side by side."""
         self._looking: Job | None = None
         self._rescan: Job | None = None
         self._follower = Follower(self, _RESCAN_MS)
@@ -97,12 +100,12 @@ class Session(QObject):
         self.history.open((setup.machine, host.id) if host else None)
         self.opened.emit()
 
-        def first_scan(bench: Workbench) -> tuple[list[str], Arrivals, opening.Choices]:
+        def first_scan(bench: Workbench) -> tuple[list[str], Arrivals]:
             notices = bench.settle()
             bench.refresh()
             bench.add(kept)
             opening.remember(bench.host, bench.setup)
-            return notices, take_arrivals(bench.baseline, bench.setup), opening.choices(bench.host, bench.setup)
+            return notices, take_arrivals(bench.baseline, bench.setup)
 
         self.change(first_scan, self._first_scanned, self._scan_failed)
 
@@ -166,8 +169,13 @@ class Session(QObject):
 
         def work(progress: Progress) -> _Outcome:
             result = act(bench)
+            for baseline in (bench.baseline, bench.plan.after):
+                _ = baseline.tokens_by_layer, baseline.configured_tokens  # Summed here, and not on the GUI thread.
             return _Outcome(
-                result, bench.plan, outline(bench.baseline, bench.plan.after, bench.host.title), bench.pinned
+                result,
+                bench.plan,
+                outline(bench.baseline, bench.plan.after, bench.host.title, self.outline),
+                bench.pinned,
             )
 
         def take(outcome: _Outcome) -> None:
@@ -186,6 +194,7 @@ class Session(QObject):
         self.bench = None
         self._waiting.stop()
         self._worker.shutdown()
+        self.backlog.shutdown()
         self._follower.stop()
         self.history.stop()
 
@@ -194,6 +203,7 @@ class Session(QObject):
         self.outline = Outline()
         self.outlook = Outlook()
         self.arrivals = Arrivals()
+        self.choices = opening.Choices()
         self.pinned: frozenset[str] = frozenset()
         self.error = ""
 
@@ -203,11 +213,13 @@ class Session(QObject):
         if previous is None:
             typed = bench.preferences
             self.outlook = Outlook(typed_workload=typed.workload, typed_price=typed.prices.get(self.plan.before.model))
-        if previous is None or previous.base is not self.plan.base:
+        is_new = previous is None or previous.base is not self.plan.base
+        if is_new:
             self.scanned.emit()
-            self._look_ahead()
-            Job(self, lambda _: self._follow(bench), self._wait_if, self._warn)
         self.planned.emit()
+        if is_new:
+            Job(self, lambda _: self._follow(bench), self._wait_if, self._warn, self.backlog)
+            self._look_ahead()
 
     def _follow(self, bench: Workbench) -> bool:
         view, journal = bench.view, bench.journal
@@ -221,28 +233,36 @@ class Session(QObject):
         else:
             self.refresh()
 
-    def _first_scanned(self, found: tuple[list[str], Arrivals, opening.Choices]) -> None:
-        notices, self.arrivals, self.choices = found
-        self.scanned.emit()
-        self.planned.emit()
-        self.history.reload()
+    def _first_scanned(self, found: tuple[list[str], Arrivals]) -> None:
+        notices, self.arrivals = found
+        self.offered.emit()
+        self._offer()
         if notices:
             self.notify("\n".join(notices), "warning")
 
     def _scan_failed(self, message: str) -> None:
         self._forget()
         self.error = mask(message)
-        if self.host:
-            self.choices = opening.choices(self.host, self.setup)
+        self._offer()
         self.scanned.emit()
         self.planned.emit()
+
+    def _offer(self) -> None:
+        def take(choices: opening.Choices) -> None:
+            if bench is self.bench:
+                self.choices = choices
+                self.offered.emit()
+                self.history.reload()
+
+        if bench := self.bench:
+            Job(self, lambda _: opening.choices(bench.host, bench.setup), take, self._warn, self.backlog)
 
     def _look_ahead(self) -> None:
         if self._looking:
             self._looking.cancel()
         if baseline := self.baseline:
             facts = (baseline, self.setup, self.history.history, self.history.evidence)
-            self._looking = Job(self, lambda _: look_ahead(*facts), self._looked_ahead, self._warn)
+            self._looking = Job(self, lambda _: look_ahead(*facts), self._looked_ahead, self._warn, self.backlog)
 
     def _looked_ahead(self, found: Outlook) -> None:
         if self.plan:

@@ -1,7 +1,9 @@
 """The list of pages."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QButtonGroup, QFrame, QLabel, QPushButton
+from PySide6.QtWidgets import QButtonGroup, QFrame, QLabel, QPushButton, QWidget
 
 from tare.gui.kit import icons
 from tare.gui.kit.layout import STRETCH, column, row
@@ -11,7 +13,7 @@ from tare.gui.kit.text import Label, button
 class Sidebar(QFrame):
     chosen = Signal(str)
 
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, names: Sequence[str], footer: QWidget) -> None:
         super().__init__()
         self.setObjectName("sidebar")
         self.setAccessibleName("Pages")
@@ -20,8 +22,7 @@ class Sidebar(QFrame):
         logo = QLabel()
         logo.setPixmap(icons.app_icon().pixmap(26, 26))
         brand = row(logo, Label("Tare", "title"), STRETCH, gap=9, margins=(7, 4, 0, 12))
-        self.footer = column(gap=6)
-        self.setLayout(column(brand, *self.buttons.values(), STRETCH, self.footer, gap=3, margins=10))
+        self.setLayout(column(brand, *self.buttons.values(), STRETCH, footer, gap=3, margins=10))
         self.setFixedWidth(max(148, self.sizeHint().width()))
 
     def mark(self, name: str) -> None:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tare.core.hosts.protocol import Host
-from tare.core.hosts.registry import installed_hosts
+from tare.core.hosts.registry import HOST_IDS, get_host, installed_hosts
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine, Mode, Setup
 from tare.core.preferences import Preferences, load_preferences, update_preferences
-from tare.core.verify import can_verify
 from tare.core.workbench import default_host, known_projects
 
 _RECENT = 8
@@ -27,14 +26,19 @@ def first_setup(
     machine: Machine, host_id: str | None, project: Path | None, model: str | None, mode: Mode | None
 ) -> tuple[Host | None, Setup]:
     """What was asked for, else what was open last. No host where none is named or installed."""
-    preferences, installed = _preferences(machine), [host.id for host in installed_hosts(machine)]
-    host = default_host(machine, host_id or (preferences.host if preferences.host in installed else None))
+    preferences = _preferences(machine)
+    last = preferences.host if preferences.host in HOST_IDS and get_host(preferences.host).installed(machine) else None
+    host = default_host(machine, host_id or last)
     if project is None:
         project = next(folder for folder in _likely_projects(host, machine, preferences) if folder.is_dir())
-    return host if host_id or installed else None, Setup(machine, project.resolve(), model, mode or preferences.mode)
+    return host if host_id or host.installed(machine) else None, Setup(
+        machine, project.resolve(), model, mode or preferences.mode
+    )
 
 
 def choices(host: Host, setup: Setup) -> Choices:
+    from tare.core.verify import can_verify
+
     hosts = {each.id: each for each in (*installed_hosts(setup.machine), host)}
     recent = [folder for folder in _preferences(setup.machine).recent_projects if folder.is_dir()]
     known = sorted(_known(host, setup.machine), key=lambda folder: folder.name.casefold())

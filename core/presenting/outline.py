@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import Any
 
@@ -17,7 +17,7 @@ from tare.core.model.items import Basis, Item, Kind, Layer, Trait
 ROOT = ""
 
 
-class Tick(Enum):
+class Tick(IntEnum):
     HEADING = auto()
     ON = auto()
     MIXED = auto()
@@ -57,6 +57,8 @@ class Outline:
     items: dict[str, Item] = field(default_factory=dict)
     total: int = 0
     heaviest: int = 0
+    before: Baseline | None = None
+    after: Baseline | None = None
 
     def share(self, row: Row) -> float | None:
         return row.now / self.total if row.now and self.total else None
@@ -103,17 +105,22 @@ class Outline:
         return found
 
 
-def outline(before: Baseline, after: Baseline, host_title: str) -> Outline:
-    items = before.by_id | {item.id: item for item in after.items if item.id not in before.by_id}
-    children: dict[str, list[str]] = {}
-    for item in items.values():
-        children.setdefault(item.parent or f"{_heading_key(item.fixed)}/{item.own_layer.name}", []).append(item.id)
-    rows: dict[str, Row] = {}
-    layers = after.layer_of | before.layer_of
-    for item in reversed(items.values()):
-        parts = [rows[key] for key in children.get(item.id, ())]
-        rows[item.id] = _item_row(item, before, after, layers[item.id], parts)
-    top = children[ROOT] = []
+def outline(before: Baseline, after: Baseline, host_title: str, last: Outline | None = None) -> Outline:
+    """A tick changes few items, so the rows of the others are taken from the `last` outline."""
+    if last and last.before is before and last.after and last.after.by_id.keys() == after.by_id.keys():
+        items, children, rows, was = last.items, last.children, dict(last.rows), last.after.by_id
+        stale = {item.id for item in after.items if item != was[item.id]}
+    else:
+        items = before.by_id | {item.id: item for item in after.items if item.id not in before.by_id}
+        children, rows, stale = {}, {}, set(items)
+        for item in items.values():
+            children.setdefault(item.parent or f"{_heading_key(item.fixed)}/{item.own_layer.name}", []).append(item.id)
+    for key, item in reversed(items.items()):
+        if key in stale:
+            layer = before.layer_of.get(key) or after.layer_of[key]
+            rows[key] = _item_row(item, before, after, layer, [rows[child] for child in children.get(key, ())])
+            stale.add(item.parent or ROOT)
+    top: list[str] = []
     for fixed, title in ((False, "Your setup"), (True, f"Comes with {host_title}")):
         heading = _heading_key(fixed)
         groups = [
@@ -124,8 +131,9 @@ def outline(before: Baseline, after: Baseline, host_title: str) -> Outline:
         if groups:
             rows |= {row.key: row for row in (_sum_row(heading, title, None, groups), *groups)}
             top += [heading, *(group.key for group in groups)]
+    children[ROOT] = top
     heaviest = max((max(rows[key].now or 0, rows[key].after or 0) for key in top if rows[key].layer), default=0)
-    return Outline(rows, children, items, before.total_tokens, heaviest)
+    return Outline(rows, children, items, before.total_tokens, heaviest, before, after)
 
 
 def _heading_key(fixed: bool) -> str:

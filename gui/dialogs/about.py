@@ -1,7 +1,5 @@
 """The Help menu's dialogs."""
 
-from importlib import metadata
-
 from PySide6.QtWidgets import QFormLayout, QWidget
 
 from tare.core.model.items import Basis
@@ -10,6 +8,8 @@ from tare.gui.kit.text import Label
 
 
 def version() -> str:
+    from importlib import metadata
+
     try:
         return metadata.version("agent-tare")
     except metadata.PackageNotFoundError:

@@ -2,6 +2,7 @@
 
 import platform
 import sys
+import traceback
 from pathlib import Path
 
 from PySide6.QtCore import qVersion
@@ -27,8 +28,9 @@ class CrashDialog(Dialog):
         self.add_buttons()
 
 
-def show_crash(parent: QWidget, trace: str, home: Path) -> None:
+def show_crash(parent: QWidget, error: BaseException, home: Path) -> None:
     versions = f"Tare {version()}, Python {platform.python_version()}, Qt {qVersion()}, {platform.platform()}"
+    trace = "".join(traceback.format_exception(error))
     details = mask(f"{versions}\n\n{trace}").replace(str(home), "~")
     print(details, file=sys.stderr)
     # A fault in painting would otherwise open dialogs without end.

@@ -1,8 +1,10 @@
 """The surfaces that a page is made of."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QWidget
 
+from tare.gui.kit import theme
 from tare.gui.kit.icons import Glyph
 from tare.gui.kit.layout import STRETCH, Margins, Part, add, column, row
 from tare.gui.kit.text import ElidedLabel, Label, button, restyle
@@ -29,6 +31,18 @@ class Card(QFrame):
             self.caption.set(caption)
             self.setAccessibleName(title)
         add(self.body, *parts)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        # It is painted behind every figure that changes, and a style sheet would draw its whole outline each time.
+        colors = theme.colors()
+        with QPainter(self) as painter:
+            if self.rect().adjusted(5, 5, -5, -5).contains(event.rect()):
+                painter.fillRect(event.rect(), QColor(colors.card))
+            else:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                painter.setPen(QColor(colors.border))
+                painter.setBrush(QColor(colors.card))
+                painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 10, 10)
 
 
 class Tile(Card):

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from PySide6.QtCore import QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
@@ -12,13 +12,18 @@ from tare.gui.kit import theme
 
 
 @cache
-def _renderer(name: str, color: str) -> QSvgRenderer:
+def _pixmap(name: str, color: str, size: int, scale: float) -> QPixmap:
     source = (resources.FOLDER / "icons" / f"{name}.svg").read_bytes()
-    return QSvgRenderer(source.replace(b"currentColor", color.encode()))
+    pixmap = QPixmap(QSize(size, size) * scale)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(source.replace(b"currentColor", color.encode())).render(painter)
+    pixmap.setDevicePixelRatio(scale)
+    return pixmap
 
 
-def paint(painter: QPainter, name: str, color: str, area: QRect | QRectF) -> None:
-    _renderer(name, color).render(painter, QRectF(area))
+def paint(painter: QPainter, name: str, color: str, area: QRect) -> None:
+    painter.drawPixmap(area.topLeft(), _pixmap(name, color, area.width(), painter.device().devicePixelRatio()))
 
 
 def icon(name: str, size: int = 16) -> QIcon:
@@ -26,11 +31,7 @@ def icon(name: str, size: int = 16) -> QIcon:
     made = QIcon()
     for state, color in ((QIcon.State.Off, "#7d8896"), (QIcon.State.On, "#4f7df0")):
         for scale in (1, 2):
-            pixmap = QPixmap(QSize(size, size) * scale)
-            pixmap.fill(Qt.GlobalColor.transparent)
-            with QPainter(pixmap) as painter:
-                paint(painter, name, color, pixmap.rect())
-            made.addPixmap(pixmap, QIcon.Mode.Normal, state)
+            made.addPixmap(_pixmap(name, color, size, scale), QIcon.Mode.Normal, state)
     return made
 
 

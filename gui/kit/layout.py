@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
 
 GAP = 12
@@ -43,6 +43,22 @@ def clear(box: QLayout) -> None:
             widget.deleteLater()
         elif inner := item.layout():
             clear(inner)
+
+
+class Island(QWidget):
+    """A strip whose figures change often. Laying it out again leaves the rest of the window alone."""
+
+    def __init__(self, inner: QWidget) -> None:
+        super().__init__()
+        self._inner = inner
+        inner.setParent(self)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
+            height = max(self._inner.heightForWidth(self.width()), self._inner.minimumSizeHint().height())
+            self._inner.resize(self.width(), height)
+            self.setFixedHeight(height)
+        return super().event(event)
 
 
 def holding(box: QLayout) -> QWidget:

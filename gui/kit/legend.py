@@ -18,6 +18,7 @@ class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._entries: list[tuple[str, Colour]] = []
+        self._sizes: list[QSize] = []
         self.setFont(theme.font("small"))
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Minimum)
         policy.setHeightForWidth(True)
@@ -26,6 +27,9 @@ class Legend(QWidget):
     def set_entries(self, entries: Sequence[tuple[str, Colour]]) -> None:
         if list(entries) != self._entries:
             self._entries = list(entries)
+            metrics = self.fontMetrics()
+            widths = (min(metrics.horizontalAdvance(name), _WIDEST) for name, _ in entries)
+            self._sizes = [QSize(_SWATCH + width, metrics.height() + 2) for width in widths]
             self.setAccessibleName(", ".join(name for name, _ in entries))
             self.updateGeometry()
             self.update()
@@ -48,9 +52,8 @@ class Legend(QWidget):
                 painter.drawText(place.adjusted(_SWATCH, 0, _SPACING, 0), Qt.AlignmentFlag.AlignVCenter, text)
 
     def _places(self, width: int) -> list[QRect]:
-        metrics, at, places = self.fontMetrics(), QPoint(), []
-        for name, _ in self._entries:
-            size = QSize(_SWATCH + min(metrics.horizontalAdvance(name), _WIDEST), metrics.height() + 2)
+        at, places = QPoint(), []
+        for size in self._sizes:
             if at.x() and at.x() + size.width() > width:
                 at = QPoint(0, at.y() + size.height())
             places.append(QRect(at, size))

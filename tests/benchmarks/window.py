@@ -23,7 +23,7 @@ DRIVER = Path(__file__).with_name("window_driver.py")
 
 
 def run(kind, setup):
-    env = {name: os.environ[name] for name in ("DISPLAY", "XAUTHORITY", "SYSTEMROOT") if name in os.environ}
+    env = {name: os.environ[name] for name in ("DISPLAY", "XAUTHORITY", "SYSTEMROOT") if os.environ.get(name)}
     env |= {**setup.machine.env, "QT_QPA_PLATFORM": "xcb" if "DISPLAY" in env else "offscreen"}
     command = [sys.executable, "-P", DRIVER, kind, str(time.time())]
     done = subprocess.run(command, env=env, cwd=setup.project, capture_output=True, text=True, timeout=600)
@@ -58,11 +58,12 @@ def main():
             ("shown", "Tare's window shows", "1.5×"),
             ("figures", "Figures and tree are drawn", ""),
             ("filled", "The bars are drawn too", "8×"),
+            ("complete", "Prices and history are in", ""),
             ("tick", "A tick, click to repaint", "16 ms at 300 items"),
             ("held_starting", "GUI thread held, starting", "50 ms"),
             ("held_working", "GUI thread held, in use", "50 ms"),
         ):
-            ratios = name in ("shown", "figures", "filled")
+            ratios = name in ("shown", "figures", "filled", "complete")
             cells = [
                 f"{seconds * 1000:,.1f} ms" + (f" {seconds / bare:.1f}×" if ratios else "")
                 for seconds, bare in zip(found[name], found["bare"], strict=True)

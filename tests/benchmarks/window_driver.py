@@ -43,7 +43,7 @@ def pause(milliseconds):
 
 def until(condition):
     while not condition():
-        pause(2)
+        pause(5)
 
 
 class Pulse:
@@ -53,7 +53,7 @@ class Pulse:
         from PySide6.QtCore import Qt, QTimer
 
         self.last, self.longest = (time.perf_counter(), time.thread_time()), (0, 0)
-        self.timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self.timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
         self.timer.timeout.connect(self.beat)
         self.timer.start()
 
@@ -81,7 +81,6 @@ def tare():
     from tare.gui.launch import Request, start_qt
 
     start_qt()
-    from tare.gui.kit.jobs import busy
     from tare.gui.window import MainWindow
 
     window = MainWindow(Machine.detect(), Request())
@@ -89,6 +88,9 @@ def tare():
     window.show()
     found, pulse = {"shown": run_until(window)}, Pulse()
     until(lambda: window.workspace and "baseline" in window.workspace.pages)
+
+    from tare.gui.kit.jobs import busy
+
     page, session = window.workspace.pages["baseline"], window.workspace.session
     until(page.isVisible)
     page.tree.viewport().update()
@@ -97,9 +99,11 @@ def tare():
     page.headline.bars.viewport().update()
     found["filled"] = run_until(page.headline.bars.viewport())
     until(lambda: session.outlook.loaded and not busy())
+    found["complete"] = now()
     pause(300)
-    found["held_starting"], pulse = pulse.stop(), Pulse()
+    found["held_starting"] = pulse.stop()
     found["tick"] = tick(page, session, busy)
+    pulse = Pulse()
     use(page, session, busy)
     found["held_working"] = pulse.stop()
     pause(1000)
@@ -141,6 +145,7 @@ def use(page, session, busy):
     from PySide6.QtCore import Qt
 
     for step in (
+        lambda: page.tree.rows.toggled.emit("agent:user:agent-0"),
         lambda: page.search.setText("s"),
         lambda: page.search.setText("skill-1"),
         page.search.clear,

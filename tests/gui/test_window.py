@@ -78,7 +78,7 @@ def test_with_no_host_it_offers_the_demo_which_leaves_nothing_behind(qtbot, home
     click(window, "Try the demo")
     sample = session.machine.home
     assert session.baseline.configured_tokens > 0
-    for name in window.sidebar.buttons:
+    for name in window.workspace.sidebar.buttons:
         assert open_page(window, name).isVisible()
         assert window.minimumSizeHint().boundedTo(window.size()) == window.minimumSizeHint(), name
         assert (window.width(), window.height()) == (1280, 720), name

@@ -49,7 +49,7 @@ def open_window(project=None, host=None, *, qtbot=None, machine=None, demo=False
 
 
 def open_page(window, name):
-    click(window.sidebar.buttons[name])
+    click(window.workspace.sidebar.buttons[name])
     return window.workspace.pages[name]
 
 

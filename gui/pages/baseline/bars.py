@@ -18,7 +18,7 @@ _Tokens = dict[Layer, int]
 
 
 class _Bar(pg.GraphicsObject):  # type: ignore[misc]
-    """A stacked bar with round ends, on a track as long as the other bar. It lies from `y` to `y + 1`."""
+    """A stacked bar with round ends, on a track as long as the other bar. It lies between `y` and `y + 1`."""
 
     def __init__(self, y: int) -> None:
         super().__init__()
@@ -28,22 +28,24 @@ class _Bar(pg.GraphicsObject):  # type: ignore[misc]
         self.marked: Layer | None = None
 
     def set_tokens(self, tokens: _Tokens, length: int) -> None:
-        self.prepareGeometryChange()
         sizes = [max(size, 0) for size in tokens.values()]
-        self.parts = [part for part in zip(tokens, accumulate(sizes, initial=0), sizes, strict=False) if part[2]]
-        self.length = length
-        self.update()
+        parts = [part for part in zip(tokens, accumulate(sizes, initial=0), sizes, strict=False) if part[2]]
+        if (parts, length) != (self.parts, self.length):
+            self.prepareGeometryChange()
+            self.parts, self.length = parts, length
+            self.update()
 
     def boundingRect(self) -> QRectF:
-        return QRectF(0, self._y, self.length, 1)
+        return QRectF(0, self._y + (1 - _THICKNESS) / 2, self.length, _THICKNESS)
 
     def paint(self, painter: QPainter, *_: object) -> None:
         # In pixels, so that corners and gaps keep their size at any scale.
-        track = painter.transform().mapRect(QRectF(0, self._y + (1 - _THICKNESS) / 2, self.length, _THICKNESS))
+        track = painter.transform().mapRect(self.boundingRect())
         track = QRectF(track.toRect())
         painter.resetTransform()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font("small", 600))
+        shortest = painter.fontMetrics().horizontalAdvance("00.0 k") + 4
         scale = track.width() / self.length
         end = sum(size for _, _, size in self.parts) * scale
         if track.width() - end > 3:
@@ -56,11 +58,10 @@ class _Bar(pg.GraphicsObject):  # type: ignore[misc]
             shape.addRoundedRect(area, min(4, area.width() / 2), 4)
             painter.setOpacity(1 if self.marked in (None, layer) else 0.4)
             painter.fillPath(shape, shade)
-            text = numbers.compact(size)
-            if painter.fontMetrics().horizontalAdvance(text) + 12 < area.width():
+            if area.width() > shortest:
                 is_light = 0.3 * shade.redF() + 0.59 * shade.greenF() + 0.11 * shade.blueF() > 0.5
                 painter.setPen(QColor("#10151d" if is_light else "white"))
-                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, numbers.compact(size))
 
 
 class LayerBars(pg.GraphicsView):  # type: ignore[misc]

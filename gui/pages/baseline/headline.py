@@ -1,5 +1,6 @@
 """The figure that it all comes to, over the Now and After bars."""
 
+from concurrent.futures import Executor
 from importlib import import_module
 from typing import Any
 
@@ -24,7 +25,8 @@ _SHORT = {Layer.RULES: "Rules", Layer.SKILLS: "Skills", Layer.PLUGINS: "Plugins"
 class Headline(Card):
     layer_chosen = Signal(object)
 
-    def __init__(self) -> None:
+    def __init__(self, backlog: Executor) -> None:
+        self._backlog = backlog
         self.before, self.after, self._arrow = Label("", "hero"), Label("", "hero"), Glyph("arrow", "faint", 24)
         self.unit, self.change = ElidedLabel("tokens per request", "muted"), Label("", "pill")
         self.parts, self._legend = ElidedLabel("", "muted"), Legend()
@@ -45,7 +47,7 @@ class Headline(Card):
     def set_plan(self, plan: Plan, host_title: str) -> None:
         if self._plan is None:
             # pyqtgraph takes longer to import than all the rest, so the figures do not wait for it.
-            Job(self, lambda _: import_module("tare.gui.pages.baseline.bars"), self._add_bars)
+            Job(self, lambda _: import_module("tare.gui.pages.baseline.bars"), self._add_bars, executor=self._backlog)
         self._plan, before, after = plan, plan.before, plan.after
         pending = bool(plan.actions)
         self.before.set(numbers.count(before.total_tokens), "muted" if pending else "")

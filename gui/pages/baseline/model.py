@@ -1,6 +1,6 @@
 """The outline as a Qt model. A tick changes rows in place; only a new shape resets it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import IntEnum
 from typing import Any
 
@@ -58,19 +58,22 @@ class OutlineModel(QAbstractItemModel):
         self.search = ""
         self._order = (Field.TOKENS, Qt.SortOrder.DescendingOrder)
         self.shown: dict[str, list[str]] = {ROOT: []}
-        self._keys: list[str] = []
+        # An index's id is its row's place in `_keys`. The root's is 0, as in Qt's invalid index.
+        self._keys = [ROOT]
+        self._below: dict[int, range] = {}
         self._places: dict[str, tuple[int, int, str]] = {}
 
     def set_outline(self, outline: Outline, rescanned: bool) -> None:
         """Rows keep their order through a tick, so that none moves from under the pointer."""
         old = self.outline
-        if not self._arrange(outline, rescanned or outline.children != old.children):
-            self._touch([key for key in self._keys if outline.rows[key] != old.rows[key]])
+        if not self._arrange(outline, rescanned or outline.children is not old.children):
+            rescaled = (outline.heaviest, outline.total) != (old.heaviest, old.total)
+            self._touch([key for key in self._places if rescaled or outline.rows[key] != old.rows[key]])
 
     def set_outlook(self, outlook: Outlook) -> None:
         self.outlook = outlook
         if not self._arrange(self.outline, self._order[0] in (Field.USES, Field.LAST_USED)):
-            self._touch(self._keys)
+            self._touch(self._places)
 
     def set_search(self, search: str) -> None:
         self.search = search
@@ -118,26 +121,25 @@ class OutlineModel(QAbstractItemModel):
         return "never" if finding.verdict is Verdict.UNUSED else "no evidence"
 
     def index(self, row: int, column: int, parent: Index = _NOWHERE) -> QModelIndex:
-        keys = self.shown.get(self._keys[parent.internalId()] if parent.isValid() else ROOT, ())
-        if 0 <= row < len(keys) and 0 <= column < _COLUMNS:
-            return self.createIndex(row, column, self._places[keys[row]][0])
-        return _NOWHERE
+        ids = self._below.get(parent.internalId(), ())
+        return self.createIndex(row, column, ids[row]) if 0 <= row < len(ids) and 0 <= column < _COLUMNS else _NOWHERE
 
     def parent(self, index: Index = _NOWHERE) -> QModelIndex:  # type: ignore[override]
         return self.index_of(self._places[self._keys[index.internalId()]][2]) if index.isValid() else _NOWHERE
 
     def rowCount(self, parent: Index = _NOWHERE) -> int:
-        if parent.column() > 0:
-            return 0
-        return len(self.shown.get(self._keys[parent.internalId()] if parent.isValid() else ROOT, ()))
+        return len(self._below.get(parent.internalId(), ())) if parent.column() <= 0 else 0
+
+    def hasChildren(self, parent: Index = _NOWHERE) -> bool:
+        return parent.internalId() in self._below and parent.column() <= 0
 
     def columnCount(self, parent: Index = _NOWHERE) -> int:
         return _COLUMNS
 
     def flags(self, index: Index) -> Qt.ItemFlag:
-        if not index.isValid():
+        if (row := self.outline.rows.get(self._keys[index.internalId()])) is None:
             return _Flag.NoItemFlags
-        return _CHECKABLE if index.column() == 0 and self.row_at(index).tick in _CHECKS else _SELECTABLE
+        return _CHECKABLE if row.tick in _CHECKS and index.column() == 0 else _SELECTABLE
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal:
@@ -180,8 +182,13 @@ class OutlineModel(QAbstractItemModel):
         self.beginResetModel()
         self.outline, self.shown = outline, shown
         places = [(key, row, parent) for parent, keys in shown.items() for row, key in enumerate(keys)]
-        self._keys = [key for key, _, _ in places]
-        self._places = {key: (number, row, parent) for number, (key, row, parent) in enumerate(places)}
+        self._keys = [ROOT, *(key for key, _, _ in places)]
+        self._places = {key: (number, row, parent) for number, (key, row, parent) in enumerate(places, 1)}
+        self._below = {
+            self._places[parent][0] if parent else 0: range(self._places[keys[0]][0], self._places[keys[-1]][0] + 1)
+            for parent, keys in shown.items()
+            if keys
+        }
         self.endResetModel()
         return True
 
@@ -200,7 +207,7 @@ class OutlineModel(QAbstractItemModel):
         }
         return values.get(field, lambda row: row.now)
 
-    def _touch(self, keys: list[str]) -> None:
+    def _touch(self, keys: Iterable[str]) -> None:
         """One signal for each parent, however many of its rows have changed."""
         by_parent: dict[str, list[str]] = {}
         for key in keys:

@@ -12,7 +12,7 @@ from tare.gui.dialogs.anchor import AnchorDialog
 from tare.gui.dialogs.servers import ServersDialog
 from tare.gui.kit import icons
 from tare.gui.kit.cards import Card, EmptyState
-from tare.gui.kit.layout import GAP, STRETCH, column, row
+from tare.gui.kit.layout import GAP, STRETCH, Island, column, holding, row
 from tare.gui.kit.page import SEARCH, Page
 from tare.gui.kit.text import button
 from tare.gui.pages.baseline.detail import DetailPane
@@ -26,7 +26,7 @@ from tare.gui.session import Session
 class BaselinePage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.headline, self.projection = Headline(), ProjectionCard(session)
+        self.headline, self.projection = Headline(session.backlog), ProjectionCard(session)
         self.tree, self.detail, self.notes = ItemTree(), DetailPane(session), NotesPane(session)
         self.search = QLineEdit(placeholderText="Search items", clearButtonEnabled=True, accessibleName="Search items")
         self.search.addAction(icons.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
@@ -46,7 +46,7 @@ class BaselinePage(Page):
         self._side = Card(self.tabs, margins=(1, 6, 1, 4))
         items = Card(tools, (self._rows, 1), gap=4, margins=(10, 10, 10, 6))
         top, bottom = row((self.headline, 1), self.projection, gap=GAP), row((items, 1), self._side, gap=GAP)
-        self.setLayout(column(top, (bottom, 1), margins=(16, 0, 16, GAP)))
+        self.setLayout(column(Island(holding(top)), (bottom, 1), margins=(16, 0, 16, GAP)))
         self._base: object = None
         self._setup: object = None
         self._connect()
@@ -95,7 +95,7 @@ class BaselinePage(Page):
 
     def _connect(self) -> None:
         session = self.session
-        self.refresh_on(session.planned, session.projected)
+        self.refresh_on(session.planned, session.projected, session.offered)
         self.search.textChanged.connect(self._search)
         self.search.returnPressed.connect(self.tree.setFocus)
         QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self.search.clear)

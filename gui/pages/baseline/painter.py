@@ -44,6 +44,7 @@ class RowPainter:
         self._plain, self._strong = theme.font(), theme.font(weight=600)
         self._digits, self._strong_digits = theme.font(tabular=True), theme.font(weight=600, tabular=True)
         self._small, self._heading = theme.font("small"), theme.font("small", 600)
+        self._share_width = QFontMetrics(self._small).horizontalAdvance("0.0%") + 4
 
     def paint(self, painter: QPainter, row: Row, look: Look) -> None:
         colors = theme.colors()
@@ -115,9 +116,7 @@ class RowPainter:
             font, ink = self._small, {"never": "warning", "no evidence": "faint"}.get(text, "muted")
         elif field == Field.SHARE:
             font = self._small
-            self._paint_share(
-                painter, row, cell.adjusted(_PADDING, 0, -QFontMetrics(font).horizontalAdvance("<0.1%"), 0)
-            )
+            self._paint_share(painter, row, cell.adjusted(_PADDING, 0, -self._share_width, 0))
         self._write(painter, cell, text, font, ink, _RIGHT)
 
     def _paint_share(self, painter: QPainter, row: Row, cell: QRect) -> None:

@@ -1,7 +1,9 @@
 """The tree of items. It keeps its selection, what is open and where it is scrolled to through every rescan."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QEvent, QModelIndex, QPoint, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QAccessible, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
 
 from tare.core.presenting.outline import ROOT
@@ -108,11 +110,18 @@ class ItemTree(QTreeView):
         )
         self._painter.paint(painter, row, look)
 
+    def dataChanged(self, first: Index, last: Index, roles: Sequence[int] = ()) -> None:
+        # Qt's own asks the model about every cell in between. Only a screen reader has a use for that.
+        if QAccessible.isActive():
+            super().dataChanged(first, last, roles)
+        top, bottom = self.visualRect(first).top(), self.visualRect(last.sibling(last.row(), 0)).bottom()
+        self.viewport().update(0, top, self.viewport().width(), bottom - top + 1)
+
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         if current.isValid() and (key := self.rows.row_at(current).key) != self.key:
+            self._repaint(key, self.key)
             self.key = key
-            self.viewport().update()
             self.selected.emit(key)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -161,10 +170,13 @@ class ItemTree(QTreeView):
     def _hover(self, index: QModelIndex) -> None:
         key = self.rows.row_at(index).key if index.isValid() else ""
         if key != self._hovered:
-            for each in (key, self._hovered):
-                area = self.visualRect(self.rows.index_of(each))
-                self.viewport().update(0, area.top(), self.viewport().width(), area.height())
+            self._repaint(key, self._hovered)
             self._hovered = key
+
+    def _repaint(self, *keys: str) -> None:
+        for key in keys:
+            area = self.visualRect(self.rows.index_of(key))
+            self.viewport().update(0, area.top(), self.viewport().width(), area.height())
 
     def _note_open(self, index: QModelIndex, is_open: bool) -> None:
         if not self.rows.search:
