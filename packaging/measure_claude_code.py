@@ -43,7 +43,7 @@ def main() -> None:
             scales = Scales(program.resolve(), {"PATH": os.environ["PATH"], "SHELL": "/bin/bash"}, Progress())
             version, aliases = scales.identify()
             table.aliases[version] = aliases
-            for model in arguments.model or dict.fromkeys([*aliases.values(), *OLDER_MODELS]):
+            for model in arguments.model or dict.fromkeys([*map(sizes.plain_model, aliases.values()), *OLDER_MODELS]):
                 counter = counter_for(model, Machine(Path(home)))
                 if not counter.exact:
                     sys.exit("Exact token counts need Python 3.12 or newer.")

@@ -32,7 +32,9 @@ class Outcome:
     def saving(self) -> tuple[int, int] | None:
         """The characters that the plan saves: as predicted, and as recorded."""
         now, then = self.now, self.planned
-        return then and (now.predicted_chars - then.predicted_chars, now.recorded_chars - then.recorded_chars)
+        if then is None:
+            return None
+        return now.predicted_chars - then.predicted_chars, now.recorded_chars - then.recorded_chars
 
 
 def can_verify(host: Host) -> bool:

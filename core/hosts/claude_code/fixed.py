@@ -9,7 +9,18 @@ from typing import NamedTuple
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import reference
 from tare.core.hosts.claude_code.locations import Locations, locate
-from tare.core.hosts.claude_code.sizes import AUTO, EAGER, NO_AUTO, NO_GIT, OWN_STYLE, RESOURCES, WORKTREE, Size, Sizes
+from tare.core.hosts.claude_code.sizes import (
+    AUTO,
+    EAGER,
+    LONG_WINDOW,
+    NO_AUTO,
+    NO_GIT,
+    OWN_STYLE,
+    RESOURCES,
+    WORKTREE,
+    Size,
+    Sizes,
+)
 from tare.core.model.intents import State
 from tare.core.model.items import Basis, Item, Kind, Scope, Trait
 from tare.core.model.machine import Setup
@@ -19,6 +30,7 @@ MODELS = (
     "claude-sonnet-5-6",
     "claude-haiku-5-5",
     "claude-fable-5-2",
+    "claude-opus-5-5",
     "claude-opus-4-7",
     "claude-sonnet-4-5",
 )
@@ -75,16 +87,22 @@ class Switches(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Fixed:
+    """The fields of a `Reference`, and the project's places."""
+
     version: str
     model: str
-    context_window: int
+    sizes: Sizes
     basis: Basis
     caveats: tuple[str, ...]
-    sizes: Sizes
-    places: Locations
     recorded_git: bool
     starts_in_auto_mode: bool
+    long_window: bool
+    places: Locations
     _parts: "dict[Switches, Part]" = field(default_factory=dict, repr=False)
+
+    @property
+    def context_window(self) -> int:
+        return 1_000_000 if self.long_window else self.sizes.context_window
 
     def skill_budget(self, fraction: float | None = None) -> int:
         """In characters."""
@@ -109,18 +127,7 @@ def fixed_part(view: View, setup: Setup, config_dir: Path, model_setting: str | 
 def _fixed(view: View, setup: Setup, config_dir: Path, asked: str) -> Fixed:
     places = locate(view, setup)
     found = reference.choose(view, setup, config_dir, asked, _place(places))
-    window = 1_000_000 if "[1m]" in asked.lower() else found.sizes.context_window
-    return Fixed(
-        found.version,
-        found.model,
-        window,
-        found.basis,
-        found.caveats,
-        found.sizes,
-        places,
-        found.has_git,
-        found.starts_in_auto_mode,
-    )
+    return Fixed(*found, places)
 
 
 def _place(places: Locations) -> set[str]:
@@ -135,6 +142,7 @@ class Part:
         mode = switches.permission_mode
         self._auto = mode == "auto" if mode else fixed.starts_in_auto_mode
         names = switches.names() | _place(fixed.places) | {AUTO if self._auto else NO_AUTO}
+        names |= {LONG_WINDOW} if fixed.long_window else set()
         self._left = fixed.sizes.under(names)
         self.defers = EAGER not in names and "frame:deferred-tools" in fixed.sizes.parts
         self.lists_skills = "Skill" not in switches.denied

@@ -16,6 +16,8 @@ from tare.core.hosts.claude_code.request import Pieces, cut, version_of
 from tare.core.hosts.claude_code.sizes import (
     AUTO,
     EAGER,
+    LONG_MARK,
+    LONG_WINDOW,
     NO_AUTO,
     NO_GIT,
     OWN_STYLE,
@@ -65,7 +67,11 @@ class Scales:
         version = version_of(bodies["default"])
         if version is None:
             raise TareError(f"{self.program} does not say which version of Claude Code it is.")
-        return version, {name: plain_model(body["model"]) for name, body in bodies.items() if body["model"] != name}
+        return version, {
+            name: plain_model(body["model"]) + LONG_MARK * (LONG_MARK in cut(body).get("environment", ""))
+            for name, body in bodies.items()
+            if body["model"] != name
+        }
 
     def measure(self, model: str, mode: Mode, counter: Counter, earlier: Sizes | None = None) -> Sizes:
         """With `earlier` sizes of the same version, model and mode, only the empty home is measured again."""
@@ -76,11 +82,11 @@ class Scales:
         schemas = {key: size for key, size in eager.items() if key.replace("tool:", "deferred:", 1) in deferring}
         parts = {**schemas, **deferring}
         if earlier:
-            frames = {key: size for key, size in known.items() if key.startswith("frame:")}
-            return replace(earlier, parts={**frames, **parts})
+            kept = {key: size for key, size in known.items() if key.startswith("frame:")}
+            return replace(earlier, parts={**kept, **parts})
         effects = {EAGER: _difference(parts, eager)}
         rest = [key for key in eager if key not in _LIKELY_TO_MATTER]
-        groups = [[switch] for switch in (*_FEATURES, NO_GIT, WORKTREE, *_LIKELY_TO_MATTER)]
+        groups = [[switch] for switch in (*_FEATURES, NO_GIT, WORKTREE, LONG_WINDOW, *_LIKELY_TO_MATTER)]
         groups += [[key for key in rest if key in schemas]]
         groups += [[key for key in rest if key.startswith(("tool:", "skill:", "agent:")) and key not in schemas]]
         for done, group in enumerate(groups):
@@ -123,6 +129,8 @@ class Scales:
                 settings["skillOverrides"][name] = "off"
             elif name:
                 settings["permissions"]["deny"].append(name if kind == "tool" else f"Agent({name})")
+        if LONG_WINDOW in switches:
+            model = f"{model}{LONG_MARK}"
         if EAGER in switches:
             settings["env"] = {"ENABLE_TOOL_SEARCH": "false"}
         with (

@@ -36,7 +36,7 @@ _KINDS = {
     "skill": (Kind.SKILL, Kind.COMMAND),
     "agent": (Kind.AGENT,),
 }
-_TITLES = {"hooks": "What hooks printed", "connecting": "Servers that were still connecting", "style": "Output style"}
+_TITLES = {"hooks": "What hooks printed", "style": "Output style"}
 _ACCOUNT_NOTE = (
     "Claude Code's own part is predicted from your last conversation. Your account may get other tools and wording "
     "than the dummy key of this check."
@@ -95,6 +95,10 @@ class ClaudeProber(Prober):
         record = latest_record(view, setup, config_dir(setup.machine))
         from_account = record is not None and bool(record.pieces) and record.billed is not None
         unchecked = dict(_unchecked(baseline, consent))
+        late = pieces.pop("connecting", "").split("\n")
+        unchecked |= {
+            server.item_id: "It did not connect in time." for server in baseline.servers if server.name in late
+        }
         if unchecked.keys() & {item.id for item in baseline.items if item.kind is Kind.MCP_SERVER}:
             unchecked |= _with_servers(Survey(view, setup), baseline, pieces)
         return Recording(tuple(_parts(pieces, baseline)), unchecked, (_ACCOUNT_NOTE,) if from_account else ())

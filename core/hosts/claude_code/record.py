@@ -214,7 +214,7 @@ def _parse(rows: list[dict[str, Any]], project: Path) -> Recorded | None:
 
 
 def _request(rows: list[dict[str, Any]], typed: list[str]) -> Pieces:
-    call = next((row for row in reversed(rows) if row.get("type") == "api-request"), {})
+    call: dict[str, Any] = next((row for row in reversed(rows) if row.get("type") == "api-request"), {})
     shapes = {row.get("shapeHash"): row.get("shape") for row in rows if row.get("type") == "api-request-shape"}
     blobs = {row.get("hash"): table(row.get("message")) for row in rows if row.get("type") == "api-request-blob"}
     shape = table(shapes.get(call.get("shapeHash")))

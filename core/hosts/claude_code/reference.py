@@ -9,7 +9,17 @@ from tare.core.formats.view import View
 from tare.core.hosts.claude_code import sizes as tables
 from tare.core.hosts.claude_code.record import Recorded, latest_record
 from tare.core.hosts.claude_code.request import Pieces, in_auto_mode
-from tare.core.hosts.claude_code.sizes import AUTO, EAGER, NO_AUTO, OWN_STYLE, RESOURCES, Sizes, Table
+from tare.core.hosts.claude_code.sizes import (
+    AUTO,
+    EAGER,
+    LONG_MARK,
+    LONG_WINDOW,
+    NO_AUTO,
+    OWN_STYLE,
+    RESOURCES,
+    Sizes,
+    Table,
+)
 from tare.core.hosts.claude_code.version import installed_version
 from tare.core.model.items import Basis
 from tare.core.model.machine import Machine, Setup
@@ -28,6 +38,7 @@ class Reference(NamedTuple):
     caveats: tuple[str, ...]
     has_git: bool
     starts_in_auto_mode: bool
+    long_window: bool
 
 
 def choose(view: View, setup: Setup, config_dir: Path, asked: str, place: set[str]) -> Reference:
@@ -40,7 +51,8 @@ def choose(view: View, setup: Setup, config_dir: Path, asked: str, place: set[st
     if version is None:
         version = max(tables.shipped().aliases, key=tables.version_key)
         caveats.append(f"Claude Code's version was not found, so its own part is that of {version}.")
-    model = _model(known, version, asked)
+    named = _model(known, version, asked)
+    model, long_window = tables.plain_model(named), LONG_MARK in f"{asked}{named}".lower()
     sizes = tables.nearest(known, version, model, setup.mode)
     wanted = (version, model, setup.mode)
     exact = (sizes.version, sizes.model, sizes.mode) == wanted
@@ -54,7 +66,7 @@ def choose(view: View, setup: Setup, config_dir: Path, asked: str, place: set[st
             f"{sizes.version} with {sizes.model}. Verify to measure it."
         )
     basis = Basis.MEASURED if exact and sizes.exact_tokens else Basis.ESTIMATED
-    return Reference(version, model, sizes, basis, tuple(caveats), has_git, auto)
+    return Reference(version, model, sizes, basis, tuple(caveats), has_git, auto, long_window)
 
 
 def _model(known: tuple[Table, ...], version: str, asked: str) -> str:
@@ -99,6 +111,8 @@ def _switches_shown(sizes: Sizes, pieces: Pieces) -> set[str]:
     then.add(AUTO if in_auto_mode(pieces) else NO_AUTO)
     if "frame:deferred-tools" not in pieces:
         then.add(EAGER)
+    if LONG_MARK in pieces.get("environment", ""):
+        then.add(LONG_WINDOW)
     if "git-status" in pieces:
         then.discard("git-instructions")
     if (sent & sizes.effects.get(RESOURCES, {}).keys()) - sizes.parts.keys():

@@ -44,7 +44,8 @@ class Sandbox:
         self._view, self._baseline, self._consent = view, baseline, consent
         self._survey = Survey(view, setup)
         self._places = places = self._survey.places
-        self._mirror = Mirror(view, root, guards.credential_paths(places.home, places.config_dir))
+        repositories = [folder / ".git" for folder in (places.repository, places.git_root) if folder]
+        self._mirror = Mirror(view, root, [*guards.credential_paths(places.home, places.config_dir), *repositories])
         self._installed = find_plugins(view, places)
         self._allowed = {server.name for server in baseline.servers if consent.servers and server.refusal is None}
         configs = server_configs.configs(self._survey, self._installed)

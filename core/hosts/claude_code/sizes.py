@@ -24,6 +24,8 @@ EAGER = "no-tool-search"
 NO_GIT = "no-repository"
 AUTO, NO_AUTO = "auto-mode", "no-auto-mode"
 OWN_STYLE = "own-style"
+LONG_WINDOW = "long-window"
+LONG_MARK = "[1m]"
 WORKTREE = "worktree"
 RESOURCES = "mcp-resources"
 
@@ -92,7 +94,7 @@ class Table(Struct):
 
 
 def plain_model(model: str) -> str:
-    """Without a date or the mark of a long window, neither of which changes the prompt."""
+    """Without a date or the mark of a long window."""
     return re.sub(r"(-\d{8})?(\[\w+\])?$", "", model.strip())
 
 

@@ -41,6 +41,7 @@ def test_the_version_is_read_from_the_installation(home, path, files):
     install(home, path, files)
     found = fixed(home)
     assert (found.version, found.model, found.basis) == ("2.1.200", "claude-opus-4-8", Basis.MEASURED)
+    assert (found.context_window, fixed(home, "opus").context_window) == (1_000_000, 200_000)
 
 
 def test_an_unmeasured_version_is_estimated_from_the_nearest(home):
@@ -70,7 +71,7 @@ def test_every_offered_model_is_measured_in_both_modes(home):
 
 
 def test_the_shipped_file_holds_names_and_numbers_only():
-    assert all(re.fullmatch(r"[\w.:-]{1,40}", text) for text in sizes.SHIPPED.read_text().split('"')[1::2])
+    assert all(re.fullmatch(r"[\w.:\[\]-]{1,40}", text) for text in sizes.SHIPPED.read_text().split('"')[1::2])
 
 
 def test_two_switches_with_one_effect_have_it_once(home):
@@ -110,7 +111,7 @@ def deny(*names):
         ("2.1.358", "haiku", "interactive", deny("Workflow", "CronCreate") | {"autoMemoryEnabled": False}),
         ("2.1.358", "claude-sonnet-4-5", "headless", deny("Agent", "WebSearch") | {"includeGitInstructions": False}),
         ("2.1.200", None, "interactive", deny("Workflow") | {"env": {"ENABLE_TOOL_SEARCH": "false"}}),
-        ("2.1.200", "claude-opus-4-7", "headless", deny("Skill") | {"autoMemoryEnabled": False}),
+        ("2.1.200", "sonnet", "headless", deny("Skill") | {"autoMemoryEnabled": False}),
     ],
 )
 def test_switches_together_match_the_real_request(home, project, setup, monkeypatch, version, model, mode, settings):
