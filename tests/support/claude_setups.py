@@ -288,7 +288,8 @@ class _Generator:
             lines = [f"- {self.words(self.pick(12, 12, 60))}" for _ in range(self.pick(5, 40, 190, 260))]
             self.files[self.config / "projects" / slug(self.root) / "memory/MEMORY.md"] = "\n".join(lines) + "\n"
         if self.chance(0.15):
-            self.files[self.config / "output-styles/brief.md"] = f"---\nname: Brief\n---\n{self.words(200)}\n"
+            keep = "keep-coding-instructions: true\n" * (self.count % 2)
+            self.files[self.config / "output-styles/brief.md"] = f"---\nname: Brief\n{keep}---\n{self.words(200)}\n"
             self.setting()["outputStyle"] = "Brief"
         if self.chance(0.15):
             self.setting()["env"] = {"ENABLE_TOOL_SEARCH": "false"}

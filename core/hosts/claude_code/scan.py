@@ -45,7 +45,7 @@ def scan(survey: Survey) -> Baseline:
         *(_plugin(survey, plugin, plugin in chosen, plugin.id in hooked) for plugin in installed.plugins),
         *rules,
         *memories,
-        *style_items(survey, style),
+        *style_items(survey, part, style),
         *skill_items(survey, part, plugins_on),
         *agent_items(survey, part, plugins_on, switches.auto_memory),
         *mcp,

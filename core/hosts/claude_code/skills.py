@@ -19,6 +19,8 @@ _DESCRIPTION_CHARS = 1536
 _HALF_LIFE_SECONDS = 7 * 86_400
 # Of the host's own, these lose their description to a full list as the user's do.
 _YIELDING = ("init", "review", "security-review")
+# Within a description they take no room.
+_LINE_BREAKS = {"claude-api": 2}
 _NAME_ONLY = "Your `skillOverrides` lists it by name only."
 
 
@@ -66,7 +68,7 @@ class _List:
         if name in self._policy and item.scope is not Scope.PLUGIN:
             item = replace(item, lock=POLICY_LOCK)
         hidden = name in self._taken and not self._survey.older
-        if active and Trait.ON_DEMAND not in item.traits:
+        if active and not skill.unlisted:
             self._taken.add(name)
         if hidden:
             item = replace(item, notes=("Another skill or command of the same name hides it.",))
@@ -109,7 +111,7 @@ class _List:
         elif override == "name-only":
             item = replace(item, text=f"- {name}\n", chars=None, tokens=None, basis=Basis.COUNTED, notes=(_NAME_ONLY,))
         if item.state is State.ON and item.text != "":
-            room, bare = len(item.text) if item.text else size.chars, f"- {name}"
+            room, bare = len(item.text) if item.text else size.chars - _LINE_BREAKS.get(name, 0), f"- {name}"
             self.lines.append(_Line(len(self.items), room, (room - len(bare) - 1) * (name in _YIELDING), bare))
         self.items.append(item)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
+from tare.core.hosts.claude_code.fixed import Part
 from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.locations import Locations
 from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
@@ -17,9 +18,12 @@ from tare.core.model.items import Item, Kind, Scope
 
 PREFIX = "output-style:"
 # Sizes of the host's own words, keyed by `older` where they differ.
-_FRAME_CHARS = {True: 25, False: 85}
+_FRAME_CHARS = {True: 0, False: 85}
 # A style that keeps the coding instructions only rewords the prompt. What any other does is in the fixed part.
-_REWORDING_CHARS = 38
+_REWORDING_CHARS = {True: 63, False: 38}
+# For some models each section has tags of its own, which shows in the size of the skill list's wrapping.
+_TAGS_CHARS = 70
+_UNTAGGED_WRAPPER_CHARS = 100
 _BUILT_IN_CHARS = {"Explanatory": 1187, "Learning": 5046}
 _LANGUAGE_CHARS = 447
 
@@ -36,7 +40,7 @@ def chosen_style(survey: Survey, plugins_on: set[str]) -> Style | None:
     return next((style for style in usable if style.item.name == name), None)
 
 
-def style_items(survey: Survey, chosen: Style | None) -> list[Item]:
+def style_items(survey: Survey, part: Part, chosen: Style | None) -> list[Item]:
     styles, problems = survey.view.remember(_find, survey.places, survey.older)
     survey.problems += problems
     lock = POLICY_LOCK if survey.settings.managed.deciding("outputStyle") else None
@@ -47,9 +51,12 @@ def style_items(survey: Survey, chosen: Style | None) -> list[Item]:
         for style in styles
     ]
     if chosen:
-        frame = _FRAME_CHARS[survey.older] + (0 if survey.older else len(chosen.item.name))
-        frame += _REWORDING_CHARS * chosen.keeps_coding_instructions
-        items.append(wording(survey, "output-style-notes", frame, items[styles.index(chosen)].id))
+        frame = _FRAME_CHARS[survey.older] + _REWORDING_CHARS[survey.older] * chosen.keeps_coding_instructions
+        if not survey.older:
+            tagged = (part.wrapper("skill-list").chars or 0) > _UNTAGGED_WRAPPER_CHARS
+            frame += len(chosen.item.name) + _TAGS_CHARS * tagged
+        if frame:
+            items.append(wording(survey, "output-style-notes", frame, items[styles.index(chosen)].id))
     elif (name := survey.settings.get("outputStyle")) in _BUILT_IN_CHARS:
         items.append(_by_setting(survey, "outputStyle", "output-style", _BUILT_IN_CHARS[name]))
     if language := survey.settings.get("language"):

@@ -46,6 +46,11 @@ def test_one_real_folder_is_one_skill_and_a_users_hides_a_projects(user):
     assert list(user.sent(Kind.SKILL, Kind.COMMAND)) == ["skill:user:pdf", "skill:project:s", "command:project:git:pr"]
 
 
+def test_a_skill_that_is_not_listed_hides_no_other(user):
+    user.write({PDF: skill("Mine.", "disable-model-invocation: true\n"), ".claude/skills/pdf/SKILL.md": skill("Ours.")})
+    assert list(user.sent(Kind.SKILL)) == ["skill:project:pdf"]
+
+
 def test_a_full_list_favours_the_used_and_hands_freed_room_on(user):
     user.write({f"~/.claude/skills/s{n:02}/SKILL.md": skill("word " * 200) for n in range(40)})
     user.write({"~/.claude.json": {"skillUsage": {"s39": {"usageCount": 1, "lastUsedAt": time.time() * 1000}}}})
