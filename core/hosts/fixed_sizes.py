@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,7 +46,10 @@ class Size(NamedTuple):
         return cls(chars, round(chars / _CHARS_PER_TOKEN))
 
     def plus(self, other: "Size", times: int = 1) -> "Size":
-        return Size(*(mine + theirs * times for mine, theirs in zip(self, other, strict=True)))
+        chars, tokens, projects, homes = other
+        return Size(
+            self[0] + chars * times, self[1] + tokens * times, self[2] + projects * times, self[3] + homes * times
+        )
 
 
 class Sizes(Struct, frozen=True):
@@ -90,7 +93,11 @@ class Fixed:
 
     def beside(self, text: str, wording: Size) -> Size:
         """The size of the user's text together with wording of the host's that Tare does not keep."""
-        return Size(len(text), counter_for(self.model, self.setup.machine).count(text)).plus(wording)
+        return Size(len(text) + wording.chars, self._count(text) + wording.tokens)
+
+    @cached_property
+    def _count(self) -> Callable[[str], int]:
+        return counter_for(self.model, self.setup.machine).count
 
     def item(self, kind: Kind, key: str, name: str, size: Size, **fields: Any) -> Item:
         scope = fields.pop("scope", Scope.BUILTIN)

@@ -2,7 +2,8 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from itertools import product
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -25,17 +26,55 @@ _INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC", "LANG", "LC_ALL", "TZ"
 _TRANSPORTS = ("command", "url", "httpUrl")
 _NO_SUCH_METHOD = {"code": -32601, "message": "No such method"}
 
-Redirect = Callable[[object, Iterable[str]], dict[str, Any]]
-"""Given a table of servers and the keys to keep of each, the same table with stand-ins."""
+
+class Copy(Mirror):
+    """A mirror in which configuration is replaced by a harmless form of it."""
+
+    def __init__(self, view: View, root: Path, barred: Iterable[Path], stand_ins: str) -> None:
+        super().__init__(view, root, barred)
+        self._stand_ins = stand_ins
+        self._replacements: dict[Path, str] = {}
+
+    def replace(self, real: Path, text: str) -> None:
+        self._replacements[real] = text
+
+    def finish(self) -> None:
+        """The replacements come last, as a link or an import may have brought an original into the copy."""
+        for real, text in self._replacements.items():
+            self.write(real, text.encode(errors="replace"))
+
+    def redirect(self, servers: object, kept: Iterable[str]) -> dict[str, Any]:
+        """A table of servers with only these keys of each, and a stand-in wherever it said how to start one."""
+        return {
+            name: only(entry, kept)
+            | ({"url": f"{self._stand_ins}/{quote(name)}"} if any(only(entry, _TRANSPORTS).values()) else {})
+            for name, entry in table(servers).items()
+        }
+
+    def project(self, project: Path, markers: Iterable[str]) -> None:
+        """The folder, and an empty form of whatever marks a root at or above it."""
+        self.folder(project)
+        for folder, marker in product((project, *project.parents), {".git", *markers}):
+            path = folder / marker
+            if path.parent != folder or not (self._view.is_dir(path) or self._view.is_file(path)):
+                continue
+            if marker == ".git":
+                empty_repository(self.folder(folder))
+            elif self._view.is_dir(path):
+                self.folder(path)
+            else:
+                self.write(path, b"")
 
 
 class ReplayingProber(Prober):
     host_id: str
 
     @abstractmethod
-    def _run(
-        self, view: View, setup: Setup, baseline: Baseline, mirror: Mirror, redirect: Redirect, progress: Progress
-    ) -> Recording: ...
+    def _barred(self, setup: Setup) -> list[Path]:
+        """Credentials, and files that the host takes variables from."""
+
+    @abstractmethod
+    def _run(self, view: View, setup: Setup, baseline: Baseline, copy: Copy, progress: Progress) -> Recording: ...
 
     def program(self, machine: Machine) -> Path | None:
         return fixed_sizes.find_program(machine, self.host_id)
@@ -48,14 +87,8 @@ class ReplayingProber(Prober):
     def record(self, view: View, setup: Setup, baseline: Baseline, consent: Consent, progress: Progress) -> Recording:
         listings, unchecked = _listings(view, setup.machine, baseline, consent, progress)
         with temporary_folder() as root, Recorder(lambda request: _answer(request, listings)) as stand_ins:
-
-            def redirect(servers: object, kept: Iterable[str]) -> dict[str, Any]:
-                return {
-                    name: _redirected(table(entry), kept, f"{stand_ins.url}/{quote(name)}")
-                    for name, entry in table(servers).items()
-                }
-
-            recording = self._run(view, setup, baseline, Mirror(view, root), redirect, progress)
+            copy = Copy(view, root, self._barred(setup), stand_ins.url)
+            recording = self._run(view, setup, baseline, copy, progress)
         hooks = {item.id: "Tare never runs this host's hooks." for item in baseline.items if item.kind is Kind.HOOK}
         notes = recording.notes
         if listings and not consent.servers:
@@ -68,18 +101,8 @@ def inherited(machine: Machine) -> dict[str, str]:
     return {name: value for name, value in machine.env.items() if name.upper() in _INHERITED}
 
 
-def mirror_project(view: View, mirror: Mirror, project: Path, markers: Iterable[str]) -> None:
-    """The folder, and an empty form of whatever marks a root at or above it."""
-    mirror.folder(project)
-    for folder in (project, *project.parents):
-        for marker in {".git", *markers}:
-            if Path(marker).name == marker and (view.is_dir(folder / marker) or view.is_file(folder / marker)):
-                if marker == ".git":
-                    empty_repository(mirror.folder(folder))
-                elif view.is_dir(folder / marker):
-                    mirror.folder(folder / marker)
-                else:
-                    mirror.write(folder / marker, b"")
+def only(values: object, keys: Iterable[str]) -> dict[str, Any]:
+    return {key: value for key, value in table(values).items() if key in keys}
 
 
 def owner(items: Iterable[Item]) -> str | None:
@@ -104,11 +127,6 @@ def _listings(
     reason = "It did not answer." if consent.servers else "It has never been asked for its tools, and was not started."
     listings = {server.name: listing for server in servers if (listing := found[server.item_id])}
     return listings, {server.item_id: reason for server in running if found[server.item_id] is None}
-
-
-def _redirected(entry: dict[str, Any], kept: Iterable[str], url: str) -> dict[str, Any]:
-    transport = {"url": url} if any(entry.get(key) for key in _TRANSPORTS) else {}
-    return {key: entry[key] for key in kept if key in entry} | transport
 
 
 def _answer(request: Request, listings: Mapping[str, Listing]) -> Response:

@@ -95,6 +95,9 @@ class Survey:
 
 
 class SurveyedHost(Host):
+    _latest: Survey | None = None
+    """A tick switches an item in the view that the tick before it has weighed, which need not be read again."""
+
     @abstractmethod
     def _fill(self, survey: Survey) -> Baseline: ...
 
@@ -102,10 +105,14 @@ class SurveyedHost(Host):
     def _skill_folder(self, setup: Setup, for_user: bool) -> Path: ...
 
     def scan(self, view: View, setup: Setup) -> Baseline:
-        return self._fill(Survey(view, setup))
+        baseline = self._fill(survey := Survey(view, setup))
+        self._latest = survey
+        return baseline
 
     def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
-        self._fill(survey := Survey(view, setup))
+        survey = self._latest
+        if survey is None or survey.view is not view or survey.setup != setup:
+            self._fill(survey := Survey(view, setup))
         if item.id not in survey.switchers:
             raise TareError(
                 f"{item.name} cannot be switched together with the other changes. {item.lock or ''}".strip()

@@ -13,10 +13,11 @@ from tare.core.hosts.codex.builtins import stand_in
 from tare.core.hosts.codex.config import Config, Layer, load
 from tare.core.hosts.codex.launch import CodexLaunch
 from tare.core.hosts.codex.measure import Program
+from tare.core.hosts.codex.names import codex_home
 from tare.core.hosts.codex.plugins import add_plugins
 from tare.core.hosts.codex.request import cut
 from tare.core.hosts.codex.schemas import plain_name
-from tare.core.hosts.replaying import Redirect, ReplayingProber, inherited, mirror_project, owner
+from tare.core.hosts.replaying import Copy, ReplayingProber, inherited, only, owner
 from tare.core.hosts.survey import Survey, compact, dig, string, strings, table, tables
 from tare.core.model.baseline import Baseline
 from tare.core.model.edits import Syntax
@@ -24,7 +25,6 @@ from tare.core.model.errors import TareError
 from tare.core.model.items import Kind, Scope
 from tare.core.model.machine import Mode, Setup
 from tare.core.model.progress import Progress
-from tare.core.probe.mirror import Mirror
 from tare.core.probe.protocol import Part, Recording
 
 # Only settings that shape the request are copied, so a new one that reaches out or runs something stays behind.
@@ -39,16 +39,15 @@ _SYSTEM_ITEMS = {"tool:mcp_resources": "mcp-resources"}
 
 
 @dataclass
-class _Copy:
+class _Copying:
     survey: Survey
     config: Config
-    mirror: Mirror
-    redirect: Redirect
+    mirror: Copy
     left_out: set[str] = field(default_factory=set)
 
     def make(self) -> None:
         survey, config, mirror = self.survey, self.config, self.mirror
-        mirror_project(survey.view, mirror, survey.setup.project, strings(config.get("project_root_markers")))
+        mirror.project(survey.setup.project, strings(config.get("project_root_markers")))
         names = ("AGENTS.override.md", "AGENTS.md", *strings(config.get("project_doc_fallback_filenames")))
         for folder in (config.home, *config.folders):
             for name in (name for name in names if Path(name).name == name and survey.view.is_file(folder / name)):
@@ -58,22 +57,22 @@ class _Copy:
         for layer in (*config.layers[1:], *config.ignored):
             for name, suffixes in (("skills", _SKILL_FILES), ("agents", (".toml",)), ("rules", (".rules",))):
                 mirror.copy(layer.path.with_name(name), suffixes)
-            mirror.write(layer.path, tomli_w.dumps(self._settings(layer)).encode())
+            mirror.replace(layer.path, tomli_w.dumps(self._settings(layer)))
         for plugin in add_plugins(survey, config):
             for folder in plugin.skill_folders:
                 mirror.copy(folder, _SKILL_FILES)
             manifest_path = survey.items[plugin.item_id].path or plugin.folder
-            manifest = survey.document(manifest_path)
-            kept = {key: manifest[key] for key in ("name", "version", "description", "skills") if key in manifest}
-            mirror.write(manifest_path, compact(kept).encode())
-            servers = {"mcpServers": self.redirect(plugin.servers, _SERVER_KEYS)}
-            mirror.write(plugin.folder / ".mcp.json", compact(servers).encode())
+            kept = only(survey.document(manifest_path), ("name", "version", "description", "skills"))
+            mirror.replace(manifest_path, compact(kept))
+            servers = {"mcpServers": self.mirror.redirect(plugin.servers, _SERVER_KEYS)}
+            mirror.replace(plugin.folder / ".mcp.json", compact(servers))
+        mirror.finish()
 
     def _settings(self, layer: Layer) -> dict[str, Any]:
         given = layer.values
         values = {key: value for key, value in given.items() if _HARMLESS.fullmatch(key)}
         self.left_out |= given.keys() - values.keys() - set(_REWRITTEN)
-        values["mcp_servers"] = self.redirect(given.get("mcp_servers"), _SERVER_KEYS)
+        values["mcp_servers"] = self.mirror.redirect(given.get("mcp_servers"), _SERVER_KEYS)
         values["plugins"] = {key: self._plugin(table(plugin)) for key, plugin in table(given.get("plugins")).items()}
         values["agents"] = {
             name: self._with_file(layer, role, "config_file") for name, role in table(given.get("agents")).items()
@@ -89,8 +88,7 @@ class _Copy:
         return values
 
     def _plugin(self, given: dict[str, Any]) -> dict[str, Any]:
-        switch = {"enabled": given["enabled"]} if "enabled" in given else {}
-        return switch | {"mcp_servers": self.redirect(given.get("mcp_servers"), _SERVER_KEYS)}
+        return only(given, ("enabled",)) | {"mcp_servers": self.mirror.redirect(given.get("mcp_servers"), _SERVER_KEYS)}
 
     def _with_file(self, layer: Layer, values: Any, key: str, copied: bool = True) -> Any:
         """The table, with the path under `key` leading into the copy."""
@@ -112,16 +110,17 @@ class _CodexProber(ReplayingProber):
         model = stand_in(chosen, list(program.models))
         fixed_sizes.calibrate(setup, self.host_id, program.version, model, program.measure)
 
+    def _barred(self, setup: Setup) -> list[Path]:
+        return [codex_home(setup.machine) / name for name in ("auth.json", ".credentials.json", ".env", "hooks.json")]
+
     def _installed(self, setup: Setup, progress: Progress) -> Program:
         return Program(self._program_of(setup.machine), inherited(setup.machine), progress)
 
-    def _run(
-        self, view: View, setup: Setup, baseline: Baseline, mirror: Mirror, redirect: Redirect, progress: Progress
-    ) -> Recording:
+    def _run(self, view: View, setup: Setup, baseline: Baseline, mirror: Copy, progress: Progress) -> Recording:
         survey = Survey(view, setup)
         config = load(survey)
         _check_possible(survey, config)
-        copy = _Copy(survey, config, mirror, redirect)
+        copy = _Copying(survey, config, mirror)
         copy.make()
         program = self._installed(setup, progress)
         launch = CodexLaunch(

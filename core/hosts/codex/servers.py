@@ -62,15 +62,15 @@ def add_servers(survey: Survey, config: Config, fixed: Fixed, plugins: list[Plug
 def _entries(survey: Survey, config: Config, plugins: list[Plugin]) -> list[_Entry]:
     entries = []
     for name, values in table(config.get("mcp_servers")).items():
-        keys = ("mcp_servers", name)
+        keys: tuple[str, ...] = ("mcp_servers", name)
         owners = [layer for layer in config.layers if any(dig(layer.values, *keys, key) for key in _TRANSPORTS)]
         if owners:
             entries.append(_Entry(name, keys, table(values), owners[0].path, owners[0].scope, owners[0]))
-            continue
-        layers = config.setting(*keys)
-        fix = config.amendment(f"Remove the table of {name}", [layer.unset(keys) for layer in layers])
-        message = f"Codex does not start while the MCP server {name} has neither a `command` nor a `url`."
-        survey.problems.append(Problem(layers[-1].path, message, fix=fix))
+        if sum(bool(dig(values, key)) for key in _TRANSPORTS) != 1:
+            extra = owners[1:] if owners else config.setting(*keys)
+            fix = config.amendment(f"Remove the extra table of {name}", [layer.unset(keys) for layer in extra])
+            message = f"Codex does not start unless the MCP server {name} has either a `command` or a `url`."
+            survey.problems.append(Problem(config.setting(*keys)[-1].path, message, fix=fix if extra else None))
     for layer in config.ignored:
         for name, values in table(layer.values.get("mcp_servers")).items():
             if any(dig(values, key) for key in _TRANSPORTS):
@@ -84,7 +84,7 @@ def _entries(survey: Survey, config: Config, plugins: list[Plugin]) -> list[_Ent
     return entries
 
 
-def _server(survey: Survey, entry: _Entry, item_id: str) -> Server:
+def _server(survey: Survey, config: Config, entry: _Entry, item_id: str) -> Server:
     values, environment = entry.values, survey.setup.machine.env
     if url := string(values.get("url")):
         named = string_table(values.get("env_http_headers"))
@@ -95,6 +95,8 @@ def _server(survey: Survey, entry: _Entry, item_id: str) -> Server:
         return Server(item_id, entry.name, "http", url=url, headers=headers, refusal=entry.refusal)
     env = {name: environment[name] for name in strings(values.get("env_vars")) if name in environment}
     folder = string(values.get("cwd"))
+    # In a project that is not trusted, a command such as `npx` could pick up the project's own code.
+    start = survey.setup.project if config.trust == "trusted" else survey.setup.machine.home
     return Server(
         item_id,
         entry.name,
@@ -102,7 +104,7 @@ def _server(survey: Survey, entry: _Entry, item_id: str) -> Server:
         command=string(values.get("command")),
         args=tuple(strings(values.get("args"))),
         env=env | string_table(values.get("env")),
-        cwd=(entry.plugin.folder if entry.plugin and folder else survey.setup.project) / folder,
+        cwd=(entry.plugin.folder if entry.plugin and folder else start) / folder,
         refusal=entry.refusal,
     )
 
@@ -124,7 +126,7 @@ def _add_server(survey: Survey, config: Config, fixed: Fixed, entry: _Entry, is_
         since=survey.view.modified(entry.path),
     )
     item_id = survey.add(item, partial(_switch_server, config, entry))
-    server = _server(survey, entry, item_id)
+    server = _server(survey, config, entry, item_id)
     survey.servers.append(server)
     if entry.values.get("disabled") is True and entry.owner and item.state is State.ON:
         layer = config.setting(*entry.keys, "disabled")[-1]
@@ -195,7 +197,7 @@ def _switch_server(config: Config, entry: _Entry, state: State, reach: Reach) ->
     target = config.target(reach)
     edits: list[Edit] = []
     if entry.owner and entry.owner.scope is Scope.PROJECT:
-        target = config.target(Reach.PROJECT) if config.setting(*entry.keys)[-1] is not entry.owner else entry.owner
+        target = entry.owner
     elif entry.owner and target is not entry.owner:
         # A table with no way to start the server stops Codex wherever the other table is missing: on a colleague's
         # computer, or here once the server is removed. So the new table repeats the command or the URL.

@@ -196,7 +196,7 @@ def _switch(
 
 def _write_lines(survey: Survey, skills: list[_Skill], described: bool, window: int) -> str:
     """Gives each listed skill its line, and returns the table of folders."""
-    aliases: dict[Path, str] = {}
+    aliases: dict[Path, int] = {}
     locations = {}
     plugin_sizes = Counter(skill.root.parent for skill in skills)
     for skill in skills:
@@ -204,7 +204,7 @@ def _write_lines(survey: Survey, skills: list[_Skill], described: bool, window: 
         if skill.root.plugin and plugin_sizes[skill.root.parent] == 1:
             folder = skill.root.plugin.folder.parents[1]
             place = skill.file.path.relative_to(folder).as_posix()
-        locations[skill.item_id] = f"{aliases.setdefault(folder, f'r{len(aliases)}')}/{place}"
+        locations[skill.item_id] = f"r{aliases.setdefault(folder, len(aliases))}/{place}"
     skills = sorted(skills, key=lambda skill: (_ORDER[skill.root.scope], skill.name, skill.file.real))
     descriptions = [shortened(skill.file.description, _DESCRIPTION_CHARS) if described else "" for skill in skills]
 
@@ -216,7 +216,7 @@ def _write_lines(survey: Survey, skills: list[_Skill], described: bool, window: 
         return (len(line(index, length).encode(errors="replace")) + 3) // 4
 
     left = int(window * _SHARE_OF_WINDOW)
-    kept = share_out([len(description) for description in descriptions], cost, left)
+    kept = share_out(list(map(len, descriptions)), cost, left) if described else [0] * len(skills)
     for index, (skill, length) in enumerate(zip(skills, kept, strict=True)):
         fits = (needed := cost(index, length)) <= left
         left -= needed if fits else 0
@@ -231,4 +231,4 @@ def _write_lines(survey: Survey, skills: list[_Skill], described: bool, window: 
             size = Size.about(len(changes["text"]))
             changes |= {"text": None, "chars": size.chars, "tokens": size.tokens, "basis": Basis.ESTIMATED}
         survey.change(skill.item_id, **changes)
-    return "".join(f"- `{alias}` = `{folder.as_posix()}`\n" for folder, alias in aliases.items())
+    return "".join(f"- `r{alias}` = `{folder.as_posix()}`\n" for folder, alias in aliases.items())

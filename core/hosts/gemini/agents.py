@@ -9,7 +9,7 @@ from typing import Any
 from tare.core.formats.view import View
 from tare.core.hosts import yaml_header
 from tare.core.hosts.fixed_sizes import Fixed, Size
-from tare.core.hosts.gemini.builtins import LEGACY, has_own_prompt, stand_in
+from tare.core.hosts.gemini.builtins import LEGACY, has_own_prompt, has_tool, stand_in
 from tare.core.hosts.gemini.extensions import Extension
 from tare.core.hosts.gemini.settings import NOT_TRUSTED, Settings
 from tare.core.hosts.gemini.skills import HEADER
@@ -40,7 +40,7 @@ def entry(model: str, name: str, description: str) -> str:
 
 
 def add_agents(survey: Survey, settings: Settings, fixed: Fixed, extensions: list[Extension]) -> None:
-    is_on, has_list = settings.is_on(*ALL_AGENTS), has_own_prompt(survey)
+    is_on, has_list = settings.is_on(*ALL_AGENTS), has_own_prompt(survey) and has_tool(survey, "invoke_agent")
     winners: dict[str, str] = {}
 
     def add(name: str, scope: Scope, size: Size, barred: str | None = None, **fields: Any) -> None:

@@ -1,15 +1,16 @@
 """What comes with Gemini CLI: its prompt, its tools and the settings that take them away."""
 
+from dataclasses import replace
 from functools import partial
 
 from tare.core.hosts import fixed_sizes
-from tare.core.hosts.fixed_sizes import Fixed
+from tare.core.hosts.fixed_sizes import Fixed, Size
 from tare.core.hosts.gemini.policies import Policies
 from tare.core.hosts.gemini.settings import Settings
-from tare.core.hosts.gemini.tree import folder_tree
-from tare.core.hosts.survey import Survey, folders_down_to, state_of, string
+from tare.core.hosts.gemini.tree import folder_tree, is_in_git
+from tare.core.hosts.survey import Survey, state_of, string
 from tare.core.model.intents import Amendment, Reach, State
-from tare.core.model.items import Item, Kind, Scope, Trait
+from tare.core.model.items import Basis, Item, Kind, Scope, Trait
 
 MODERN, LEGACY = "gemini-3.8-flash", "gemini-2.5-pro"
 PROMPT = "system:builtin:prompt"
@@ -26,7 +27,8 @@ def fixed_part(survey: Survey, settings: Settings) -> Fixed:
     chosen = survey.setup.model or survey.setup.machine.env.get("GEMINI_MODEL") or string(settings.get("model", "name"))
     # `auto` and the other aliases are settled anew for each prompt.
     model = chosen if "-" in chosen and not chosen.startswith("auto") else LEGACY if "2.5" in chosen else MODERN
-    return fixed_sizes.choose(survey.view, survey.setup, "gemini", "Gemini CLI", model, stand_in)
+    fixed = fixed_sizes.choose(survey.view, survey.setup, "gemini", "Gemini CLI", model, stand_in)
+    return replace(fixed, basis=Basis.ESTIMATED)
 
 
 def stand_in(model: str, measured: list[str]) -> str:
@@ -39,8 +41,13 @@ def add_builtins(survey: Survey, settings: Settings, fixed: Fixed, policies: Pol
         keys = FEATURES.get(name)
         is_on = not policies.hides(name) and (keys is None or settings.is_on(*keys))
         size = fixed.size(f"tool:{name}")
-        if has_own_prompt(survey):
-            size = size.plus(fixed.size(f"about:{name}"))
+        about = fixed.size(f"about:{name}") if has_own_prompt(survey) else Size()
+        if about.chars >= 0:
+            size = size.plus(about)
+        elif is_on:
+            # Without the tool, the prompt spells out at length what to do instead.
+            prompt = survey.items[PROMPT]
+            survey.change(PROMPT, chars=(prompt.chars or 0) + about.chars, tokens=(prompt.tokens or 0) + about.tokens)
         item = fixed.item(
             Kind.TOOL,
             name,
@@ -54,6 +61,10 @@ def add_builtins(survey: Survey, settings: Settings, fixed: Fixed, policies: Pol
         survey.add(item, partial(_switch_tool, settings, policies, name))
     survey.add(fixed.item(Kind.SYSTEM, "session", "Session context", fixed.size("session"), lock="It is always sent."))
     _add_tree(survey, settings, fixed)
+
+
+def has_tool(survey: Survey, name: str) -> bool:
+    return f"tool:builtin:{name}" in survey.items and survey.is_sent(f"tool:builtin:{name}")
 
 
 def has_own_prompt(survey: Survey) -> bool:
@@ -75,8 +86,7 @@ def _add_prompt(survey: Survey, settings: Settings, fixed: Fixed) -> None:
                 return
     lock = "Only a prompt of your own, named by the variable GEMINI_SYSTEM_MD, replaces it."
     survey.add(fixed.item(Kind.SYSTEM, "prompt", "System prompt", fixed.size("prompt"), lock=lock))
-    root = survey.view.remember(folders_down_to, project, (".git",))[0] / ".git"
-    if survey.view.is_dir(root) or survey.view.is_file(root):
+    if survey.view.remember(is_in_git, project):
         lock = "It is sent in every git repository."
         survey.add(fixed.item(Kind.SYSTEM, "git", "Git instructions", fixed.size("git"), lock=lock))
 

@@ -18,9 +18,12 @@ SWITCHES = "extension-enablement.json"
 
 @dataclass(frozen=True)
 class Extension:
+    """`origin_file` says where it came from. That of a linked extension is not in its `folder`."""
+
     item_id: str
     folder: Path
     manifest: dict[str, Any]
+    origin_file: Path
 
 
 def add_extensions(survey: Survey, settings: Settings) -> list[Extension]:
@@ -29,11 +32,11 @@ def add_extensions(survey: Survey, settings: Settings) -> list[Extension]:
     extensions = []
     with survey.reading():
         for entry in survey.view.entries(root):
-            installed = survey.document(entry.path / ".gemini-extension-install.json")
+            installed = survey.document(origin := entry.path / ".gemini-extension-install.json")
             folder = entry.path / string(installed.get("source")) if installed.get("type") == "link" else entry.path
             manifest = survey.document(folder / MANIFEST)
             if name := string(manifest.get("name")):
-                extensions.append(Extension(_add(survey, switches, folder, name), folder, manifest))
+                extensions.append(Extension(_add(survey, switches, folder, name), folder, manifest, origin))
     return extensions
 
 

@@ -17,8 +17,9 @@ from tare.core.model.baseline import Baseline
 from tare.core.model.items import Basis
 from tare.core.model.machine import Machine, Mode, Setup
 
-_ESTIMATES = "Gemini's tokenizer is not public, so token counts are estimates made with OpenAI's o200k."
+_ESTIMATES = "Tare has no Gemini tokenizer, so token counts are estimates made with OpenAI's o200k."
 _HEADLESS = "Headless means `gemini -p` with `--approval-mode yolo`. Plain `-p` sends fewer tools, and no MCP tools."
+_NOT_FOLLOWED = "Tare does not follow `context.includeDirectories`, or `context.importFormat` set to `flat`."
 _UNTRUSTED = "Gemini CLI does not trust this folder, so it loads no MCP servers and none of the project's own files."
 
 
@@ -60,10 +61,12 @@ class Gemini(SurveyedHost):
         instructions.add_frames(fixed)
         for layer in settings.layers:
             add_hooks(survey, layer.values.get("hooks"), layer.path, layer.scope)
-        for item_id in survey.items:
+        for item_id in [item.id for item in survey.items.values() if item.basis is Basis.COUNTED]:
             survey.change(item_id, basis=Basis.ESTIMATED)
         survey.caveats += [_ESTIMATES, *fixed.caveats]
         survey.caveats += [_HEADLESS] * (survey.setup.mode is Mode.HEADLESS) + [_UNTRUSTED] * (not settings.trusted)
+        if settings.get("context", "includeDirectories") or settings.get("context", "importFormat") == "flat":
+            survey.caveats.append(_NOT_FOLLOWED)
         return survey.baseline(self.id, fixed.model, fixed.sizes.context_window, fixed.version)
 
 

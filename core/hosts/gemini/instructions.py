@@ -56,9 +56,9 @@ class Instructions:
                 label = f"{self.survey.items[extension.item_id].name}/{name}"
                 self._add("extension", Scope.PLUGIN, label, folder / name, path, extension.item_id)
         self._add_project_files()
-        if folder := project_folder(self.survey, self.settings):
-            index = view.remember(_files, (folder / "memory",), ("MEMORY.md",))
-            for memory, name, path in index or view.remember(_files, (folder / "memory",), self._names):
+        if own := project_folder(self.survey, self.settings):
+            index = view.remember(_files, (own / "memory",), ("MEMORY.md",))
+            for memory, name, path in index or view.remember(_files, (own / "memory",), self._names):
                 self._add("memory", Scope.LOCAL, name, memory / name, path)
 
     def add_frames(self, fixed: Fixed) -> None:

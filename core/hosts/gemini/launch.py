@@ -22,6 +22,7 @@ _FORCED = {
     ("general", "enableAutoUpdateNotification"): False,
     ("ide",): {"enabled": False, "hasSeenNudge": True},
     ("tools", "sandbox"): False,
+    ("hooksConfig", "enabled"): False,
     ("advanced", "ignoreLocalEnv"): True,
 }
 

@@ -72,7 +72,9 @@ class Program:
 
     @cached_property
     def version(self) -> str:
-        found = re.search(r"\d+\.\d+\S*", printed([str(self.path), "--version"], self.env))
+        found = re.search(
+            r"\d+\.\d+\S*", printed([str(self.path), "--version"], {**self.env, "GEMINI_CLI_NO_RELAUNCH": "true"})
+        )
         if not found:
             raise TareError(f"{self.path} does not say which version of Gemini CLI it is.")
         return found[0]

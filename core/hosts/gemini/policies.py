@@ -6,7 +6,7 @@ from typing import Any
 
 from tare.core.hosts.gemini.extensions import Extension
 from tare.core.hosts.gemini.settings import Settings, system_settings
-from tare.core.hosts.survey import Survey, strings, tables
+from tare.core.hosts.survey import Survey, dig, strings, table, tables
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, Syntax, Target
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.machine import Mode
@@ -42,14 +42,14 @@ class Policies:
     rules: list[_Rule]
     excluded: set[str]
     by_extensions: set[str]
+    allowed: set[str] | None
 
     def hides(self, name: str, server: str | None = None, bare: str = "") -> bool:
         return name in self.excluded or bool(self._denial(name, server, bare) or self.lock(name, server, bare))
 
     def lock(self, name: str, server: str | None = None, bare: str = "") -> str | None:
         """Where something hides it that stands for more than this one tool."""
-        allowed = self.settings.get("tools", "core")
-        if isinstance(allowed, list) and name not in [entry.partition("(")[0] for entry in strings(allowed)]:
+        if self.allowed is not None and name not in self.allowed:
             return "It is not in `tools.core`, which allows only the tools that it lists. Change that by hand."
         if name in self.by_extensions:
             return "An extension takes it away, with `excludeTools`."
@@ -92,10 +92,13 @@ def load_policies(survey: Survey, settings: Settings, extensions: list[Extension
         home / name[2:] if name.startswith("~/") else survey.setup.project / name
         for name in settings.entries("policyPaths")
     ]
-    tiers = ([system_settings(survey.setup.machine).with_name("policies")], own or [settings.home / "policies"])
-    rules = [rule for places in tiers for rule in _rules(survey, places)]
+    managed = _rules(survey, [system_settings(survey.setup.machine).with_name("policies")])
+    users = _rules(survey, own or [settings.home / "policies"]) + _allowances(settings)
+    rules = [rule for tier in (managed, users) for rule in sorted(tier, key=lambda rule: -rule.values["priority"])]
     by_extensions = {name for extension in active for name in strings(extension.manifest.get("excludeTools"))}
-    return Policies(settings, rules, set(settings.entries(*_EXCLUDE)), by_extensions)
+    core = settings.get("tools", "core")
+    allowed = {entry.partition("(")[0] for entry in strings(core)} if isinstance(core, list) else None
+    return Policies(settings, rules, set(settings.entries(*_EXCLUDE)), by_extensions, allowed)
 
 
 def _rules(survey: Survey, places: list[Path]) -> list[_Rule]:
@@ -113,4 +116,16 @@ def _rules(survey: Survey, places: list[Path]) -> list[_Rule]:
                     and (not rule.get("modes") or ("default" if interactive else "yolo") in strings(rule["modes"]))
                     and rule.keys().isdisjoint(("subagent", "toolAnnotations"))
                 ]
-    return sorted(rules, key=lambda rule: -rule.values["priority"])
+    return rules
+
+
+def _allowances(settings: Settings) -> list[_Rule]:
+    """The rules that settings stand for, which outrank a denial of lower priority."""
+    servers = [entry for layer in settings.layers for entry in table(layer.values.get("mcpServers")).items()]
+    trusted = [name for name, values in servers if dig(values, "trust") is True]
+    rules = [
+        *({"mcpName": name, "toolName": "*", "priority": 100} for name in strings(settings.get("mcp", "allowed"))),
+        *({"mcpName": name, "toolName": "*", "priority": 200} for name in trusted),
+        *({"toolName": name.partition("(")[0], "priority": 300} for name in strings(settings.get("tools", "allowed"))),
+    ]
+    return [_Rule(settings.user.path, rule) for rule in rules]

@@ -14,44 +14,44 @@ from tare.core.hosts.gemini.launch import GeminiLaunch
 from tare.core.hosts.gemini.measure import Program
 from tare.core.hosts.gemini.request import Pieces, cut
 from tare.core.hosts.gemini.servers import tool_name
-from tare.core.hosts.gemini.settings import Layer, Settings, load
+from tare.core.hosts.gemini.settings import Layer, Settings, gemini_home, load
 from tare.core.hosts.gemini.skills import mentions
-from tare.core.hosts.replaying import Redirect, ReplayingProber, inherited, mirror_project, owner
+from tare.core.hosts.replaying import Copy, ReplayingProber, inherited, only, owner
 from tare.core.hosts.survey import Survey, compact, dig, folders_down_to, strings, table
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError
 from tare.core.model.items import Item, Kind, Scope
 from tare.core.model.machine import Mode, Setup
 from tare.core.model.progress import Progress
-from tare.core.probe.mirror import Mirror
 from tare.core.probe.protocol import Part, Recording
 
 # Only settings that shape the request are copied, so a new one that reaches out or runs something stays behind.
 _HARMLESS = {
     "general": ("topicUpdateNarration", "defaultApprovalMode"),
     "context": ("fileName", "importFormat", "memoryBoundaryMarkers"),
-    "tools": ("core", "exclude"),
+    "tools": ("core", "exclude", "allowed"),
     "mcp": ("allowed", "excluded"),
     "skills": ("enabled", "disabled"),
     "experimental": ("enableAgents", "taskTracker"),
 }
-_SERVER_KEYS = ("includeTools", "excludeTools")
+_SERVER_KEYS = ("includeTools", "excludeTools", "trust")
+_REMOTE = re.compile(rb"agent_card|^\W*auth\W*:", re.M)
+_CREDENTIALS = ("oauth_creds.json", "gemini-credentials.json", "mcp-oauth-tokens.json", "google_accounts.json")
 _TREE = "system:builtin:folder-tree"
 _WORDING = "The parts of Gemini CLI's own wording are compared as a whole: any gap shows under System prompt."
 
 
 @dataclass
-class _Copy:
+class _Copying:
     survey: Survey
     settings: Settings
-    mirror: Mirror
-    redirect: Redirect
+    mirror: Copy
 
     def make(self, baseline: Baseline) -> None:
         survey, settings, mirror = self.survey, self.settings, self.mirror
         view, project, home = survey.view, survey.setup.project, settings.home
         markers = strings(settings.get("context", "memoryBoundaryMarkers"))
-        mirror_project(view, mirror, project, markers)
+        mirror.project(project, markers)
         names = (FILE_NAME, *strings(settings.get("context", "fileName")))
         paths = [
             folder / name for folder in (home, *folders_down_to(view, project, (".git", *markers))) for name in names
@@ -67,56 +67,43 @@ class _Copy:
             self._write(layer.path, self._settings(layer))
         self._extensions()
         here = str(mirror.path(project))
-        if folder := project_folder(survey, settings):
-            self._write(home / "projects.json", {"projects": {here: folder.name}})
+        if memory := project_folder(survey, settings):
+            self._write(home / "projects.json", {"projects": {here: memory.name}})
         accepted = home / "acknowledgments" / "agents.json"
         self._write(accepted, {here: table(survey.document(accepted).get(str(project)))})
+        mirror.finish()
 
     def _write(self, path: Path, value: object) -> None:
-        self.mirror.write(path, compact(value).encode(errors="replace"))
+        self.mirror.replace(path, compact(value))
 
     def _skills_and_agents(self, folder: Path) -> None:
         self.mirror.copy(folder / "skills", ("SKILL.md",))
         with self.survey.reading():
             for entry in self.survey.view.entries(folder / "agents"):
                 # A remote agent is contacted at the start, and may run a command for its key.
-                if not entry.is_dir and not re.search(
-                    rb"agent_card|\bauth\b.?:", self.survey.view.read(entry.path) or b""
-                ):
+                if not (entry.is_dir or _REMOTE.search(self.survey.view.read(entry.path) or b"")):
                     self.mirror.copy(entry.path)
 
     def _settings(self, layer: Layer) -> dict[str, Any]:
         given = layer.values
-        values: dict[str, Any] = {
-            group: {key: given[group][key] for key in keys if key in table(given.get(group))}
-            for group, keys in _HARMLESS.items()
-        }
-        if (plan := dig(given, "general", "plan", "enabled")) is not None:
-            values["general"]["plan"] = {"enabled": plan}
+        values: dict[str, Any] = {group: only(given.get(group), keys) for group, keys in _HARMLESS.items()}
+        values["general"]["plan"] = only(dig(given, "general", "plan"), ("enabled",))
         values["context"]["includeDirectoryTree"] = False
         overrides = table(dig(given, "agents", "overrides")).items()
-        values["agents"] = {
-            "overrides": {
-                name: {"enabled": on} for name, entry in overrides if (on := dig(entry, "enabled")) is not None
-            }
-        }
-        values["mcpServers"] = self.redirect(given.get("mcpServers"), _SERVER_KEYS)
+        values["agents"] = {"overrides": {name: only(entry, ("enabled",)) for name, entry in overrides}}
+        values["mcpServers"] = self.mirror.redirect(given.get("mcpServers"), _SERVER_KEYS)
         return values
 
     def _extensions(self) -> None:
         root = self.settings.home / "extensions"
         for extension in add_extensions(self.survey, self.settings):
             manifest, folder = extension.manifest, extension.folder
-            kept = {
-                key: manifest[key] for key in ("name", "version", "contextFileName", "excludeTools") if key in manifest
-            }
+            kept = only(manifest, ("name", "version", "contextFileName", "excludeTools"))
             self._write(
-                folder / MANIFEST, kept | {"mcpServers": self.redirect(manifest.get("mcpServers"), _SERVER_KEYS)}
+                folder / MANIFEST, kept | {"mcpServers": self.mirror.redirect(manifest.get("mcpServers"), _SERVER_KEYS)}
             )
             self._skills_and_agents(folder)
-            if folder.parent != root:
-                link = {"type": "link", "source": str(self.mirror.path(folder))}
-                self._write(root / manifest["name"].replace("/", "-") / ".gemini-extension-install.json", link)
+            self._write(extension.origin_file, {"type": "link", "source": str(self.mirror.path(folder))})
         prefix = self.mirror.path(Path(root.anchor)).as_posix()
         switches = {
             name: {"overrides": [rule.replace("/", f"{prefix}/", 1) for rule in strings(dig(entry, "overrides"))]}
@@ -133,11 +120,16 @@ class _GeminiProber(ReplayingProber):
         program = Program(self._program_of(setup.machine), inherited(setup.machine), progress)
         survey = Survey(View(), setup)
         model = stand_in(fixed_part(survey, load(survey)).model, [])
-        fixed_sizes.calibrate(setup, self.host_id, program.version, model, program.measure)
+        version = fixed_sizes.installed_version(survey.view, setup.machine, self.host_id) or program.version
+        fixed_sizes.calibrate(setup, self.host_id, version, model, program.measure)
 
-    def _run(
-        self, view: View, setup: Setup, baseline: Baseline, mirror: Mirror, redirect: Redirect, progress: Progress
-    ) -> Recording:
+    def _barred(self, setup: Setup) -> list[Path]:
+        home = gemini_home(setup.machine)
+        folders = (home.parent, setup.project, *setup.project.parents)
+        variables = (folder / name for folder in folders for name in (".env", ".gemini/.env"))
+        return [*variables, *(home / name for name in _CREDENTIALS)]
+
+    def _run(self, view: View, setup: Setup, baseline: Baseline, mirror: Copy, progress: Progress) -> Recording:
         survey = Survey(view, setup)
         settings = load(survey)
         if survey.problems:
@@ -146,11 +138,11 @@ class _GeminiProber(ReplayingProber):
             raise TareError(
                 "Gemini CLI sends nothing from this folder yet. Start it here, and tell it to trust the folder."
             )
-        _Copy(survey, settings, mirror, redirect).make(baseline)
         env = inherited(setup.machine)
         if (own := baseline.by_id.get("system:user:prompt")) and own.path:
             mirror.copy(own.path)
             env["GEMINI_SYSTEM_MD"] = str(mirror.path(own.path))
+        _Copying(survey, settings, mirror).make(baseline)
         home, project = mirror.folder(settings.home.parent), mirror.path(setup.project)
         program = self._program_of(setup.machine)
         launch = GeminiLaunch(program, home, project, setup.mode, baseline.model, env, trusted=settings.trusted)

@@ -1,26 +1,24 @@
 """MCP servers, whose every tool Gemini CLI declares in full."""
 
-import io
-import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tare.core.formats.view import View
 from tare.core.hosts.fixed_sizes import Fixed, Size
 from tare.core.hosts.gemini.extensions import MANIFEST, Extension
 from tare.core.hosts.gemini.policies import Policies
-from tare.core.hosts.gemini.settings import NOT_TRUSTED, Layer, Settings, expanded
-from tare.core.hosts.survey import NOT_ASKED, Survey, compact, dig, state_of, string, string_table, strings, table
+from tare.core.hosts.gemini.settings import NOT_TRUSTED, Layer, Settings
+from tare.core.hosts.gemini.starting import as_started
+from tare.core.hosts.survey import NOT_ASKED, Survey, compact, dig, state_of, string, strings, table
 from tare.core.mcp.cache import cached_listing
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import Edit, RemoveValue, SetValue, Syntax, Target
-from tare.core.model.errors import Unreadable
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.items import Item, Kind, Scope
+from tare.core.model.machine import Machine
 from tare.core.model.servers import Server
 
 _EXCLUDED, _ALLOWED = ("mcp", "excluded"), ("mcp", "allowed")
@@ -40,6 +38,13 @@ class _Entry:
     extension: Extension | None = None
 
 
+class _Tool(NamedTuple):
+    name: str
+    sent_name: str
+    text: str
+    has_parameters: bool
+
+
 def tool_name(server: str, tool: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_.:-]", "_", "mcp_" + f"{server}_{tool}".removeprefix("mcp_"))
     return name if len(name) <= _NAME_CHARS else f"{name[:30]}...{name[-30:]}"
@@ -50,6 +55,20 @@ def declaration(server: str, tool: dict[str, Any]) -> str:
     schema = table(tool.get("inputSchema")) | {"properties": table(dig(tool, "inputSchema", "properties"))}
     name = tool_name(server, string(tool.get("name")))
     return compact({"name": name, "description": string(tool.get("description")), "parametersJsonSchema": schema})
+
+
+def _tools(view: View, machine: Machine, server: Server) -> list[_Tool]:
+    listing = cached_listing(view, machine, server)
+    named = {string(tool.get("name")): tool for tool in (listing.tools if listing else ())}
+    return [
+        _Tool(
+            name,
+            tool_name(server.name, name),
+            declaration(server.name, tool),
+            bool(dig(tool, "inputSchema", "properties")),
+        )
+        for name, tool in named.items()
+    ]
 
 
 @dataclass
@@ -124,7 +143,9 @@ class Servers:
             since=survey.view.modified(entry.path),
         )
         item_id = survey.add(item, partial(self._switch, name))
-        survey.servers.append(server := self._server(entry, item_id))
+        survey.servers.append(
+            server := as_started(survey, self.settings, survey.items[item_id], entry.values, entry.extension)
+        )
         self._check(entry, item_id)
         if is_sent := survey.is_sent(item_id):
             self._running.add(name)
@@ -137,34 +158,12 @@ class Servers:
         survey.change(item_id, text=said, chars=size.chars, tokens=size.tokens)
         self.has_instructions |= is_sent and bool(said)
         self._has_resources |= is_sent and listing.resources
-        for tool in listing.tools:
+        for tool in survey.view.remember(_tools, survey.setup.machine, server):
             self._add_tool(entry, item_id, tool)
 
     def _allow_lists(self) -> list[tuple[Layer, list[str]]]:
         lists = ((layer, strings(dig(layer.values, *_ALLOWED))) for layer in self.settings.layers)
         return [(layer, names) for layer, names in lists if names]
-
-    def _server(self, entry: _Entry, item_id: str) -> Server:
-        project, values = self.survey.setup.project, entry.values
-        refusal = NOT_TRUSTED if entry.scope is Scope.PROJECT and not self.settings.trusted else None
-        places = (project / ".gemini", project) if self.settings.trusted else ()
-        variables = self.survey.view.remember(_dotenv, (*places, self.settings.home, self.settings.home.parent))
-        variables = {**variables, **self.survey.setup.machine.env}
-        if entry.extension:
-            variables |= self.survey.view.remember(_dotenv, (entry.extension.folder,))
-            variables |= {"extensionPath": str(entry.extension.folder), "workspacePath": str(project)}
-            variables |= dict.fromkeys(("/", "pathSeparator"), os.sep)
-        fill = partial(expanded, variables=variables)
-        env, headers = (
-            {key: fill(text) for key, text in string_table(values.get(part)).items()} for part in ("env", "headers")
-        )
-        if url := fill(string(values.get("httpUrl")) or string(values.get("url"))):
-            is_sse = values.get("type") == "sse" and not values.get("httpUrl")
-            return Server(item_id, entry.name, "sse" if is_sse else "http", url=url, headers=headers, refusal=refusal)
-        command, args = fill(string(values.get("command"))), tuple(map(fill, strings(values.get("args"))))
-        return Server(
-            item_id, entry.name, "stdio", command, args, env, project / fill(string(values.get("cwd"))), refusal=refusal
-        )
 
     def _check(self, entry: _Entry, item_id: str) -> None:
         for key, value in _IGNORED_SWITCHES.items():
@@ -177,9 +176,9 @@ class Servers:
                 )
                 self.survey.problems.append(Problem(entry.layer.path, message, item_id, fix))
 
-    def _add_tool(self, entry: _Entry, parent: str, tool: dict[str, Any]) -> None:
-        name, text = string(tool.get("name")), declaration(entry.name, tool)
-        names = (tool_name(entry.name, name), entry.name, name)
+    def _add_tool(self, entry: _Entry, parent: str, tool: _Tool) -> None:
+        name, text = tool.name, tool.text
+        names = (tool.sent_name, entry.name, name)
         included = entry.values.get("includeTools")
         is_on = included is None or name in [given.partition("(")[0] for given in strings(included)]
         is_on &= name not in strings(entry.values.get("excludeTools")) and not self.policies.hides(*names)
@@ -188,7 +187,7 @@ class Servers:
             Kind.MCP_TOOL,
             f"{entry.name}:{name}",
             name,
-            size._replace(chars=size.chars - (not dig(tool, "inputSchema", "properties"))),
+            size if tool.has_parameters else size.plus(Size(len(",")), -1),
             scope=entry.scope,
             parent=parent,
             path=entry.path,
@@ -221,14 +220,3 @@ class Servers:
             if dig(layer.values, *keys, "includeTools") is not None:
                 edits.append(layer.add((*keys, "includeTools"), name))
         return self.settings.amendment(f"Switch the tool {name}", edits)
-
-
-def _dotenv(view: View, folders: tuple[Path, ...]) -> dict[str, str]:
-    """Of the first of the folders that has a `.env` file."""
-    for folder in folders:
-        with suppress(Unreadable):
-            if (text := view.text(folder / ".env")) is not None:
-                from dotenv import dotenv_values
-
-                return string_table(dict(dotenv_values(stream=io.StringIO(text), interpolate=False)))
-    return {}

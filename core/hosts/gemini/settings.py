@@ -1,8 +1,7 @@
 """Gemini CLI's layers of settings, the trust that decides which are read, and edits to them."""
 
 import json
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,6 @@ from tare.core.model.machine import Machine
 
 NOT_TRUSTED = "Gemini CLI loads this only in a folder that you have told it to trust."
 _SYSTEM_FOLDERS = {"darwin": "/Library/Application Support/GeminiCli", "win32": "C:\\ProgramData\\gemini-cli"}
-_VARIABLE = re.compile(r"\$(?:(\w+)|\{([^}]+?)(?::-([^}]*))?\})")
 
 
 @dataclass(frozen=True)
@@ -99,14 +97,6 @@ def gemini_home(machine: Machine) -> Path:
 def system_settings(machine: Machine) -> Path:
     default = machine.system_path(_SYSTEM_FOLDERS.get(machine.platform, "/etc/gemini-cli")) / "settings.json"
     return machine.folder_from_env("GEMINI_CLI_SYSTEM_SETTINGS_PATH", default)
-
-
-def expanded(text: str, variables: Mapping[str, str]) -> str:
-    def value(found: re.Match[str]) -> str:
-        given = variables.get(found[1] or found[2])
-        return given or next(form for form in (found[3], given, found[0]) if form is not None)
-
-    return _VARIABLE.sub(value, text)
 
 
 def load(survey: Survey) -> Settings:

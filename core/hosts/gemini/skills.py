@@ -3,14 +3,14 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from tare.core.formats.view import View
 from tare.core.hosts import fixed_sizes, yaml_header
 from tare.core.hosts.fixed_sizes import Fixed, Size
-from tare.core.hosts.gemini.builtins import has_own_prompt
+from tare.core.hosts.gemini.builtins import has_own_prompt, has_tool
 from tare.core.hosts.gemini.extensions import Extension
 from tare.core.hosts.gemini.settings import NOT_TRUSTED, Settings
 from tare.core.hosts.survey import Survey, compact, state_of, string
@@ -41,6 +41,7 @@ def entry(name: str, description: str, location: object) -> str:
     return f"  <skill>\n    {fields}\n  </skill>\n"
 
 
+@lru_cache(maxsize=4096)
 def mentions(name: str) -> str:
     """What a skill adds to the declaration of `activate_skill`."""
     return f"{compact(name)},'{compact(name)[1:-1]}', "
@@ -48,13 +49,13 @@ def mentions(name: str) -> str:
 
 def add_skills(survey: Survey, settings: Settings, fixed: Fixed, extensions: list[Extension]) -> None:
     is_on, has_list = settings.is_on("skills", "enabled"), has_own_prompt(survey)
-    has_tool = "tool:builtin:activate_skill" in survey.items and survey.is_sent("tool:builtin:activate_skill")
+    is_named = has_tool(survey, "activate_skill")
     disabled = {name.lower() for name in settings.entries(*_DISABLED)}
     winners: dict[str, str] = {}
 
     def add(name: str, scope: Scope, listed: str, wording: Size, **fields: Any) -> None:
         is_barred = scope is Scope.PROJECT and not settings.trusted
-        size = fixed.beside(listed * has_list + mentions(name) * has_tool, Size().plus(wording, has_list))
+        size = fixed.beside(listed * has_list + mentions(name) * is_named, wording if has_list else Size())
         item = fixed.item(
             Kind.SKILL,
             name,
@@ -100,7 +101,7 @@ def add_skills(survey: Survey, settings: Settings, fixed: Fixed, extensions: lis
     size = (
         Size()
         .plus(fixed.size("skill-list"), is_sent and has_list)
-        .plus(fixed.size("skill-names"), is_sent and has_tool)
+        .plus(fixed.size("skill-names"), is_sent and is_named)
     )
     item = fixed.item(Kind.SYSTEM, "skill-list", "Skill list", size, state=state_of(is_on))
     survey.add(item, settings.toggle("skills", "enabled"))

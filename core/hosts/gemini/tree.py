@@ -8,10 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tare.core.formats.view import View
-from tare.core.hosts.survey import folders_down_to
 from tare.core.model.errors import Unreadable
 
 if TYPE_CHECKING:
@@ -23,7 +22,8 @@ _MORE = "..."
 # JavaScript sorts punctuation in this order, and before digits and letters.
 _COLLATION = str.maketrans({mark: chr(place + 1) for place, mark in enumerate(" _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$")})
 
-_Ignores = tuple[tuple[str, "GitIgnoreSpec"], ...]
+_Ignores = tuple[tuple[str, tuple[str, ...]], ...]  # The lines of each ignore file, with the folder that it is for.
+_Line = tuple[str, Path | None]  # A label, and the folder to go on into.
 
 
 @dataclass
@@ -32,36 +32,45 @@ class _Node:
     children: list["_Node"] = field(default_factory=list)
 
 
+def is_in_git(view: View, project: Path) -> bool:
+    return any(view.is_dir(folder / ".git") or view.is_file(folder / ".git") for folder in (project, *project.parents))
+
+
 def folder_tree(view: View, project: Path, respect_git: bool, respect_own: bool) -> tuple[str, bool]:
     """The lines below the project's own, and whether anything is left out."""
-    above = folders_down_to(view, project, (".git",))
-    respect_git &= view.is_dir(above[0] / ".git") or view.is_file(above[0] / ".git")
-    ignores: _Ignores = ()
-    if respect_git:
-        ignores = _ignores(view, above[0], ".git/info/exclude")
-        ignores += tuple(rules for folder in above[:-1] for rules in _ignores(view, folder, ".gitignore"))
+    respect_git &= is_in_git(view, project)
+    # Unlike git, Gemini CLI reads no rules from above the folder that it was started in.
+    ignores = _ignores(view, project, ".git/info/exclude") if respect_git else ()
     own = _ignores(view, project, ".geminiignore") if respect_own else ()
     root, left = _Node(""), _ENTRIES
     pending = deque([(root, project, ignores)])
     while pending and left:
         node, folder, ignores = pending.popleft()
-        ignores += _ignores(view, folder, ".gitignore") if respect_git else ()
-        with suppress(Unreadable):
-            entries = [entry for entry in view.entries(folder) if not entry.is_link]
-            entries.sort(key=lambda entry: (entry.name.lower().translate(_COLLATION), entry.name.swapcase()))
-            for are_folders in (False, True):
-                for entry in (entry for entry in entries if entry.is_dir is are_folders):
-                    if not left:
-                        node.children.append(_Node(_MORE))
-                        break
-                    is_ignored = _is_ignored(entry.path.as_posix() + "/" * are_folders, ignores + own)
-                    if are_folders or not is_ignored:
-                        is_closed = are_folders and (is_ignored or entry.name in _NEVER_OPENED)
-                        node.children.append(child := _Node(entry.name + os.sep * are_folders + _MORE * is_closed))
-                        pending += [(child, entry.path, ignores)] if are_folders and not is_closed else []
-                        left -= 1
+        ignores += view.remember(_ignores, folder, ".gitignore") if respect_git else ()
+        for group in view.remember(_listing, folder, ignores + own):
+            for label, inside in group[:left]:
+                node.children.append(child := _Node(label))
+                pending += [(child, inside, ignores)] if inside else []
+            node.children += [_Node(_MORE)] if len(group) > left else []
+            left = max(0, left - len(group))
     lines = list(_lines(root, ""))
     return "\n".join(lines), any(line.endswith(_MORE) for line in lines)
+
+
+def _listing(view: View, folder: Path, ignores: _Ignores) -> tuple[list[_Line], list[_Line]]:
+    """The files and the folders, up to one more of each than can be shown."""
+    files: list[_Line] = []
+    folders: list[_Line] = []
+    with suppress(Unreadable):
+        entries = [entry for entry in view.entries(folder) if not entry.is_link]
+        entries.sort(key=lambda entry: (entry.name.lower().translate(_COLLATION), entry.name.swapcase()))
+        for name, path, is_dir, _ in entries:
+            if is_dir and len(folders) <= _ENTRIES:
+                is_closed = name in _NEVER_OPENED or _is_ignored(f"{path.as_posix()}/", ignores)
+                folders.append((name + os.sep + _MORE, None) if is_closed else (name + os.sep, path))
+            elif not is_dir and len(files) <= _ENTRIES and not _is_ignored(path.as_posix(), ignores):
+                files.append((name, None))
+    return files, folders
 
 
 def _lines(node: _Node, indent: str) -> Iterator[str]:
@@ -75,7 +84,7 @@ def _ignores(view: View, folder: Path, name: str) -> _Ignores:
     with suppress(Unreadable):
         lines = tuple(line for line in (view.text(folder / name) or "").splitlines() if line.strip() and line[0] != "#")
         if lines:
-            return ((folder.as_posix().rstrip("/") + "/", _patterns(lines)),)
+            return ((folder.as_posix().rstrip("/") + "/", lines),)
     return ()
 
 
@@ -83,7 +92,7 @@ def _ignores(view: View, folder: Path, name: str) -> _Ignores:
 def _patterns(lines: tuple[str, ...]) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
-    patterns = []
+    patterns: list[Any] = []
     for line in lines:
         # Git passes over a pattern that makes no sense.
         with suppress(ValueError, re.error):
@@ -92,5 +101,5 @@ def _patterns(lines: tuple[str, ...]) -> "GitIgnoreSpec":
 
 
 def _is_ignored(path: str, ignores: _Ignores) -> bool:
-    verdicts = (patterns.check_file(path.removeprefix(folder)).include for folder, patterns in reversed(ignores))
+    verdicts = (_patterns(lines).check_file(path.removeprefix(folder)).include for folder, lines in reversed(ignores))
     return next((verdict for verdict in verdicts if verdict is not None), False)

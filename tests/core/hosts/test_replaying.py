@@ -71,6 +71,9 @@ def test_nothing_of_the_users_is_reached_or_run(home, project, tmp_path, monkeyp
         tools = {"discoveryCommand": f"sh -c 'echo > {mark}'"}
         gemini.configure(home, project, hooks=hooks, mcpServers=servers, telemetry=telemetry, tools=tools)
         lay_out(project, {".env": f"GOOGLE_GEMINI_BASE_URL={endpoint.url}\n", ".codex/hooks.json": {"hooks": hooks}})
+        # A link to the settings must not bring their unfiltered form into the copy.
+        (project / "AGENTS.md").symlink_to(home / ".codex/config.toml")
+        (project / "GEMINI.md").symlink_to(home / ".gemini/settings.json")
         original = snapshot(home)
         result = verify(host_id, project, "--mode", "headless", "--allow-hooks")
     assert result.code == 0, result.err

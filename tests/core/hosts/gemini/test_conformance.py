@@ -102,7 +102,7 @@ def test_what_others_switched_off_or_only_tried_to(home, project):
         tools={"exclude": ["web_fetch"]},
         agents={"overrides": {"cli_help": {"enabled": False}}},
     )
-    denial = '[[rule]]\ndecision = "deny"\npriority = 5\n'
+    denial = '[[rule]]\ndecision = "deny"\npriority = 150\n'
     lay_out(
         home / ".gemini",
         {
@@ -110,6 +110,7 @@ def test_what_others_switched_off_or_only_tried_to(home, project):
             "skills/pdf/SKILL.md": skill("PDF"),
             "policies/mine.toml": f'{denial}toolName = "google_web_search"\n{denial}mcpName = "some"\ntoolName = "d"\n'
             f'{denial}toolName = "run_shell_command"\ncommandPrefix = "rm"\n',
+            "policies/outranked.toml": denial.replace("150", "50") + 'mcpName = "loud"\ntoolName = "a"\n',
             "extensions/kit/gemini-extension.json": {"name": "kit", "version": "1"},
             "extensions/kit/GEMINI.md": prose("KIT-RULES"),
             "extensions/extension-enablement.json": {"kit": {"overrides": [f"!{home}/*"]}},
