@@ -1,7 +1,9 @@
 """Turns parts of transcripts into rows for the index. Worker processes import this, so it imports little."""
 
+import gc
 import os
 import signal
+import struct
 import threading
 import zlib
 from hashlib import blake2b
@@ -18,6 +20,8 @@ Row = tuple[object, ...]
 
 _MOST = 2**32  # No real count of tokens or seconds comes near it.
 _TAIL_BYTES = 256
+_HASH = blake2b(digest_size=8)
+_SIGNED_64 = struct.Struct(">q").unpack
 
 
 class ThreadRows(NamedTuple):
@@ -50,6 +54,7 @@ def start_worker() -> None:
             parent.join()
             os._exit(1)
 
+    gc.disable()  # Reading makes millions of objects and no cycles.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
 
@@ -123,4 +128,7 @@ def _printable(name: str) -> str:
 
 
 def _number(key: str) -> int:
-    return int.from_bytes(blake2b(key.encode(errors="replace"), digest_size=8).digest(), signed=True)
+    digest = _HASH.copy()  # Quicker than setting up a new one.
+    digest.update(key.encode("utf-8", "replace"))
+    number: int = _SIGNED_64(digest.digest())[0]
+    return number

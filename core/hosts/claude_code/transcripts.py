@@ -1,7 +1,8 @@
 """Claude Code's transcripts: one JSON row per content block, in `projects/SLUG/SESSION.jsonl` and below."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 
 import msgspec
@@ -101,7 +102,10 @@ def read(source: Source) -> Iterable[Thread]:
     threads: dict[tuple[bool | None, str | None], Thread] = {}
     written = source.path.stat().st_mtime
     entrypoint = None
-    for row in source.rows(_Row, ignore=_TOOL_RESULT):
+    # The rows of one answer mostly follow each other, and are taken together.
+    for _, group in groupby(source.rows(_Row, ignore=_TOOL_RESULT), _answer_of):
+        rows = list(group)
+        row = rows[-1]
         if row.type not in ("assistant", "user", "system", "attachment"):
             continue
         entrypoint = row.entrypoint or entrypoint
@@ -109,13 +113,28 @@ def read(source: Source) -> Iterable[Thread]:
         thread = threads.get(kind) or threads.setdefault(kind, _thread(source.path, row, entrypoint))
         thread.project = thread.project or row.cwd
         at = seconds(row.timestamp) or written
-        if row.type == "system":
+        if row.type == "assistant":
+            _add_answer(thread, rows, at)
+        elif row.type == "system":
             _add_notice(thread, row, at)
         elif row.attachment:
             _add_offers(thread, row.attachment, at)
         elif isinstance(row.message, _Message):
-            (_add_answer if row.type == "assistant" else _add_request)(thread, row, row.message, at)
+            _add_request(thread, row, row.message, at)
     return threads.values()
+
+
+def _answer_of(row: _Row) -> object:
+    """Equal for the rows of one call, and for no others."""
+    message = row.message
+    if not (isinstance(message, _Message) and message.id and (usage := message.usage)):
+        return object()
+    # Some gateways give every answer the same id and no request id. The input then tells the calls apart.
+    return message.id, row.is_sidechain, row.request_id or _input_of(usage)
+
+
+def _input_of(usage: _Usage) -> str:
+    return f"{usage.input_tokens or 0} {usage.cache_creation_input_tokens or 0} {usage.cache_read_input_tokens or 0}"
 
 
 def _thread(path: Path, row: _Row, entrypoint: str | None) -> Thread:
@@ -131,43 +150,41 @@ def _key(thread: Thread, row: _Row, at: float) -> str:
     return row.uuid or f"{thread.conversation} {thread.agent} {at}"
 
 
-def _add_answer(thread: Thread, row: _Row, message: _Message, at: float) -> None:
-    if message.model == "<synthetic>":  # An error that the host wrote itself.
+def _add_answer(thread: Thread, rows: list[_Row], at: float) -> None:
+    row, usage, output = rows[-1], None, 0
+    if not isinstance(row.message, _Message) or row.message.model == "<synthetic>":  # An error from the host itself.
         return
-    key = message.id or row.request_id or _key(thread, row, at)
-    if usage := message.usage:
-        fresh, write = usage.input_tokens or 0, usage.cache_creation_input_tokens or 0
-        cached, output = usage.cache_read_input_tokens or 0, usage.output_tokens or 0
-        long_lived = (usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens) or 0
-        # Some gateways give every answer the same id and no request id. The input then tells the calls apart.
-        request = row.request_id or f"{fresh} {write} {cached}"
-        call = Call(key, at, message.model or "", fresh, write, min(long_lived, write), cached, output, request)
-        last = thread.calls[-1] if thread.calls else None
-        if last is None or last.key != key or last.request != request:
-            thread.calls.append(call)
-        elif output >= last.output:
-            thread.calls[-1] = call
-    if isinstance(message.content, list):
-        for block in message.content:
+    key, model = row.message.id or row.request_id or _key(thread, row, at), row.message.model or ""
+    for each in rows:
+        message = each.message
+        assert isinstance(message, _Message)
+        if message.usage and (message.usage.output_tokens or 0) >= output:
+            usage, output = message.usage, message.usage.output_tokens or 0
+        for block in message.content if isinstance(message.content, list) else ():
             if isinstance(block, _Block) and block.name and block.type in ("tool_use", "server_tool_use"):
                 thread.uses.append(Use(block.id or key, at, f"tool:{block.name}"))
-                if block.name in _TOOLS_THAT_NAME:
-                    thread.uses.extend(Use(block.id or key, at, trace) for trace in _named_by(block))
+                if block.name in _TOOLS_THAT_NAME and (trace := _named_by(block)):
+                    thread.uses.append(Use(block.id or key, at, trace))
+    if usage:
+        fresh, write = usage.input_tokens or 0, usage.cache_creation_input_tokens or 0
+        long_lived = min(write, (usage.cache_creation and usage.cache_creation.ephemeral_1h_input_tokens) or 0)
+        cached, request = usage.cache_read_input_tokens or 0, row.request_id or _input_of(usage)
+        thread.calls.append(Call(key, at, model, fresh, write, long_lived, cached, output, request))
 
 
-def _named_by(block: _Block) -> Iterator[str]:
+def _named_by(block: _Block) -> str | None:
     try:
         arguments = _ARGUMENTS.decode(block.input)
     except (msgspec.MsgspecError, ValueError):
-        return
+        return None
     if block.name == "Read":
-        yield f"read:{arguments.file_path}"
-    elif block.name in ("Agent", "Task"):
-        yield f"agent:{arguments.subagent_type or 'general-purpose'}"
-    elif block.name == "ReadMcpResourceTool":
-        yield f"tool:{_prefix(arguments.server)}"
-    elif words := (arguments.skill or arguments.command).split(maxsplit=1):
-        yield f"skill:{words[0].removeprefix('/')}"
+        return f"read:{arguments.file_path}"
+    if block.name in ("Agent", "Task"):
+        return f"agent:{arguments.subagent_type or 'general-purpose'}"
+    if block.name == "ReadMcpResourceTool":
+        return f"tool:{_prefix(arguments.server)}"
+    words = (arguments.skill or arguments.command).split(maxsplit=1)
+    return f"skill:{words[0].removeprefix('/')}" if words else None
 
 
 def _add_request(thread: Thread, row: _Row, message: _Message, at: float) -> None:
