@@ -20,7 +20,7 @@ class Follower(QObject):
 
     def stop(self) -> None:
         self.watcher.stop()
-        self._timer.timeout.disconnect()
+        self.blockSignals(True)
 
     def stir(self) -> None:
         if not self._timer.isActive():

@@ -3,7 +3,10 @@
 import gc
 import os
 import signal
+import socket
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,10 +41,29 @@ def launch(request: Request) -> int:
 
     window = MainWindow(Machine.detect(request.home), request)
     sys.excepthook = window.show_crash
-    # The journal makes it safe to be stopped at any moment.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
     window.show()
-    return int(app.exec())
+    with _ending_on_signals(app):
+        code = int(app.exec())
+    window.close()
+    return code
+
+
+@contextmanager
+def _ending_on_signals(app: Any) -> Iterator[None]:
+    """Ctrl+C then stops servers and removes the demo. An idle Qt runs no Python, so a socket has to wake it."""
+    from PySide6.QtCore import QSocketNotifier
+
+    reader, writer = socket.socketpair()
+    with reader, writer:
+        writer.setblocking(False)
+        signal.set_wakeup_fd(writer.fileno())
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: None)
+        notifier = QSocketNotifier(reader.fileno(), QSocketNotifier.Type.Read)
+        notifier.activated.connect(lambda: app.exit(1))
+        yield
+        notifier.setEnabled(False)
+        signal.set_wakeup_fd(-1)
 
 
 def start_qt() -> Any:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from tare.core.advice.sections import movable
 from tare.core.changes.plan import Plan
@@ -14,6 +15,7 @@ from tare.core.presenting.opening import short_path
 from tare.core.workbench import Workbench
 
 _LONGEST_TEXT = 40_000
+_LONGEST_PATH = 44
 _MOST_NAMED = 3
 _MOST_TRIED = 100
 _KINDS = {
@@ -114,9 +116,14 @@ def _tried(bench: Workbench, plan: Plan, items: list[Item], is_group: bool) -> E
         is_off=not on and not pending,
         unknown=len(heavy.after.unknown) > len(light.after.unknown),
         grown=_few(grown),
-        files=_few([short_path(path, bench.setup.machine.home, bench.setup.project) for path in paths]),
+        files=_few(list(dict.fromkeys(_file_name(path, bench) for path in paths))),
         cautions=tuple(map(prose, dict.fromkeys(cautions)))[:_MOST_NAMED],
     )
+
+
+def _file_name(path: Path, bench: Workbench) -> str:
+    short = short_path(path, bench.setup.machine.home, bench.setup.project)
+    return short if len(short) <= _LONGEST_PATH else path.name
 
 
 def _few(names: list[str]) -> tuple[str, ...]:

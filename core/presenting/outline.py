@@ -1,12 +1,14 @@
 """A baseline and its plan as the rows of a tree: the user's part, then the host's, each by layer."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tare.core.formats.secrets import mask
 from tare.core.model import limits
@@ -50,7 +52,10 @@ class Row(Struct, frozen=True, gc=False):
 
 @dataclass(frozen=True)
 class Outline:
-    """`children` holds keys by their parent's. Headings stand among the top rows and have no children."""
+    """`children` holds keys by their parent's. Headings stand among the top rows and have no children.
+
+    `twins` are the names that several items have, which are told apart by their scope.
+    """
 
     rows: dict[str, Row] = field(default_factory=dict)
     children: dict[str, list[str]] = field(default_factory=dict)
@@ -59,6 +64,7 @@ class Outline:
     heaviest: int = 0
     before: Baseline | None = None
     after: Baseline | None = None
+    twins: Collection[str] = ()
 
     def share(self, row: Row) -> float | None:
         return row.now / self.total if row.now and self.total else None
@@ -109,16 +115,18 @@ def outline(before: Baseline, after: Baseline, host_title: str, last: Outline | 
     """A tick changes few items, so the rows of the others are taken from the `last` outline."""
     if last and last.before is before and last.after and last.after.by_id.keys() == after.by_id.keys():
         items, children, rows, was = last.items, last.children, dict(last.rows), last.after.by_id
-        stale = {item.id for item in after.items if item != was[item.id]}
+        stale, twins = {item.id for item in after.items if item != was[item.id]}, last.twins
     else:
         items = before.by_id | {item.id: item for item in after.items if item.id not in before.by_id}
         children, rows, stale = {}, {}, set(items)
+        twins = {name for name, times in Counter(item.name for item in items.values()).items() if times > 1}
         for item in items.values():
             children.setdefault(item.parent or f"{_heading_key(item.fixed)}/{item.own_layer.name}", []).append(item.id)
     for key, item in reversed(items.items()):
         if key in stale:
             layer = before.layer_of.get(key) or after.layer_of[key]
-            rows[key] = _item_row(item, before, after, layer, [rows[child] for child in children.get(key, ())])
+            row = _item_row(item, before, after, layer, [rows[child] for child in children.get(key, ())])
+            rows[key] = replace(row, badge=item.scope.value) if item.name in twins and not row.badge else row
             stale.add(item.parent or ROOT)
     top: list[str] = []
     for fixed, title in ((False, "Your setup"), (True, f"Comes with {host_title}")):
@@ -133,7 +141,7 @@ def outline(before: Baseline, after: Baseline, host_title: str, last: Outline | 
             top += [heading, *(group.key for group in groups)]
     children[ROOT] = top
     heaviest = max((max(rows[key].now or 0, rows[key].after or 0) for key in top if rows[key].layer), default=0)
-    return Outline(rows, children, items, before.total_tokens, heaviest, before, after)
+    return Outline(rows, children, items, before.total_tokens, heaviest, before, after, twins)
 
 
 def _heading_key(fixed: bool) -> str:

@@ -30,7 +30,7 @@ def show_key(parent: QWidget) -> None:
     form.setSpacing(10)
     terms = [(basis.title(), f"{basis.meaning[0].upper()}{basis.meaning[1:]}.") for basis in Basis]
     terms += [
-        ("~1,200", "All or part of the figure is estimated."),
+        ("≈1,200", "All or part of the figure is estimated."),
         ("1,200+", "Part of the row is unknown, so it weighs at least this much."),
         ("On demand", "It is sent only once something calls for it."),
         ("Crowded out", "The host's list is full, so the description is cut or dropped."),

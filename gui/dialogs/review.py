@@ -1,5 +1,6 @@
 """The last look before anything is written."""
 
+import os
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt
@@ -126,6 +127,8 @@ class ReviewDialog(Dialog):
         others = dict.fromkeys(title for file in files for title in file.other_hosts)
         pills += [Label(f"also changes {title}", "pill", tone="warning") for title in others]
         diff = without_header(files[0].diff) if alone else "".join(file.diff for file in files)
+        if alone and files[0].verb == "rename":
+            diff = diff.replace(f"{files[0].path.parent}{os.sep}", "")
         heading = row((ElidedLabel(name, "strong", middle=True), 1), *pills, gap=6)
         return Card(heading, DiffView(diff, f"Changes to {name}", fit=True), gap=8, margins=12)
 

@@ -24,6 +24,14 @@ class Dialog(QDialog):
         self.setLayout(column(column(self.title, self.text, gap=4), (self.body, 1), self.footer, gap=14, margins=20))
         self.text.set(text)
 
+    def open(self) -> None:
+        if not self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            # Qt would leave room for wrapping the text at a much smaller width.
+            self.ensurePolished()
+            width = max(self.minimumWidth(), self.minimumSizeHint().width())
+            self.fit(width, self.heightForWidth(width))
+        super().open()
+
     def fit(self, width: int, height: int) -> None:
         """That large, where the screen has the room."""
         self.resize(QSize(width, height).boundedTo(self.screen().availableSize() - QSize(40, 60)))

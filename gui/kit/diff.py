@@ -1,5 +1,7 @@
 """A unified diff, with what goes and what comes marked by colour as well as by sign."""
 
+import re
+
 from PySide6.QtGui import QColor, QTextBlockFormat, QTextCharFormat, QTextCursor
 
 from tare.gui.kit import numbers, theme
@@ -40,5 +42,7 @@ class DiffView(CodeView):
 
 
 def without_header(diff: str) -> str:
-    """For a diff that is shown under its file's name."""
-    return diff.split("\n", 2)[-1] if diff.startswith("--- ") else diff
+    """For a diff that is shown under its file's name. The name of a database's row is kept."""
+    return re.sub(
+        r"\A--- .*\n\+\+\+ .*?(?: \(([^()\n]*)\))?\n", lambda found: f"@@ {found[1]} @@\n" * bool(found[1]), diff
+    )

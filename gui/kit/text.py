@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QTextOption
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QTextOption
 from PySide6.QtWidgets import QLabel, QPlainTextEdit, QPushButton, QSizePolicy, QWidget
 
 from tare.gui.kit import icons, theme
@@ -86,13 +86,22 @@ class CodeView(QPlainTextEdit):
         self.setAccessibleName(name)
         mode = QTextOption.WrapMode
         self.setWordWrapMode(mode.WrapAtWordBoundaryOrAnywhere if wrap else mode.NoWrap)
+        self._fits = fit
         if fit:
-            self.document().documentLayout().documentSizeChanged.connect(self._fit)
+            self.textChanged.connect(self._fit)
+            self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self._fits:
             self._fit()
 
     def _fit(self) -> None:
-        lines = min(self.document().lineCount(), _MOST_FITTED_LINES)
-        self.setFixedHeight(lines * self.fontMetrics().lineSpacing() + 21)
+        block, height, most = self.document().begin(), 0.0, _MOST_FITTED_LINES * self.fontMetrics().lineSpacing()
+        while block.isValid() and height < most:
+            height += self.blockBoundingRect(block).height()
+            block = block.next()
+        self.setFixedHeight(round(min(height, most)) + 17)
 
 
 def button(

@@ -25,7 +25,8 @@ class _Theme(QObject):
         QApplication.setStyle("Fusion")
         font = QApplication.font()
         if QGuiApplication.platformName() not in ("cocoa", "windows"):
-            font.setFamilies(["Inter", font.family()])
+            if QFontDatabase.hasFamily("Inter"):
+                font.setFamily("Inter")
             font.setPointSizeF(max(font.pointSizeF(), 9.75))
             font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
             QApplication.setFont(font)

@@ -101,8 +101,9 @@ def test_cursor(qtbot, home, machine, project, tmp_path):
 @pytest.mark.parametrize("host", ["claude-code", "cursor"])
 def test_real_samples_and_servers(qtbot, shared, home, machine, project, tmp_path, host):
     servers = npm.mcp_servers(project)
-    shutil.copytree(shared / "samples" / "skills", home / ".claude" / "skills")
-    shutil.copytree(shared / "samples" / "cursor-rules", project / ".cursor" / "rules")
+    for name, folder in (("skills", home / ".claude/skills"), ("cursor-rules", project / ".cursor/rules")):
+        source = shared / "samples" / name
+        lay_out(folder, {path.relative_to(source): path.read_bytes() for path in source.rglob("*") if path.is_file()})
     lay_out(home, {".claude.json": {"mcpServers": servers}, ".cursor/mcp.json": {"mcpServers": servers}})
     cursor.global_database(machine)
     cursor.workspace_database(machine, project)

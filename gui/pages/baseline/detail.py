@@ -115,19 +115,21 @@ class DetailPane(QWidget):
             return "", "info"
         tokens, what = numbers.plural(abs(effect.saves), "token"), "it" if item else "these"
         if effect.is_off:
-            lines = [f"Ticking {what} {'adds' if effect.saves >= 0 else 'saves'} {tokens} a request."]
+            lines = [f"Ticking {what} {'adds' if effect.saves >= 0 else 'saves'} {tokens}."]
         elif effect.saves < 0:
             lines = [f"Unticking {what} makes every request {tokens} larger."]
         elif effect.saves == 0:
             lines = [f"Unticking {what} saves {'an unknown amount' if effect.unknown else 'nothing'}."]
         else:
-            lines = [f"Unticking {what} saves {'at least ' * effect.unknown}{tokens} a request."]
+            lines = [f"Unticking {what} saves {'at least ' * effect.unknown}{tokens}."]
         if effect.grown:
-            lines.append(f"In its place comes more of {', '.join(effect.grown)}.")
+            lines.append(f"What grows instead: {', '.join(effect.grown)}.")
         if effect.files:
             lines.append(f"That edits {', '.join(effect.files)}.")
         harmful = effect.cautions or (effect.saves < 0 and not effect.is_off)
-        return "\n".join([*lines, *effect.cautions]), "warning" if harmful else "good" if effect.saves else "info"
+        return "\n".join(
+            [*lines, *effect.cautions]
+        ), "warning" if harmful else "good" if effect.saves and not effect.is_off else "info"
 
     def _facts(self, item: Item, effect: Effect) -> list[str]:
         finding = self._session.outlook.findings.get(item.id)

@@ -54,8 +54,9 @@ class Headline(Card):
         self._arrow.setVisible(pending)
         self.after.set(numbers.count(after.total_tokens) if pending else "")
         change = project(before.total_tokens, after.total_tokens, Workload()).change
+        share = numbers.percent(change, True).replace("+<", "<").replace("−<", "<")
         self.change.set(
-            f"{numbers.count(-plan.tokens_saved, True)}  ({numbers.percent(change, True)})" if pending else "",
+            f"{numbers.count(-plan.tokens_saved, True)}  ({share})" if pending else "",
             "good" if plan.tokens_saved > 0 else "danger" if plan.tokens_saved < 0 else "muted",
         )
         parts = [

@@ -39,7 +39,7 @@ class Field(IntEnum):
 
 _HEADINGS = (
     ("Item", "Untick an item to switch it off. Nothing is written until you apply."),
-    ("Tokens", "In every request, today. ~ marks an estimate, and + a row with an unknown part."),
+    ("Tokens", "In every request, today. ≈ marks an estimate, and + a row with an unknown part."),
     ("Change", "What the pending changes do to it."),
     ("Share", "Of today's baseline."),
     ("Uses", "How often your history shows it in use."),
@@ -219,4 +219,4 @@ class OutlineModel(QAbstractItemModel):
 def weight(row: Row) -> str:
     if row.now is None:
         return numbers.count(None)
-    return "~" * (row.estimated and row.now > 0) + numbers.count(row.now) + "+" * (row.incomplete and row.now > 0)
+    return "≈" * (row.estimated and row.now > 0) + numbers.count(row.now) + "+" * (row.incomplete and row.now > 0)

@@ -63,14 +63,14 @@ class BaselinePage(Page):
         self.tree.rows.set_outline(session.outline, rescanned)
         if self.tree.rows.outlook is not session.outlook:
             self.tree.rows.set_outlook(session.outlook)
-            self.tree.fit_columns()
+        self.tree.fit_columns()
         if (setup := (session.host, session.setup.project)) != self._setup:
             self._setup = setup
             self.search.clear()
             self.tree.start_over()
             self.detail.set_key("")
             self.tabs.setCurrentWidget(self.notes)
-            self.tree.setFocus(Qt.FocusReason.MouseFocusReason)  # Any other reason selects the first row.
+            self.tree.setFocus()
         self.verify.setVisible(actions.can_verify(session))
         if rescanned:
             self.notes.refresh(plan.before)
@@ -95,9 +95,9 @@ class BaselinePage(Page):
 
     def _connect(self) -> None:
         session = self.session
-        self.refresh_on(session.planned, session.projected, session.offered)
+        self.refresh_on(session.planned, session.projected, session.offered, session.history.changed)
         self.search.textChanged.connect(self._search)
-        self.search.returnPressed.connect(self.tree.setFocus)
+        self.search.returnPressed.connect(lambda: self.tree.setFocus(Qt.FocusReason.TabFocusReason))
         QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self.search.clear)
         self.tree.rows.toggled.connect(self._toggle)
         self.tree.selected.connect(self._select)
@@ -108,6 +108,8 @@ class BaselinePage(Page):
 
     def _search(self, text: str) -> None:
         self.tree.rows.set_search(text.strip())
+        if not text:
+            self.tree.scrollTo(self.tree.currentIndex())
         self._show_rows()
 
     def _show_rows(self) -> None:

@@ -7,10 +7,10 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
 from tare.core.presenting.outline import Row, Tick
 from tare.core.report.palette import LAYER_COLOURS
-from tare.gui.kit import icons, theme
+from tare.gui.kit import icons, numbers, theme
 from tare.gui.pages.baseline.model import Field, OutlineModel
 
-_INDENT, _BOX, _PADDING = 20, 16, 9
+_INDENT, _BOX, _PADDING, _SHORTEST_NAME = 20, 16, 9, 100
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _MARKS = {Tick.ON: "tick", Tick.MIXED: "dash"}
@@ -69,17 +69,19 @@ class RowPainter:
             icons.paint(painter, "down" if look.expanded else "right", colors.muted, place)
         box = QRect(box_area(top, height, look.depth).left() + 3, middle - _BOX // 2, _BOX, _BOX)
         self._paint_box(painter, row, box)
-        left, right = box.right() + 10, look.cells[Field.NAME].right()
+        left, right = box.right() + 10, look.cells[Field.NAME].right() + _PADDING
         if look.depth == 0 and row.layer:
             self._fill(painter, QRectF(left, middle - 4.5, 9, 9), theme.shade(LAYER_COLOURS[row.layer]), 2.5)
             left += 16
         members = len(self._model.shown.get(row.key, ()))
-        remark = row.badge or (str(members) if members else "")
+        remark = row.badge or (numbers.count(members) if members else "")
         remark_width = QFontMetrics(self._small).horizontalAdvance(remark) + 20 if remark else 0
         room = right - left - 20 * look.pinned
         font = self._strong if look.depth == 0 else self._plain
         metrics = QFontMetrics(font)
-        name = metrics.elidedText(row.name, Qt.TextElideMode.ElideMiddle, max(room - remark_width, room * 2 // 3))
+        kept = remark_width if row.badge and room - remark_width > _SHORTEST_NAME else 0
+        cut = Qt.TextElideMode.ElideLeft if "/" in row.name else Qt.TextElideMode.ElideMiddle
+        name = metrics.elidedText(row.name, cut, room - kept)
         self._write(painter, QRect(left, top, room, height), name, font, "text" if row.enabled else "faint")
         left += metrics.horizontalAdvance(name) + 7
         if look.pinned:

@@ -1,9 +1,11 @@
 """The model's price, to read or to replace."""
 
-from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
 from tare.core.costs.prices import Price
+from tare.core.history.totals import weighted_input
 from tare.gui.kit.dialogs import Dialog
+from tare.gui.kit.layout import STRETCH, add, column, row
 from tare.gui.kit.text import Label, button
 from tare.gui.session import Session
 
@@ -19,13 +21,16 @@ _RATES = {
 class PriceDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         assert session.baseline
-        self._session, outlook, form = session, session.outlook, QFormLayout()
-        form.setSpacing(8)
+        self._session, outlook, form = session, session.outlook, column(gap=6)
         self.rates = {name: QDoubleSpinBox(prefix="$", decimals=3, maximum=10_000) for name in _RATES}
         for name, field in self.rates.items():
             field.setValue(getattr(outlook.price, name, 0))
             field.setAccessibleName(_RATES[name])
-            form.addRow(Label(_RATES[name]), field)
+            field.setFixedWidth(120)
+            add(form, row(Label(_RATES[name]), STRETCH, field))
+        if outlook.price is None:
+            self.rates["input"].valueChanged.connect(self._suggest)
+        self.rates["input"].selectAll()
         self._shown = self._price()
         assumptions = Label(
             "\n\n".join(outlook.projection(session.baseline.total_tokens).assumptions), "caption", wrap=True
@@ -35,6 +40,12 @@ class PriceDialog(Dialog):
         if outlook.typed_price:
             self.footer.insertWidget(0, button("Use the list price", lambda: self._save(None)))
         self.add_buttons("Save", lambda: self.accept() if self._price() == self._shown else self._save(self._price()))
+
+    def _suggest(self, dollars: float) -> None:
+        """The usual multiples, so that a price typed in halfway does not make caching look free."""
+        self.rates["cache_write_5m"].setValue(weighted_input(0, dollars, 0, 0))
+        self.rates["cache_write_1h"].setValue(weighted_input(0, 0, dollars, 0))
+        self.rates["cache_read"].setValue(weighted_input(0, 0, 0, dollars))
 
     def _price(self) -> Price:
         return Price(*(field.value() for field in self.rates.values()))

@@ -1,10 +1,11 @@
 """What the baseline costs in a week, or what the plan saves of that."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QDoubleSpinBox
 
 from tare.core.costs.projection import MOST_PROMPTS, MOST_TURNS, Workload
-from tare.gui.kit import numbers
+from tare.gui.kit import numbers, theme
 from tare.gui.kit.cards import Card
 from tare.gui.kit.layout import STRETCH, row
 from tare.gui.kit.text import ElidedLabel, Label, button, tip
@@ -47,6 +48,7 @@ class ProjectionCard(Card):
         super().__init__(
             row((self.heading, 1), self.prices),
             self.week,
+            1,
             self.month,
             4,
             self.money,
@@ -58,7 +60,7 @@ class ProjectionCard(Card):
             gap=0,
             margins=(16, 10, 12, 8),
         )
-        self.source.setFixedHeight(2 * self.fontMetrics().height() - 2)
+        self.source.setFixedHeight(2 * QFontMetrics(theme.font("small")).lineSpacing() + 2)
         self.setAccessibleName("Weekly projection")
         for amount in (self.prompts, self.turns):
             amount.valueChanged.connect(self._typed)
@@ -84,7 +86,10 @@ class ProjectionCard(Card):
             self.money.setText("Tare has no price for this model." if outlook.loaded else " ")
         self.prompts.show_value(outlook.workload.prompts)
         self.turns.show_value(outlook.workload.turns)
-        self.source.setText(outlook.source)
+        feed = self._session.history
+        is_due = feed.history is None and not outlook.typed_workload
+        self.source.setText((feed.error or "A guess, until your history has been read.") if is_due else outlook.source)
+        self.source.setToolTip(tip(self.source.text()))
         self.reset.setVisible(outlook.typed_workload is not None)
 
     def _typed(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QModelIndex, QPoint, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QAccessible, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QAccessible, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
 
 from tare.core.presenting.outline import ROOT
@@ -20,7 +20,8 @@ _WIDEST = {
     Field.CHANGE: "−00,000",
     Field.TOKENS: "Tokens ↓",
 }
-_NAME_ROOM = 240
+_NAME_ROOM = 270
+_FEW = 8
 _MOST_OPENED = 400
 
 
@@ -41,6 +42,8 @@ class ItemTree(QTreeView):
         self._open: set[str] = set()
         self._hovered = ""
         self._scrolled = 0
+        self._needs = {field: self.fontMetrics().horizontalAdvance(text) + 12 for field, text in _WIDEST.items()}
+        self._widths: dict[Field, int] = {}
         self.setModel(self.rows)
         self.setItemDelegate(_Height(self))
         self.setAccessibleName("Items in every request")
@@ -64,9 +67,9 @@ class ItemTree(QTreeView):
         self.rows.modelReset.connect(self._restore)
 
     def start_over(self) -> None:
-        """For another setup: the heaviest of the user's groups is open, and nothing is selected."""
+        """For another setup: nothing is selected, and the heaviest group is open unless it would hide the others."""
         self.key, self._scrolled = "", 0
-        self._open = {key for key in self.rows.shown[ROOT][1:2] if len(self.rows.shown[key]) <= _MOST_OPENED}
+        self._open = {key for key in self.rows.shown[ROOT][1:2] if len(self.rows.shown[key]) <= _FEW}
         self.collapseAll()
         self.selectionModel().clear()
         self._restore()
@@ -77,14 +80,20 @@ class ItemTree(QTreeView):
         self.scrollTo(index, QTreeView.ScrollHint.PositionAtCenter)
 
     def fit_columns(self) -> None:
-        widths = {field: self.fontMetrics().horizontalAdvance(text) + 12 for field, text in _WIDEST.items()}
+        widths = dict(self._needs)
         if not self.rows.outlook.findings:
             del widths[Field.USES], widths[Field.LAST_USED]
+        if self.rows.outline.after is self.rows.outline.before:
+            del widths[Field.CHANGE]
         while len(widths) > 2 and self.width() - sum(widths.values()) < _NAME_ROOM:
             del widths[next(iter(widths))]
-        for field in _WIDEST:
-            self.setColumnHidden(field, field not in widths)
-            self.header().resizeSection(field, widths.get(field, 0))
+        if Field.SHARE in widths:
+            widths[Field.SHARE] += min((self.width() - sum(widths.values()) - _NAME_ROOM) // 3, 160)
+        if widths != self._widths:
+            self._widths = widths
+            for field in _WIDEST:
+                self.setColumnHidden(field, field not in widths)
+                self.header().resizeSection(field, widths.get(field, 0))
 
     def box_of(self, key: str) -> QPoint:
         """The middle of a row's checkbox, in the viewport."""
@@ -123,6 +132,12 @@ class ItemTree(QTreeView):
             self._repaint(key, self.key)
             self.key = key
             self.selected.emit(key)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        # Qt selects the first row whenever the focus comes back, even from a menu or another window.
+        if event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason):
+            super().focusInEvent(event)
+        self._repaint(self.key)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self._press(event):
