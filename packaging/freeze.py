@@ -18,7 +18,8 @@ DIST = ROOT / "dist"
 _WINDOW_SECONDS = 60
 _KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 _DRAW_ICON = (
-    "import sys; from PySide6.QtGui import QGuiApplication, QIcon; app = QGuiApplication(['', '-platform', 'offscreen']);"
+    "import sys; from PySide6.QtGui import QGuiApplication, QIcon;"
+    "app = QGuiApplication(['', '-platform', 'offscreen']);"
     "assert QIcon(sys.argv[1]).pixmap(512).save(sys.argv[2])"
 )
 

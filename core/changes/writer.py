@@ -80,8 +80,14 @@ def _writes(all_steps: tuple[Step, ...]) -> list[_Write]:
         else:
             batches.append(open_batches.setdefault(target, [step]))
     writes = [tuple(batch) for batch in batches if _is_rename(batch[0]) or batch[0].before != batch[-1].after]
-    # Files go last, so that what moves from one file to another is never in neither.
-    return sorted(writes, key=lambda batch: not _is_rename(batch[0]) and batch[-1].after is None)
+    return sorted(writes, key=_turn)
+
+
+def _turn(batch: _Write) -> int:
+    """Private copies are made first and files are removed last, so that what moves is never in neither place."""
+    if _is_private(batch[0]) and batch[0].before is None:
+        return 0
+    return 2 if not _is_rename(batch[0]) and batch[-1].after is None else 1
 
 
 def _is_rename(step: Step) -> bool:

@@ -24,10 +24,18 @@ _RUNNER = re.compile(
 
 
 def fingerprint(server: Server) -> str:
-    """The same for the same server in any host or project. It does not give away the secrets in it."""
+    """The same for the same server in any project, and any host that offers the same. It hides the secrets in it."""
     words = (server.command, *server.args)
     folder = str(server.cwd) if _runs_from_its_folder(words) else ""
-    launch = [server.transport, words, dict(server.env), server.url, dict(server.headers), folder]
+    launch = [
+        server.transport,
+        words,
+        dict(server.env),
+        server.url,
+        dict(server.headers),
+        folder,
+        sorted(server.client_offers),
+    ]
     return hashlib.sha256(json.dumps(launch, sort_keys=True).encode()).hexdigest()[:32]
 
 

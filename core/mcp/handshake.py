@@ -67,13 +67,12 @@ async def _list(server: Server, machine: Machine, trace: Trace, mode: Literal["l
     async def decline(context: object, params: object) -> types.ElicitResult:
         return types.ElicitResult(action="decline")
 
-    # Hosts offer roots and forms, and some servers list more tools to a client that does.
     async with Client(
         _transport(server, machine, trace),
         mode=mode,
         middleware=[keep_raw],
-        list_roots_callback=roots,
-        elicitation_callback=decline,
+        list_roots_callback=roots if "roots" in server.client_offers else None,
+        elicitation_callback=decline if "elicitation" in server.client_offers else None,
         client_info=types.Implementation(name="tare", version="1"),
     ) as client:
         trace.greeted = True

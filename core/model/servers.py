@@ -25,6 +25,8 @@ class Server:
     url: str = field(default="", repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
     refusal: str | None = None
+    client_offers: frozenset[str] = frozenset({"roots", "elicitation"})
+    """What the host offers as a client. Some servers list more tools for each."""
 
 
 class Listing(Struct, frozen=True):

@@ -79,6 +79,7 @@ def test_a_monorepo_of_200_000_files_is_scanned_as_a_project_and_as_part_of_the_
         for number in range(1, 100):
             os.link(folder / "0", folder / str(number))
     lay_out(project, dict.fromkeys(PROSE.values(), "Use tabs."))
+    lay_out(home, {".gemini/trustedFolders.json": {str(project): "TRUST_FOLDER"}})
     for host_id, name in PROSE.items():
         assert any(
             item["tokens"] and item["path"] == str(project / name) for item in capped_scan(host_id, project)["items"]

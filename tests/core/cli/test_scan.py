@@ -56,7 +56,7 @@ def test_wrong_usage_exits_with_2(arguments):
 
 
 def test_commands_never_import_qt(tmp_path):
-    script = "import sys; from tare.gui.entry import main; assert main(sys.argv[1:]) == 0; assert 'PySide6' not in sys.modules"
+    script = "import sys; from tare.gui.entry import main; assert main() == 0; assert 'PySide6' not in sys.modules"
     for arguments in (["scan"], ["advise"], ["report", "--out", tmp_path / "r.pdf", "--off", PDF]):
         subprocess.run([sys.executable, "-c", script, *arguments], check=True, capture_output=True)
 

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from itertools import permutations
 from pathlib import Path
@@ -84,6 +85,21 @@ def test_off_parks_privately_and_the_way_back_is_exact(machine, config, way_back
     shown += run(*(["undo"] if way_back == "undo" else ["on", A])).out
     assert (config.read_text(), parked_files(machine)) == (LAYOUTS[0], [])
     assert "hunter2" not in shown
+
+
+def test_every_copy_is_written_before_the_configuration_loses_it(machine, config, monkeypatch):
+    copies = []
+    replace = os.replace
+
+    def watched(source, target):
+        if Path(target) == config:
+            copies.append(len(parked_files(machine)))
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", watched)
+    for command in ("off", "on"):
+        run(command, A, "mcp_server:user:c")
+    assert copies == [2, 2]
 
 
 def test_undoing_on_parks_it_again_privately(machine, config):
