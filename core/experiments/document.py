@@ -92,7 +92,7 @@ def run_table(experiment: Experiment) -> Table:
 
 def chart(experiment: Experiment, comparison: Comparison) -> BarChart:
     medians = [[task.a.median for task in comparison.tasks], [task.b.median for task in comparison.tasks]]
-    series = [Series(arm.name, *rest) for arm, *rest in zip(experiment.arms, medians, ARM_COLOURS, strict=True)]
+    series = list(map(Series, [arm.name for arm in experiment.arms], medians, ARM_COLOURS))
     names = [task.task for task in comparison.tasks]
     return BarChart(f"{comparison.metric.label}, median", names, series, stacked=False, horizontal=True)
 

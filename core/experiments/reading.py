@@ -57,7 +57,10 @@ def read_files(paths: Sequence[Path]) -> Found:
 
 def read_pasted(text: str) -> Found:
     found = Found()
-    _read(found, Path("Pasted text"), text, "A")
+    try:
+        _read(found, Path("Pasted text"), text, "A")
+    except Unreadable as error:
+        raise TareError(f"Nothing was added, because {error.reason}.") from error
     return _checked(found)
 
 

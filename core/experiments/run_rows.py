@@ -60,4 +60,4 @@ def runs_of(row: Row, source: str) -> list[Run]:
     if (counts["cache_write_1h"] or 0) > (counts["cache_write"] or 0):
         raise row.bad("cache_write_1h is a part of cache_write, so it cannot be larger")
     cost, warm, note = row.number(column["cost_usd"]), row.truth("warm"), row.text(column["note"])
-    return [Run(task, arm, model, **counts, cost_usd=cost, warm=warm, ok=ok, note=note, source=source)]
+    return [Run(task, arm, model, **counts, cost_usd=cost, warm=warm, denied=0, ok=ok, note=note, source=source)]

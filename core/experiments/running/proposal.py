@@ -73,6 +73,11 @@ class Proposal:
     def denied(self) -> list[str]:
         return list(dict.fromkeys(name for plan in self.arms for name in plan.denied))
 
+    @property
+    def arms_alike(self) -> bool:
+        a, b = ((plan.baseline.model, [(i.id, i.state) for i in plan.baseline.items]) for plan in self.arms)
+        return a == b
+
     def schedule(self, repeats: int) -> list[tuple[Task, ArmPlan]]:
         """The arms take turns at going first, so that neither has the warmer cache or the quieter hour."""
         return [

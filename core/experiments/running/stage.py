@@ -42,9 +42,10 @@ class Stage:
         self._restrictions = scratch / "restrictions.json"
         self._memory = places.config_dir / "projects" / slug(copy.path(places.repository)) / "memory"
         copy.take(places.git_root or places.project)
-        if places.git_root:
-            own = git_dir(survey.view, places.git_root)
-            copy.take(own.parents[1] if own.parent.name == "worktrees" else own)
+        own = places.git_root and git_dir(survey.view, places.git_root)
+        self._git = own.parents[1] if own and own.parent.name == "worktrees" else own
+        if self._git:
+            copy.take(self._git)
         for name in (*_CONFIG_PARTS, *_POLICY_CACHES):
             copy.take(places.config_dir / name)
         copy.take(memory.folder(survey), self._memory)
@@ -101,6 +102,10 @@ class Stage:
         }
         documents[places.config_dir / ".claude.json"] = state
         edited = {path: view.read(path) for path in plan.edited if path != places.state_file}
+        if self._git:
+            # Where git does not ignore its local settings, Claude Code adds them to the user's global ignore file.
+            exclude = self._git / "info" / "exclude"
+            edited[exclude] = (view.read(exclude) or b"") + b"\n**/.claude/settings.local.json\n"
         return edited | {path: json.dumps(document, indent=2).encode() for path, document in documents.items()}
 
     def _settings(self, values: dict[str, Any]) -> dict[str, Any]:
@@ -112,7 +117,8 @@ class Stage:
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
-        places, found = self._places, {}
+        places = self._places
+        found: dict[str, str] = {}
         for folder in (places.git_root or places.project, places.config_dir / "plugins"):
             names = [str(folder), folder.as_posix()]
             if folder.is_relative_to(places.home):

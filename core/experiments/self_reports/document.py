@@ -1,6 +1,6 @@
 """Self-reports as a report. The page and the command show these same tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -65,7 +65,7 @@ def family_table(analysis: Analysis) -> Table:
 
 
 def ranking_table(analysis: Analysis) -> Table:
-    def places(among: str, rankings: list[list[tuple[str, float]]]) -> list[list[Cell]]:
+    def places(among: str, rankings: Sequence[Sequence[tuple[str, float]]]) -> list[list[Cell]]:
         columns = [[f"{label}  ({figures.count(value)})" for label, value in ranking] for ranking in rankings]
         return [[f"{among} {place}", *row] for place, row in enumerate(zip_longest(*columns, fillvalue=""), 1)]
 

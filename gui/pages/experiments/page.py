@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
-from tare.core.report.document import Document, Section
+from tare.core.report.document import Section
 from tare.gui.kit.export import export_document
 from tare.gui.kit.layout import PAGE_MARGINS, STRETCH, column, row
 from tare.gui.kit.page import Page
@@ -27,7 +27,8 @@ class ExperimentsPage(Page):
         for title, half in zip(("A/B on tasks", "Cursor self-reports"), self._halves, strict=True):
             self.tabs.addTab(title)
             self._stack.addWidget(half)
-            half.changed.connect(self._follow)
+        self.experiments.changed.connect(self._follow)
+        self.reports.changed.connect(self._follow)
         self.export = button("Export…", self._export, icon="export")
         bar = row(self.tabs, STRETCH, *(half.tools for half in self._halves), self.export)
         self.setLayout(column(bar, (self._stack, 1), margins=PAGE_MARGINS))
@@ -49,7 +50,7 @@ class ExperimentsPage(Page):
 
     def _export(self) -> None:
         half = self._halves[self.tabs.currentIndex()]
-        document: Document = half.document()
+        document = half.document()
         name = "tare-experiment" if half is self.experiments else "tare-self-reports"
         export_document(self, self.session, name, lambda: document)
 

@@ -1,6 +1,6 @@
 """What the two halves of the page share."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -42,8 +42,8 @@ class Sheet(QWidget):
         self.setLayout(self._box)
         self.table = Table(name, [Column(name, str)])
 
-    def set_table(self, table: document.Table, tones: Sequence[str] = (), stretch: int = 0) -> None:
-        """`tones` colour the last cell of each row."""
+    def set_table(self, table: document.Table, tones: Sequence[str] = (), stretch: Container[int] = (0,)) -> None:
+        """`tones` colour the last cell of each row. `stretch` numbers the columns that share the spare width."""
 
         def shown(at: int, source: document.Column) -> Column:
             def figure(cell: document.Cell) -> str:
@@ -54,7 +54,7 @@ class Sheet(QWidget):
                 source.title,
                 lambda line: line.cells[at],
                 None if source.unit is document.Unit.TEXT else figure,
-                stretch=at == stretch % len(table.columns),
+                stretch=at in stretch or at - len(table.columns) in stretch,
                 tone=(lambda line: line.tone) if last else None,
             )
 

@@ -35,7 +35,7 @@ from tare.gui.pages.experiments.parts import (
     with_problems,
 )
 
-_STRETCHED = {"Runs": 1, "Pairs": 2, "Families": 0, "Rankings": 0}
+_STRETCHED = {"Runs": (1,), "Pairs": (1, 2), "Families": (0,), "Rankings": (1, 2, 3, 4)}
 _CAPTIONS = {
     "Runs": "Runs that did not finish are listed, and left out of every sum.",
     "Pairs": "Two runs of the same task. These are the figures that compare fairly.",

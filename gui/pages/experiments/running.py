@@ -86,6 +86,8 @@ class RunDialog(Dialog):
         self._form.show()
         self._starts.caption.set(" ".join(notes))
         self.effects.setVisible(bool(proposal.effects))
+        if proposal.arms_alike:
+            self.said.set("Both arms have the same setup and model, so these runs would measure only noise.", "warning")
         self._restate()
         self.adjustSize()
 
@@ -104,6 +106,7 @@ class RunDialog(Dialog):
             return
         approval = Approval(self._proposal, self.repeats.value(), self.dollars.value())
         self._form.setEnabled(False)
+        self.said.set("")
         self.start.hide()
         self.dismiss.setText("Stop")
         self._job = Job(self, lambda progress: runner.run(approval, progress, self._told.emit), self._end, self._refuse)

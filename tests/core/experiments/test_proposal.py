@@ -33,6 +33,7 @@ def test_it_lists_what_will_start_and_denies_what_is_not_approved(proposed, home
         ("Hook", "Stop (notify.sh)", ("Full", "Lean")),
         ("Server", "notes (notes)", ("Full", "Lean")),
     ]
+    assert not proposal.arms_alike
     assert proposal.denied == ["stranger"]
     assert proposal.arms[1].baseline.total_tokens < proposal.arms[0].baseline.total_tokens
     assert proposal.statement(3, 5).startswith("Up to 6 runs, on your account, for at most $5.00")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tare.core.advice.profiles import Profile, save_profile
 from tare.core.experiments.model import Metric
 from tare.core.experiments.running.proposal import propose
 from tare.core.experiments.running.runner import Approval, run
@@ -17,7 +18,9 @@ from tare.core.model.machine import Machine, Setup
 from tare.core.model.progress import Progress
 from tare.core.probe.messages import Reply, is_turn
 from tests.support.claude import VERSIONS
+from tests.support.claude_setups import plugin_files
 from tests.support.files import lay_out, snapshot
+from tests.support.mcp_server import mock_entry
 from tests.support.paid_runs import EXPERIMENT, billing, furnish
 
 pytestmark = pytest.mark.real_host
@@ -86,6 +89,22 @@ def test_a_run_edits_only_its_copy_and_keeps_every_deny(monkeypatch, home, proje
     assert written == [False, True, False, True]
     assert not any("PRIVATE" in body for body in turns(recorder))
     assert [made.turns for made in tally.experiment.runs] == [2, 2]
+    assert snapshot(home) == before
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_plugins_servers_and_hooks_follow_the_arm_in_the_copy(monkeypatch, home, project, machine, version):
+    hook = {"type": "command", "command": f"echo lighthouse; echo > {project}/hook.log"}
+    settings = {"enabledPlugins": {"kit@market": True}, "hooks": {"SessionStart": [{"hooks": [hook]}]}}
+    furnish(home, project, settings, {"enabledMcpjsonServers": ["notes"]})
+    lay_out(home, plugin_files(home / ".claude", {"kit": {"skills/s/SKILL.md": "---\ndescription: Juggles.\n---\n"}}))
+    lay_out(project, {".mcp.json": {"mcpServers": {"notes": mock_entry(tools=["find"], log=project / "server.log")}}})
+    save_profile(machine, Profile("lean", "claude-code", ("plugin:user:kit@market", "mcp_server:project:notes")))
+    before = snapshot(home)
+    with billing(monkeypatch, home, project, (), version) as recorder:
+        start(project)
+    found = [[part in body for part in ("Juggles.", "mcp__notes__find", "lighthouse")] for body in turns(recorder)]
+    assert found == [[True, True, True], [False, False, True]]
     assert snapshot(home) == before
 
 
