@@ -163,7 +163,8 @@ def users_own(survey: Survey) -> list[SettingsFile]:
 
 def _is_personal(survey: Survey, file: SettingsFile) -> bool:
     view, root = survey.view, survey.places.git_root
-    if not file.values or view.real(file.path) != file.path:
+    submodule = file.path.with_name(".git")
+    if not file.values or view.real(file.path) != file.path or view.is_file(submodule) or view.is_dir(submodule):
         return False
     if root is None:
         # Without git, nothing shows whether the file came with a download.
@@ -175,7 +176,9 @@ def _may_track_local(view: View, git: Path) -> bool:
     """Read from git's index without running git. In doubt, yes."""
     with noting([]):
         index = (view.read(git / "index") or b"").lower()
+        if b"link\0" in index and any(entry.name.startswith("sharedindex.") for entry in view.entries(git)):
+            return True  # A split index keeps most names elsewhere.
         if index[4:8] == b"\0\0\0\4":
             return b"local.json" in index  # This version leaves out what a name shares with the one before.
-        return any(mark in index for mark in (b"settings.local.json", b".claude\0", b".claude/\0", b"link\0\0"))
+        return b".claude/settings.local.json" in index
     return True

@@ -82,6 +82,17 @@ def test_a_repository_cannot_approve_its_own_servers(user, project, name, index_
     assert (user.scan().servers[0].refusal is None) == may_start
 
 
+def test_a_split_index_or_a_submodule_hides_no_tracked_approval(user, project):
+    user.write({".mcp.json": servers(db={}), "link": "", "web/settings.local.json": {}})
+    git(project, "add", "-A")
+    assert user.write({LOCAL: APPROVAL}).scan().servers[0].refusal is None
+    assert user.write({".claude/.git": "gitdir: elsewhere"}).scan().servers[0].refusal
+    user.path(".claude/.git").unlink()
+    git(project, "add", "-A")
+    git(project, "update-index", "--split-index")
+    assert user.scan().servers[0].refusal
+
+
 def test_a_linked_settings_folder_approves_nothing(user):
     user.write({".mcp.json": servers(db={}), "kit/settings.local.json": APPROVAL}).link(".claude", "kit")
     assert user.scan().servers[0].refusal

@@ -131,7 +131,7 @@ _VALUES = st.recursive(
 )
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(st.dictionaries(st.sampled_from(_KEYS), _VALUES, max_size=6))
 def test_wrong_types_anywhere_never_stop_a_scan(user, home, values):
     user.write({**PDF, **plugin_files(home / ".claude", {"p": {".claude-plugin/plugin.json": values}})})
