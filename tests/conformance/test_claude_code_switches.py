@@ -136,6 +136,27 @@ def test_settings_that_add_the_hosts_own_words(user, home, project, values):
     assert pair.bench.baseline.total_chars == pytest.approx(size(pair.request()), abs=5)
 
 
+def test_the_rarer_ways_of_switching_off(user, home, project):
+    def server(name):
+        return {name: mock_entry(tools=[tool(name), tool("t")], instructions=f"About {name}.")}
+
+    allowed = [{"serverName": name} for name in ("a", "b", "c", "d")]
+    deny = ["Edit(*)", "Task(Plan)", "mcp__a", "mcp__b__t*"]
+    own = {"mcpServers": server("a") | server("b") | server("unlisted")}
+    user.write(
+        {
+            USER: {"allowedMcpServers": allowed, "permissions": {"deny": deny}, "autoMemoryDirectory": "~/notes"},
+            "~/.claude.json": {**own, "projects": {str(project): {"disabledMcpjsonServers": ["c"]}}},
+            ".mcp.json": {"mcpServers": server("c") | server("d") | {"broken": {"url": 3}}},
+            "~/notes/MEMORY.md": "Remembered.",
+        }
+    )
+    pair = Pair(home, project)
+    pieces = pair.request()
+    assert differences(pair.bench.baseline, pieces) == []
+    assert pair.bench.baseline.total_chars == pytest.approx(size(pieces), abs=20)
+
+
 def test_a_worktree_shares_its_checkouts_personal_settings_and_memory(user, home, project):
     user.write({"CLAUDE.md": "Tracked.", **{f"~/.claude/skills/{name}/SKILL.md": skill("Does.") for name in "ab"}})
     git(project, "add", "-f", "CLAUDE.md")
