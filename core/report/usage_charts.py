@@ -65,7 +65,7 @@ def first_calls(usage: Usage, with_changes: bool = False) -> LineChart:
     """Where a format cannot draw upright lines, `with_changes` marks the changes by dots along the top."""
     series = [_dots(usage, "First call", [(call.at, call.tokens) for call in usage.first_calls], AMBER)]
     if with_changes and usage.changes:
-        top = max(call.tokens for call in usage.first_calls)
+        top = max(call.tokens for call in usage.first_calls) * 8 // 7  # Clear of the highest dot.
         series.append(_dots(usage, "Tare's changes", [(change.at, top) for change in usage.changes], SLATE))
     return _over_time(usage, "Size of the first call", series)
 
