@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta, timezone
 from functools import cached_property
 
 _DECORATION = re.compile(r"[\s'’$€£]|USD")
@@ -13,6 +13,7 @@ _NUMBER_WITH = {
     ",": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+|(?=,\d))(?:,\d*)?(?:[eE][+-]?\d+)?", re.ASCII),
 }
 _DAY_AND_MONTH = re.compile(r"(\d{1,2})([./-])(\d{1,2})\2\d{2,4}\b")
+_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)")  # dateutil would take GMT+2 for two hours behind.
 _TRUE = {"true", "yes", "y", "1", "ok", "wahr", "vrai", "verdadero", "vero"}
 _FALSE = {"false", "no", "n", "0", "falsch", "faux", "falso"}
 
@@ -82,17 +83,31 @@ class Notation:
                 raise ValueError("could have the day or the month first. Write dates as YYYY-MM-DD")
             else:
                 day_first = self._day_first is not False
+        text = _BEFORE_OFFSET.sub("", text)
         try:
             # dateutil fills what is missing from the default, so two defaults show up a partial date.
             one, other = (
-                parser.parse(text, default=datetime(year, part, part), dayfirst=day_first)
+                parser.parse(text, default=datetime(year, part, part), dayfirst=day_first, tzinfos=_zone)
                 for year, part in ((2000, 1), (2004, 3))
             )
             if one == other:
                 return one
+        except _NamedZone as zone:
+            raise ValueError(f"has the time zone {zone}, which is not clear. Write an offset such as +02:00") from None
         except (ValueError, OverflowError):
             pass
         raise ValueError("is not a date. Write it as YYYY-MM-DD HH:MM:SS")
+
+
+class _NamedZone(Exception):
+    pass
+
+
+def _zone(name: str | None, offset: int | None) -> timezone | None:
+    """A name such as CST stands for several zones, and dateutil would drop it or take this computer's."""
+    if name and offset is None:
+        raise _NamedZone(name)
+    return None if offset is None else timezone(timedelta(seconds=offset))
 
 
 def truth(text: str) -> bool:

@@ -79,3 +79,11 @@ def test_a_wrong_count_names_its_line(table, cell):
 def test_a_file_that_cannot_be_read_names_the_cause(table, content, cause):
     with pytest.raises(Unreadable, match=cause):
         table(content)
+
+
+def test_a_time_zone_is_read_or_named_but_never_dropped(table):
+    times = ("10:00 UTC", "12:00 GMT+0200", "12:00 UTC+2", "10:00 CEST")
+    *clear, named = table("Model,Date\n" + "".join(f"a,15 Sep 2026 {time}\n" for time in times)).rows
+    assert [row.moment("Date") for row in clear] == [datetime(2026, 9, 15, 10, tzinfo=UTC)] * 3
+    with pytest.raises(BadRow, match=r"line 5: .* has the time zone CEST"):
+        named.moment("Date")
