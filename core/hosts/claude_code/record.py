@@ -138,16 +138,21 @@ def _prefix(server: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", server)
 
 
-def _latest(view: View, config_dir: Path, project: Path, mode: Mode) -> Recorded | None:
-    """One of the same mode is preferred. Transcripts bypass the view, or each line written would set off a scan."""
+def dated_transcripts(view: View, config_dir: Path, project: Path) -> list[tuple[float, Path]]:
+    """Oldest first. Open them past the view, or each line that the host writes would set off a scan."""
     dated = []
     with suppress(Unreadable):
         for entry in view.entries(config_dir / "projects" / slug(project)):
             with suppress(OSError):
                 if entry.name.endswith(".jsonl") and entry.path.is_file():
                     dated.append((entry.path.stat().st_mtime, entry.path))
+    return sorted(dated)
+
+
+def _latest(view: View, config_dir: Path, project: Path, mode: Mode) -> Recorded | None:
+    """One of the same mode is preferred."""
     fallback = None
-    for _, path in sorted(dated, reverse=True)[:_TRANSCRIPTS]:
+    for _, path in reversed(dated_transcripts(view, config_dir, project)[-_TRANSCRIPTS:]):
         # A row of an unknown shape costs this record and nothing else.
         with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
             found = _parse(list(_opening_rows(path)), project)

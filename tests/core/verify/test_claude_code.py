@@ -232,10 +232,12 @@ def test_nothing_starts_without_consent(project, programs, mode):
     assert {"hook:user:SessionStart", "mcp_server:user:user"} <= {item["id"] for item in result["unchecked"]}
 
 
-@pytest.mark.parametrize("mode", ["headless", "interactive"])
-def test_consent_starts_the_approved_servers_only(home, project, programs, mode):
+@pytest.mark.parametrize(("version", "mode"), [("2.1.358", "headless"), *((v, "interactive") for v in claude.VERSIONS)])
+def test_consent_starts_the_approved_servers_only(home, project, programs, version, mode):
     before = snapshot(home)
-    result = verify(project, "--allow-servers", "--off", "mcp_server:local:local", mode=mode)
+    result = verify(
+        project, "--program", npm.claude(version), "--allow-servers", "--off", "mcp_server:local:local", mode=mode
+    )
     assert {path.name for path in programs.iterdir()} == {"user", "local", "approved", "bundled"}
     assert (result["differences"], result["planned"]["differences"]) == ([], [])
     assert result["recorded_chars"] != result["planned"]["recorded_chars"]
@@ -261,8 +263,9 @@ def test_a_version_that_was_never_measured_is_measured_once(project, machine, mo
     older = [entry for entry in table.sizes if entry.version != claude.VERSIONS[0]]
     monkeypatch.setattr(sizes, "shipped", lambda: sizes.Table(older, {"2.1.200": table.aliases["2.1.200"]}))
     assert "has not been measured" in " ".join(scan(project)["caveats"])
-    result = verify(project, "--off", "skill:builtin:workflow-authoring")
+    assert verify(project)["differences"] == []
     after = scan(project)
+    result = verify(project, "--off", "skill:builtin:workflow-authoring")
     assert (result["differences"], result["planned"]["differences"]) == ([], [])
     assert result["planned"]["recorded_chars"] > result["recorded_chars"] + 17_000
     assert (after["model"], after["total_chars"]) == ("claude-opus-5-6", result["recorded_chars"])
