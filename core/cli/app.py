@@ -13,7 +13,8 @@ from tare.core.cli.output import say_json, warn
 from tare.core.model.errors import TareError
 
 
-def build() -> typer.Typer:
+def build(command: str = "") -> typer.Typer:
+    """Where `command` has a module of its own, the others are left out: building them is a tenth of a scan."""
     app = typer.Typer(
         help="Weigh what a coding agent resends with every request. `tare [PROJECT]` opens the window.",
         add_completion=False,
@@ -22,8 +23,9 @@ def build() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(lambda: None)
-    for module in pkgutil.iter_modules(commands.__path__):
-        import_module(f"{commands.__name__}.{module.name}").register(app)
+    names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    for name in [command] if command in names else names:
+        import_module(f"{commands.__name__}.{name}").register(app)
     return app
 
 

@@ -31,6 +31,8 @@ class _Snapshot:
 
     def __init__(self) -> None:
         self.answers: dict[Hashable, Any] = {}
+        self.reals: dict[str, Path] = {}
+        self.places: dict[str, Path] = {}
         self.results: dict[Hashable, tuple[Any, frozenset[str]]] = {}
         self.looked_at: set[str] = set()
         self.listed: set[str] = set()
@@ -73,7 +75,13 @@ class View:
         return self._ask(read_file, path) if target.row is None else self._ask(read_row, path, target.row)
 
     def real(self, path: Path) -> Path:
-        return self._ask(_real, path)
+        key = str(path)
+        if (known := self._snapshot.reals.get(key)) is None:
+            # From its folder's, which spares a look at every level for every file.
+            place = self._place(path)
+            is_plain = path.name not in ("", "..") and not _may_be_link(place)
+            known = self._snapshot.reals[key] = place if is_plain else _real(path)
+        return known
 
     def is_file(self, path: Path) -> bool:
         """Anything but a folder, so that reading a pipe or a looping link becomes a named problem."""
@@ -195,7 +203,15 @@ class View:
 
     def _place(self, path: Path) -> Path:
         """The entry itself, not what it links to."""
-        return self._ask(_place, path)
+        key = str(path)
+        if (known := self._snapshot.places.get(key)) is None:
+            folder = path.parent
+            real = self._real_folder(folder) if path.name else folder
+            known = self._snapshot.places[key] = path if str(real) == str(folder) else real / path.name
+        return known
+
+    def _real_folder(self, folder: Path) -> Path:
+        return self.real(folder) if len(folder.parts) < limits.NESTING else _real(folder)
 
     def _source(self, path: Path) -> Path | None:
         """Where the file at this path was before the plan's renames."""
@@ -245,15 +261,16 @@ def _parsed(view: View, target: Target, syntax: Syntax) -> Any:
     return None if raw is None else documents.parse(target.path, raw, syntax)
 
 
+def _may_be_link(path: Path) -> bool:
+    # Windows also has junctions, short names and letter case to resolve.
+    return os.name == "nt" or os.path.islink(path)  # noqa: PTH114  This one never raises.
+
+
 def _real(path: Path) -> Path:
     try:
         return Path(os.path.realpath(path))
     except (OSError, ValueError):
         return path
-
-
-def _place(path: Path) -> Path:
-    return _real(path.parent) / path.name
 
 
 def _is_dir(path: Path) -> bool | None:

@@ -33,6 +33,8 @@ def test_safe_advice_cuts_over_27_percent_keeps_what_is_used_and_the_profile_bri
         ".claude.json": {"mcpServers": npm.mcp_servers(project)},
         ".claude/CLAUDE.md": (shared / "samples/cursor-rules/go.mdc").read_text(),
     }
+    for (install,) in files[home / ".claude/plugins/installed_plugins.json"]["plugins"].values():
+        install["installedAt"] = "2020-01-01T00:00:00Z"
     lay_out(home, files)
     backdate(home)
     work_for_a_month(home, project, USED, typed=["brainstorming"])

@@ -49,7 +49,7 @@ def test_history_ends_now_and_leaves_some_items_unused(demo):
     assert history.caveats == ()
     assert max(conversation.peak for conversation in history.conversations) > 400_000
     found = Evidence(history).of_all(opened(demo, "claude-code").baseline, demo.project)
-    unused = {"skill:user:slide-deck", "plugin:user:design-kit@teahouse"}
+    unused = {"skill:user:slide-deck", "plugin:user:design-kit@teahouse", "mcp_server:user:wiki"}
     assert {found[item_id].verdict for item_id in unused} == {Verdict.UNUSED}
     assert found["mcp_server:user:browser"].verdict is Verdict.USED
     assert found["skill:user:changelog"].only_by_slash
