@@ -19,14 +19,10 @@ def with_default_command(app: typer.Typer, words: list[str]) -> list[str]:
     """An option or a path opens the window. Any other word is left to be named as a mistyped command."""
     first = words[0]
     names = {each.name for each in app.registered_commands} | {each.name for each in app.registered_groups}
-    is_own_option = first in ("-h", "--help", "--version")
-    if (
-        first in names
-        or is_own_option
-        or not (first.startswith("-") or Path(first).name != first or Path(first).exists())
-    ):
+    if first in names or first in ("-h", "--help", "--version"):
         return words
-    return [_WINDOW, *words]
+    is_path = Path(first).name != first or Path(first).exists()
+    return [_WINDOW, *words] if is_path or first.startswith("-") else words
 
 
 def _window(

@@ -19,6 +19,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from tare.core.cli import app
     from tare.gui import commands
 
-    program = app.build()
+    program = app.build(words[0])
     commands.register(program)
     return app.run(program, commands.with_default_command(program, words))

@@ -5,11 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
 
 from tare.core.arrivals import Arrivals, take_arrivals
-from tare.core.changes.journal import Status
 from tare.core.changes.plan import Plan, Refusal
 from tare.core.costs.prices import Price
 from tare.core.costs.projection import Workload
@@ -24,12 +23,10 @@ from tare.core.presenting import opening
 from tare.core.presenting.outline import Outline, outline
 from tare.core.presenting.outlook import Outlook, look_ahead
 from tare.core.workbench import Workbench
-from tare.gui.following import Follower
 from tare.gui.history_feed import HistoryFeed
 from tare.gui.kit.jobs import Job
+from tare.gui.upkeep import Upkeep
 
-_RESCAN_MS = 300
-_WAITING_MS = 2000
 _REASONS_SHOWN = 3
 
 
@@ -67,15 +64,11 @@ class Session(QObject):
         self.bench: Workbench | None = None
         self.history = HistoryFeed(self)
         self._forget()
-        self._worker = ThreadPoolExecutor(1, "workbench")
+        self.worker = ThreadPoolExecutor(1, "workbench")
         self.backlog = ThreadPoolExecutor(1, "backlog")
         """For what may come a moment later. Threads share one interpreter, so in turn is sooner than side by side."""
         self._looking: Job | None = None
-        self._rescan: Job | None = None
-        self._follower = Follower(self, _RESCAN_MS)
-        self._follower.changed.connect(self._files_changed)
-        self._waiting = QTimer(self, interval=_WAITING_MS)
-        self._waiting.timeout.connect(self._settle)
+        self._upkeep = Upkeep(self)
         self.history.changed.connect(self._look_ahead)
 
     @property
@@ -109,11 +102,11 @@ class Session(QObject):
 
         self.change(first_scan, self._first_scanned, self._scan_failed)
 
-    def refresh(self) -> None:
+    def refresh(self) -> Job | None:
         if self.plan:
-            self._rescan = self.change(Workbench.refresh, self._refused, self._scan_failed)
-        else:
-            self.open(self.host, self.setup)
+            return self.change(Workbench.refresh, self._refused, self._scan_failed)
+        self.open(self.host, self.setup)
+        return None
 
     def add(self, intents: Iterable[Intent], review: bool = False) -> None:
         """To the pending plan. What is refused is said to the user."""
@@ -152,6 +145,9 @@ class Session(QObject):
     def notify(self, text: str, tone: str = "info") -> None:
         self.noticed.emit(mask(text), tone)
 
+    def warn(self, message: str) -> None:
+        self.notify(message, "warning")
+
     def show_page(self, name: str, subject: str = "") -> None:
         """`subject` goes to the page's `reveal`: an item's id, for the Baseline page."""
         self.page_wanted.emit(name, subject)
@@ -186,16 +182,15 @@ class Session(QObject):
 
         def fail(message: str) -> None:
             if bench is self.bench:
-                (failed if failed and isValid(owner or self) else self._warn)(message)
+                (failed if failed and isValid(owner or self) else self.warn)(message)
 
-        return Job(self, work, take, fail, self._worker)
+        return Job(self, work, take, fail, self.worker)
 
     def close(self) -> None:
         self.bench = None
-        self._waiting.stop()
-        self._worker.shutdown()
+        self.worker.shutdown()
         self.backlog.shutdown()
-        self._follower.stop()
+        self._upkeep.stop()
         self.history.stop()
 
     def _forget(self) -> None:
@@ -218,20 +213,8 @@ class Session(QObject):
             self.scanned.emit()
         self.planned.emit()
         if is_new:
-            Job(self, lambda _: self._follow(bench), self._wait_if, self._warn, self.backlog)
+            self._upkeep.follow(bench)
             self._look_ahead()
-
-    def _follow(self, bench: Workbench) -> bool:
-        view, journal = bench.view, bench.journal
-        listed = {*view.listed, str(journal.folder)}
-        self._follower.watcher.follow(view.looked_at, listed, (bench.setup.machine.home, bench.setup.project))
-        return bool(journal.with_status(Status.WAITING))
-
-    def _files_changed(self) -> None:
-        if self._rescan and self._rescan.running:
-            self._follower.stir()
-        else:
-            self.refresh()
 
     def _first_scanned(self, found: tuple[list[str], Arrivals]) -> None:
         notices, self.arrivals = found
@@ -255,14 +238,14 @@ class Session(QObject):
                 self.history.reload()
 
         if bench := self.bench:
-            Job(self, lambda _: opening.choices(bench.host, bench.setup), take, self._warn, self.backlog)
+            Job(self, lambda _: opening.choices(bench.host, bench.setup), take, self.warn, self.backlog)
 
     def _look_ahead(self) -> None:
         if self._looking:
             self._looking.cancel()
         if baseline := self.baseline:
             facts = (baseline, self.setup, self.history.history, self.history.evidence)
-            self._looking = Job(self, lambda _: look_ahead(*facts), self._looked_ahead, self._warn, self.backlog)
+            self._looking = Job(self, lambda _: look_ahead(*facts), self._looked_ahead, self.warn, self.backlog)
 
     def _looked_ahead(self, found: Outlook) -> None:
         if self.plan:
@@ -275,24 +258,9 @@ class Session(QObject):
 
     def _keep(self, save: Callable[[Workbench], Any]) -> None:
         if bench := self.bench:
-            Job(self, lambda _: setattr(bench, "preferences", save(bench)), None, self._warn, self._worker)
-
-    def _wait_if(self, waiting: bool) -> None:
-        self._waiting.start() if waiting and self.bench else self._waiting.stop()
-
-    def _settle(self) -> None:
-        if bench := self.bench:
-            Job(self, lambda _: bench.settle(), self._settled, self._warn, self._worker)
-
-    def _settled(self, notices: list[str]) -> None:
-        if notices:
-            self.notify("\n".join(notices))
-            self.refresh()
+            Job(self, lambda _: setattr(bench, "preferences", save(bench)), None, self.warn, self.worker)
 
     def _refused(self, refusals: tuple[Refusal, ...]) -> None:
         if reasons := list(dict.fromkeys(refusal.reason for refusal in refusals)):
             more = [f"And {len(reasons) - _REASONS_SHOWN} more."] if len(reasons) > _REASONS_SHOWN else []
-            self._warn("\n".join(reasons[:_REASONS_SHOWN] + more))
-
-    def _warn(self, message: str) -> None:
-        self.notify(message, "warning")
+            self.warn("\n".join(reasons[:_REASONS_SHOWN] + more))

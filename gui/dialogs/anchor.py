@@ -6,7 +6,7 @@ from tare.core.hosts.anchor import ANCHOR_ID
 from tare.gui.kit.cards import Banner
 from tare.gui.kit.dialogs import Dialog
 from tare.gui.kit.layout import STRETCH, row
-from tare.gui.kit.text import Label, button
+from tare.gui.kit.text import Label, button, named
 from tare.gui.session import Session
 
 
@@ -14,7 +14,7 @@ class AnchorDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         assert session.baseline and session.host
         self._session, self.error = session, Banner()
-        self.total = QSpinBox(maximum=10_000_000, accessibleName="Total tokens")
+        self.total = named(QSpinBox(maximum=10_000_000), "Total tokens")
         self.total.setGroupSeparatorShown(True)
         self.total.setValue(session.baseline.total_tokens)
         self.total.selectAll()

@@ -53,7 +53,9 @@ class ReportDialog(Dialog):
             about.setContentsMargins(24, 0, 0, 0)
             add(self.body, self.applied, about)
         (self.applied if last and not pending else self.planned).setChecked(True)
-        self.extras = {title: QCheckBox(f"Include the {title} page", checked=True) for title in offers}
+        self.extras = {title: QCheckBox(f"Include the {title} page") for title in offers}
+        for box in self.extras.values():
+            box.setChecked(True)
         add(self.body, 2, *self.extras.values())
         self.add_buttons("Save as…")
 

@@ -14,7 +14,7 @@ from tare.gui.kit.cards import Banner, Card, Tile
 from tare.gui.kit.jobs import Job, JobBar
 from tare.gui.kit.layout import GAP, STRETCH, add, clear, column, row, scrolling
 from tare.gui.kit.table import Column, Table
-from tare.gui.kit.text import CodeView, ElidedLabel, Label, button
+from tare.gui.kit.text import CodeView, ElidedLabel, Label, button, named
 from tare.gui.session import Session
 
 _DIFFERENCES = (
@@ -78,7 +78,8 @@ class VerifyDialog(dialogs.Dialog):
 
     def _ask(self, ready: _Ready) -> None:
         clear(self._content)
-        self.allow, self.outcome, cards = {}, None, []
+        self.allow, self.outcome = {}, None
+        cards: list[QWidget] = []
         for kind, title in _ALLOW.items():
             if lines := [f"{start.name}: {start.command}" for start in ready.starts if start.kind == kind]:
                 self.allow[kind] = QCheckBox(f"{title} ({len(lines)})")
@@ -113,7 +114,7 @@ class VerifyDialog(dialogs.Dialog):
     def _show(self, outcome: verify.Outcome) -> None:
         self.outcome = outcome
         clear(self._content)
-        tabs = QTabWidget(accessibleName="Results")
+        tabs = named(QTabWidget(), "Results")
         tabs.addTab(_result(outcome.now), "Now")
         if outcome.planned and outcome.saving:
             predicted, recorded = map(numbers.count, outcome.saving)

@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable
+from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QTextOption
@@ -10,6 +11,7 @@ from PySide6.QtWidgets import QLabel, QPlainTextEdit, QPushButton, QSizePolicy, 
 from tare.gui.kit import icons, theme
 
 _MOST_FITTED_LINES = 40
+_Widget = TypeVar("_Widget", bound=QWidget)
 
 
 def tip(text: str) -> str:
@@ -20,6 +22,12 @@ def tip(text: str) -> str:
 def literal(text: str) -> str:
     """For buttons, checkboxes, tabs and menus, where `&` marks a shortcut."""
     return text.replace("&", "&&")
+
+
+def named(widget: _Widget, name: str) -> _Widget:
+    """For a screen reader."""
+    widget.setAccessibleName(name)
+    return widget
 
 
 def restyle(widget: QWidget, name: str, value: str) -> None:

@@ -36,6 +36,13 @@ def diffs():
     return "\n".join(view.toPlainText() for view in dialog().findChildren(DiffView))
 
 
+def changed(home, files):
+    """Leaves out what SQLite keeps beside a database that is read, and the file of Qt's file dialog."""
+    now = snapshot(home)
+    names = {name for name in files.keys() | now.keys() if files.get(name, "absent") != now.get(name, "absent")}
+    return {name for name in names if not name.endswith(("-shm", "-wal", "QtProject.conf"))}
+
+
 def apply(window):
     click(window, "Review and apply")
     click(dialog(), "Apply")
@@ -58,7 +65,7 @@ def whole_flow(window, home, project, host, servers, items, report):
     assert promised < before
     assert page.headline.after.text() == f"{promised:,}"
     assert window.workspace.pending.count.text() == f"{len(items)} changes pending"
-    assert snapshot(home) == files
+    assert not changed(home, files)
 
     apply(window)
     assert scanned_total(project, host) == promised
@@ -76,10 +83,8 @@ def whole_flow(window, home, project, host, servers, items, report):
     click(dialog(), "Revert")
     assert changes.table.current.standing == "undone"
     assert scanned_total(project, host) == before
-    # SQLite's own files are compared by their rows, in the tests of the host. Qt's file dialog has a file too.
-    now = snapshot(home)
-    changed = {name for name in files.keys() | now.keys() if files.get(name, "absent") != now.get(name, "absent")}
-    assert not {name for name in changed if ".vscdb" not in name} - {".config/QtProject.conf"}
+    # A database is compared by its rows, in the tests of the host.
+    assert not {name for name in changed(home, files) if not name.endswith(".vscdb")}
 
 
 def test_claude_code(qtbot, home, project, tmp_path):
@@ -278,6 +283,7 @@ def test_verify_checks_now_and_the_plan_and_runs_no_hook_unasked(qtbot, home, pr
     assert {kind: box.isChecked() for kind, box in dialog().allow.items()} == {"hooks": False, "servers": False}
     dialog().start.click()
     wait_until(lambda: dialog().outcome or dialog().error.label.text(), seconds=400)
+    settle()
     assert dialog().error.label.text() == ""
     promised, recorded = dialog().outcome.saving
     assert recorded == pytest.approx(promised, abs=20)

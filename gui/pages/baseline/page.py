@@ -14,7 +14,7 @@ from tare.gui.kit import icons
 from tare.gui.kit.cards import Card, EmptyState
 from tare.gui.kit.layout import GAP, STRETCH, Island, column, holding, row
 from tare.gui.kit.page import SEARCH, Page
-from tare.gui.kit.text import button
+from tare.gui.kit.text import button, named
 from tare.gui.pages.baseline.detail import DetailPane
 from tare.gui.pages.baseline.headline import Headline
 from tare.gui.pages.baseline.notes import NotesPane
@@ -28,14 +28,14 @@ class BaselinePage(Page):
         super().__init__(session)
         self.headline, self.projection = Headline(session.backlog), ProjectionCard(session)
         self.tree, self.detail, self.notes = ItemTree(), DetailPane(session), NotesPane(session)
-        self.search = QLineEdit(placeholderText="Search items", clearButtonEnabled=True, accessibleName="Search items")
+        self.search = named(QLineEdit(placeholderText="Search items", clearButtonEnabled=True), "Search items")
         self.search.addAction(icons.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.search.setMaximumWidth(300)
         self.ask = button("Ask the servers…", self._probe, icon="server", hint="Get the MCP servers' lists of tools")
         hint = "Check these figures against the request that the real host builds. It costs nothing."
         self.verify = button("Verify…", lambda: actions.verify(self, session), icon="good", hint=hint)
         tools = row((self.search, 4), STRETCH, self.ask, self.verify)
-        self.tabs = QTabWidget(accessibleName="Notes and details")
+        self.tabs = named(QTabWidget(), "Notes and details")
         self.tabs.addTab(self.notes, "Notes")
         self.tabs.addTab(self.detail, "Details")
         self.tabs.setProperty("role", "card")

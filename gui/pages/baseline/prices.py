@@ -1,5 +1,7 @@
 """The model's price, to read or to replace."""
 
+from typing import Any
+
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
 from tare.core.costs.prices import Price
@@ -48,7 +50,8 @@ class PriceDialog(Dialog):
         self.rates["cache_read"].setValue(weighted_input(0, 0, 0, dollars))
 
     def _price(self) -> Price:
-        return Price(*(field.value() for field in self.rates.values()))
+        rates: dict[str, Any] = {name: field.value() for name, field in self.rates.items()}
+        return Price(**rates)
 
     def _save(self, price: Price | None) -> None:
         self._session.set_price(price)
