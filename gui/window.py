@@ -6,6 +6,7 @@ from importlib import import_module
 from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
+from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QByteArray, QSize, Signal
 from PySide6.QtGui import QCloseEvent, QColor, QPaintEvent, QPalette
 from PySide6.QtWidgets import QMainWindow
@@ -69,6 +70,11 @@ class MainWindow(QMainWindow):
 
     def _import_kit(self) -> None:
         try:
+            # PySide builds each class when it is first named, and another thread can catch one half built.
+            # So all are built here, while the GUI thread has nothing to do.
+            for module in (QtCore, QtGui, QtWidgets):
+                for name in dir(module):
+                    getattr(module, name, None)
             import_module("tare.gui.kit.jobs")
         finally:
             self._imported.emit()  # A failure then comes up again on the GUI thread, where it is shown.

@@ -50,10 +50,10 @@ class Pulse:
     """The longest time between two beats of a fast timer: how long the GUI thread was held."""
 
     def __init__(self):
-        from PySide6.QtCore import Qt, QTimer
+        from PySide6.QtCore import QTimer
 
         self.last, self.longest = (time.perf_counter(), time.thread_time()), (0, 0)
-        self.timer = QTimer(interval=5, timerType=Qt.TimerType.PreciseTimer)
+        self.timer = QTimer(interval=5)
         self.timer.timeout.connect(self.beat)
         self.timer.start()
 
