@@ -14,7 +14,7 @@ from msgspec import Struct, field
 from tare import resources
 from tare.core.formats import stored
 from tare.core.formats.view import View
-from tare.core.hosts.survey import dig, string
+from tare.core.hosts.untyped import dig, string
 from tare.core.model.errors import Unreadable
 from tare.core.model.items import Basis, Item, Kind, Scope
 from tare.core.model.machine import Machine, Mode, Setup

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from tare.core.formats.view import View
 from tare.core.hosts import fixed_sizes
-from tare.core.hosts.survey import dig, string, table
+from tare.core.hosts.untyped import dig, string, table
 from tare.core.mcp.cache import cached_listing
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from tare.core.formats.secrets import mask
 from tare.core.formats.view import View
 from tare.core.hosts.protocol import Host
+from tare.core.hosts.untyped import dig, string, tables
 from tare.core.model.baseline import Baseline, Problem
 from tare.core.model.edits import Rename, Syntax, Target
 from tare.core.model.errors import TareError, Unreadable
@@ -135,34 +136,6 @@ def compact(value: object) -> str:
 
 def state_of(is_on: bool) -> State:
     return State.ON if is_on else State.OFF
-
-
-def dig(data: Any, *keys: str) -> Any:
-    """None where a level is missing or is not a table."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
-
-
-def table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def tables(value: object) -> list[dict[str, Any]]:
-    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
-
-
-def string(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def strings(value: object) -> list[str]:
-    """One string counts as a list of one."""
-    return [entry for entry in (value if isinstance(value, list) else [value]) if isinstance(entry, str)]
-
-
-def string_table(value: object) -> dict[str, str]:
-    return {key: entry for key, entry in table(value).items() if isinstance(entry, str)}
 
 
 def folders_down_to(view: View, project: Path, markers: tuple[str, ...]) -> tuple[Path, ...]:

@@ -6,7 +6,8 @@ from functools import partial
 from tare.core.hosts import fixed_sizes
 from tare.core.hosts.codex.config import Config
 from tare.core.hosts.fixed_sizes import Fixed, Size
-from tare.core.hosts.survey import Survey, state_of, string
+from tare.core.hosts.survey import Survey, state_of
+from tare.core.hosts.untyped import string
 from tare.core.model.baseline import Problem
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.items import Item, Kind, Scope, Trait

@@ -7,7 +7,8 @@ from typing import Any
 
 from tare.core.formats.view import View
 from tare.core.hosts.codex.names import codex_home
-from tare.core.hosts.survey import Survey, Switcher, dig, folders_down_to, string, strings, table
+from tare.core.hosts.survey import Survey, Switcher, folders_down_to
+from tare.core.hosts.untyped import as_strings, dig, string, table
 from tare.core.model.edits import Edit, RemoveValue, SetValue, Syntax, Target
 from tare.core.model.errors import Unreadable
 from tare.core.model.intents import Amendment, Reach, State
@@ -110,7 +111,7 @@ def load(survey: Survey) -> Config:
 
     system, user = layer(machine.system_path("/etc/codex"), Scope.MANAGED), layer(home, Scope.USER)
     own = merge(system.values, user.values)
-    markers = tuple(strings(own.get("project_root_markers", [".git"])))
+    markers = tuple(as_strings(own.get("project_root_markers", [".git"])))
     folders = view.remember(folders_down_to, survey.setup.project, markers)
     entries = table(own.get("projects"))
     levels = (string(dig(entries, key, "trust_level")) for key in view.remember(_trust_keys, folders))

@@ -12,7 +12,8 @@ from tare.core.hosts.codex.names import codex_home
 from tare.core.hosts.codex.plugins import add_plugins
 from tare.core.hosts.codex.servers import add_servers
 from tare.core.hosts.codex.skills import add_skills
-from tare.core.hosts.survey import Survey, SurveyedHost, add_hooks, table
+from tare.core.hosts.survey import Survey, SurveyedHost, add_hooks
+from tare.core.hosts.untyped import table
 from tare.core.model.baseline import Baseline, Problem
 from tare.core.model.edits import Edit, Syntax
 from tare.core.model.intents import Amendment

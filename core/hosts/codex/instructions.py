@@ -10,7 +10,8 @@ from tare.core.formats.view import View
 from tare.core.hosts.codex.builtins import approval
 from tare.core.hosts.codex.config import Config
 from tare.core.hosts.fixed_sizes import Fixed
-from tare.core.hosts.survey import Survey, by_renaming, dig, files_in, present, state_of, string, strings
+from tare.core.hosts.survey import Survey, by_renaming, files_in, present, state_of
+from tare.core.hosts.untyped import as_strings, dig, string
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import SetContent, Target
 from tare.core.model.errors import TareError, Unreadable
@@ -74,7 +75,7 @@ def _add_global(survey: Survey, config: Config) -> bool:
 
 def _add_project(survey: Survey, config: Config) -> int:
     """How many files are sent."""
-    names = tuple(dict.fromkeys((*_NAMES, *filter(None, strings(config.get("project_doc_fallback_filenames"))))))
+    names = tuple(dict.fromkeys((*_NAMES, *filter(None, as_strings(config.get("project_doc_fallback_filenames"))))))
     files = survey.view.remember(_project_files, config.folders, names)
     if not files:
         return 0
@@ -192,9 +193,9 @@ def _allowed_prefixes(view: View, path: Path) -> list[str]:
             if isinstance(call, ast.Call) and isinstance(call.func, ast.Name) and call.func.id == "prefix_rule":
                 given = {word.arg: ast.literal_eval(word.value) for word in call.keywords}
                 first, *rest = given["pattern"] if "pattern" in given else ast.literal_eval(call.args[0])
-                words = [f"[{'|'.join(word)}]" if len(strings(word)) > 1 else strings(word)[0] for word in rest]
+                words = [f"[{'|'.join(word)}]" if len(as_strings(word)) > 1 else as_strings(word)[0] for word in rest]
                 if given.get("decision", "allow") == "allow":
-                    lines += [f"- {json.dumps([name, *words], ensure_ascii=False)}\n" for name in strings(first)]
+                    lines += [f"- {json.dumps([name, *words], ensure_ascii=False)}\n" for name in as_strings(first)]
     except (SyntaxError, ValueError, TypeError, IndexError, RecursionError, MemoryError) as error:
         raise Unreadable(path, "Tare understands only `prefix_rule` calls whose values are written out") from error
     return list(dict.fromkeys(lines))

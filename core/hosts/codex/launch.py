@@ -39,6 +39,8 @@ class CodexLaunch(Launch):
             "mcp_oauth_credentials_store": '"file"',
             "check_for_update_on_startup": "false",
             "analytics.enabled": "false",
+            # By default a server that is slow to start misses the first request, though not the later ones.
+            "mcp_optional_startup_grace_ms": "60000",
             "notify": "[]",
             "features.hooks": "false",
             "notice.model_migrations": f"{{{offers}}}",

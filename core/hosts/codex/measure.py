@@ -21,7 +21,7 @@ from tare.core.hosts.codex.launch import CodexLaunch
 from tare.core.hosts.codex.request import cut
 from tare.core.hosts.fixed_sizes import Size, Sizes
 from tare.core.hosts.launching import printed, sample_home
-from tare.core.hosts.survey import dig, string, tables
+from tare.core.hosts.untyped import dig, string, tables
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Mode
 from tare.core.model.progress import Progress

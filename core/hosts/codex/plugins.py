@@ -7,7 +7,8 @@ from typing import Any
 
 from tare.core.formats.view import View
 from tare.core.hosts.codex.config import Config
-from tare.core.hosts.survey import Survey, add_hooks, state_of, string, strings, table
+from tare.core.hosts.survey import Survey, add_hooks, state_of
+from tare.core.hosts.untyped import as_strings, string, table
 from tare.core.model.items import Item, Kind, Scope, Trait
 
 _MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json")
@@ -61,7 +62,7 @@ def _add_plugin(survey: Survey, config: Config, key: str, folder: Path, manifest
     manifest = survey.document(manifest_path)
 
     def paths(field: str, default: str) -> list[Path]:
-        given = [name for name in strings(manifest.get(field)) if name.startswith("./") and ".." not in name]
+        given = [name for name in as_strings(manifest.get(field)) if name.startswith("./") and ".." not in name]
         return [folder / name for name in given or [default]]
 
     hooks_path = paths("hooks", "hooks/hooks.json")[0]

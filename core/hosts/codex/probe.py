@@ -18,7 +18,8 @@ from tare.core.hosts.codex.plugins import add_plugins
 from tare.core.hosts.codex.request import cut
 from tare.core.hosts.codex.schemas import plain_name
 from tare.core.hosts.replaying import Copy, ReplayingProber, inherited, only, owner
-from tare.core.hosts.survey import Survey, compact, dig, string, strings, table, tables
+from tare.core.hosts.survey import Survey, compact
+from tare.core.hosts.untyped import as_strings, dig, string, table, tables
 from tare.core.model.baseline import Baseline
 from tare.core.model.edits import Syntax
 from tare.core.model.errors import TareError
@@ -47,8 +48,8 @@ class _Copying:
 
     def make(self) -> None:
         survey, config, mirror = self.survey, self.config, self.mirror
-        mirror.project(survey.setup.project, strings(config.get("project_root_markers")))
-        names = ("AGENTS.override.md", "AGENTS.md", *strings(config.get("project_doc_fallback_filenames")))
+        mirror.project(survey.setup.project, as_strings(config.get("project_root_markers")))
+        names = ("AGENTS.override.md", "AGENTS.md", *as_strings(config.get("project_doc_fallback_filenames")))
         for folder in (config.home, *config.folders):
             for name in (name for name in names if Path(name).name == name and survey.view.is_file(folder / name)):
                 mirror.copy(folder / name)

@@ -6,7 +6,8 @@ from typing import Any
 
 from tare.core.hosts.codex.names import tool_name
 from tare.core.hosts.launching import PROMPT, Body
-from tare.core.hosts.survey import compact, string, tables
+from tare.core.hosts.survey import compact
+from tare.core.hosts.untyped import string, tables
 
 Pieces = dict[str, str]
 

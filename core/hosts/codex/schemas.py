@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from tare.core.hosts.survey import compact, string, table
+from tare.core.hosts.survey import compact
+from tare.core.hosts.untyped import string, table
 
 _KEPT = ("$ref", "type", "description", "enum", "items", "minItems", "properties", "required", "additionalProperties")
 _CHOICES = ("anyOf", "oneOf", "allOf")

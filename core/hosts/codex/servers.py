@@ -13,7 +13,8 @@ from tare.core.hosts.codex.config import NOT_TRUSTED, Config, Layer, merge
 from tare.core.hosts.codex.plugins import Plugin
 from tare.core.hosts.codex.schemas import declaration, plain_name
 from tare.core.hosts.fixed_sizes import Fixed
-from tare.core.hosts.survey import NOT_ASKED, Survey, compact, dig, state_of, string, string_table, strings, table
+from tare.core.hosts.survey import NOT_ASKED, Survey, compact, state_of
+from tare.core.hosts.untyped import as_strings, dig, string, string_table, table
 from tare.core.mcp.cache import cached_listing
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, Syntax, Target
@@ -86,26 +87,24 @@ def _entries(survey: Survey, config: Config, plugins: list[Plugin]) -> list[_Ent
 
 def _server(survey: Survey, config: Config, entry: _Entry, item_id: str) -> Server:
     values, environment = entry.values, survey.setup.machine.env
+    server = partial(Server, item_id, entry.name, refusal=entry.refusal, client_offers=frozenset({"elicitation"}))
     if url := string(values.get("url")):
         named = string_table(values.get("env_http_headers"))
         headers = string_table(values.get("http_headers"))
         headers |= {header: environment[name] for header, name in named.items() if name in environment}
         if token := environment.get(string(values.get("bearer_token_env_var"))):
             headers["Authorization"] = f"Bearer {token}"
-        return Server(item_id, entry.name, "http", url=url, headers=headers, refusal=entry.refusal)
-    env = {name: environment[name] for name in strings(values.get("env_vars")) if name in environment}
+        return server("http", url=url, headers=headers)
+    env = {name: environment[name] for name in as_strings(values.get("env_vars")) if name in environment}
     folder = string(values.get("cwd"))
     # In a project that is not trusted, a command such as `npx` could pick up the project's own code.
     start = survey.setup.project if config.trust == "trusted" else survey.setup.machine.home
-    return Server(
-        item_id,
-        entry.name,
+    return server(
         "stdio",
         command=string(values.get("command")),
-        args=tuple(strings(values.get("args"))),
+        args=tuple(as_strings(values.get("args"))),
         env=env | string_table(values.get("env")),
         cwd=(entry.plugin.folder if entry.plugin and folder else start) / folder,
-        refusal=entry.refusal,
     )
 
 
@@ -132,7 +131,9 @@ def _add_server(survey: Survey, config: Config, fixed: Fixed, entry: _Entry, is_
         layer = config.setting(*entry.keys, "disabled")[-1]
         edits = [layer.unset((*entry.keys, "disabled")), *config.edits((*entry.keys, "enabled"), False, layer)]
         message = f"{entry.name} is still on: Codex ignores `disabled = true`. `enabled = false` works."
-        survey.problems.append(Problem(layer.path, message, item_id, config.amendment("Use enabled = false", edits)))
+        survey.problems.append(
+            Problem(layer.path, message, item_id, config.amendment(f"Set enabled = false on {entry.name}", edits))
+        )
     known = survey.view.remember(_declarations, survey.setup.machine, server, entry.plugin.name if entry.plugin else "")
     if known is None:
         survey.change(item_id, notes=(*item.notes, NOT_ASKED))
@@ -159,7 +160,9 @@ def _declarations(view: View, machine: Machine, server: Server, plugin: str) -> 
 def _add_tool(survey: Survey, config: Config, fixed: Fixed, entry: _Entry, parent: str, name: str, text: str) -> bool:
     defers = "tool-list" in fixed
     allowed = entry.values.get("enabled_tools")
-    is_on = name not in strings(entry.values.get("disabled_tools")) and (allowed is None or name in strings(allowed))
+    is_on = name not in as_strings(entry.values.get("disabled_tools")) and (
+        allowed is None or name in as_strings(allowed)
+    )
     item = Item(
         id=f"mcp_tool:{entry.scope}:{entry.name}:{name}",
         kind=Kind.MCP_TOOL,
@@ -222,7 +225,7 @@ def _switch_tool(config: Config, entry: _Entry, name: str, state: State, reach: 
     edits: list[Edit] = []
     if state is State.OFF:
         # A plugin may bring a list of its own, which the new one replaces.
-        names = [*strings(entry.values.get("disabled_tools")), name]
+        names = [*as_strings(entry.values.get("disabled_tools")), name]
         edits += [AddToList(*place("disabled_tools"), each, Syntax.TOML) for each in names]
     else:
         edits.append(RemoveFromList(*place("disabled_tools"), name, Syntax.TOML, guard=True))

@@ -9,7 +9,8 @@ from typing import Any
 
 from tare.core.formats.view import View
 from tare.core.hosts import yaml_header
-from tare.core.hosts.survey import compact, dig, string
+from tare.core.hosts.survey import compact
+from tare.core.hosts.untyped import dig, string
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import AddLine, Edit, ReplaceText, SetContent, Target
 from tare.core.model.errors import TareError, Unreadable

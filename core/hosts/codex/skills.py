@@ -11,7 +11,8 @@ from tare.core.hosts.codex.config import Config
 from tare.core.hosts.codex.plugins import Plugin
 from tare.core.hosts.codex.skill_files import SkillFile, find_skills, policy_edits
 from tare.core.hosts.fixed_sizes import Fixed, Size
-from tare.core.hosts.survey import Survey, dig, state_of, string, tables
+from tare.core.hosts.survey import Survey, state_of
+from tare.core.hosts.untyped import dig, string, tables
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, Syntax, Target
 from tare.core.model.intents import Amendment, Reach, State
@@ -124,7 +125,9 @@ def _rules(survey: Survey, config: Config) -> dict[str, list[tuple[int, dict[str
             and path.name != "SKILL.md"
             and survey.view.is_file(path / "SKILL.md")
         ):
-            fix = config.amendment("Name the SKILL.md file", [_disable(config, {"path": str(path / "SKILL.md")})])
+            fix = config.amendment(
+                f"Name the SKILL.md of {path.name}", [_disable(config, {"path": str(path / "SKILL.md")})]
+            )
             message = f"The skill {path.name} is still on: `path` in `skills.config` must end in SKILL.md."
             survey.problems.append(Problem(config.user.path, message, fix=fix))
     for layer in config.setting(*_RULES):

@@ -13,7 +13,8 @@ from tare.core.hosts.gemini.builtins import LEGACY, has_own_prompt, has_tool, st
 from tare.core.hosts.gemini.extensions import Extension
 from tare.core.hosts.gemini.settings import NOT_TRUSTED, Settings
 from tare.core.hosts.gemini.skills import HEADER
-from tare.core.hosts.survey import Survey, dig, state_of, string
+from tare.core.hosts.survey import Survey, state_of
+from tare.core.hosts.untyped import dig, string
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import Unreadable
 from tare.core.model.items import Kind, Scope

@@ -8,7 +8,8 @@ from tare.core.hosts.fixed_sizes import Fixed, Size
 from tare.core.hosts.gemini.policies import Policies
 from tare.core.hosts.gemini.settings import Settings
 from tare.core.hosts.gemini.tree import folder_tree, is_in_git
-from tare.core.hosts.survey import Survey, state_of, string
+from tare.core.hosts.survey import Survey, state_of
+from tare.core.hosts.untyped import string
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.items import Basis, Item, Kind, Scope, Trait
 
@@ -42,10 +43,10 @@ def add_builtins(survey: Survey, settings: Settings, fixed: Fixed, policies: Pol
         is_on = not policies.hides(name) and (keys is None or settings.is_on(*keys))
         size = fixed.size(f"tool:{name}")
         about = fixed.size(f"about:{name}") if has_own_prompt(survey) else Size()
-        if about.chars >= 0:
-            size = size.plus(about)
-        elif is_on:
-            # Without the tool, the prompt spells out at length what to do instead.
+        # Topic updates stay in the prompt while only their tool is denied. Without plan mode, the prompt may grow.
+        stays = name == "update_topic" and not is_on and settings.is_on(*FEATURES[name])
+        size = size.plus(about, about.chars > 0)
+        if stays or (is_on and about.chars < 0):
             prompt = survey.items[PROMPT]
             survey.change(PROMPT, chars=(prompt.chars or 0) + about.chars, tokens=(prompt.tokens or 0) + about.tokens)
         item = fixed.item(

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from tare.core.hosts.gemini.settings import Settings
-from tare.core.hosts.survey import Survey, add_hooks, dig, state_of, string, strings
+from tare.core.hosts.survey import Survey, add_hooks, state_of
+from tare.core.hosts.untyped import as_strings, dig, string
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, Target
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.items import Item, Kind, Scope, Trait
@@ -41,7 +42,7 @@ def add_extensions(survey: Survey, settings: Settings) -> list[Extension]:
 
 
 def _add(survey: Survey, switches: Path, folder: Path, name: str) -> str:
-    rules = strings(dig(survey.document(switches), name, "overrides"))
+    rules = as_strings(dig(survey.document(switches), name, "overrides"))
     hooks_path = folder / "hooks" / "hooks.json"
     hooks = survey.document(hooks_path)
     item = Item(

@@ -12,7 +12,8 @@ from tare.core.hosts.gemini.policies import load_policies
 from tare.core.hosts.gemini.servers import Servers
 from tare.core.hosts.gemini.settings import gemini_home, load, user_home
 from tare.core.hosts.gemini.skills import add_skills
-from tare.core.hosts.survey import Survey, SurveyedHost, add_hooks, table
+from tare.core.hosts.survey import Survey, SurveyedHost, add_hooks
+from tare.core.hosts.untyped import table
 from tare.core.model.baseline import Baseline
 from tare.core.model.items import Basis
 from tare.core.model.machine import Machine, Mode, Setup

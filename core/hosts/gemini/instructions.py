@@ -8,7 +8,8 @@ from tare.core.hosts.fixed_sizes import Fixed, Size
 from tare.core.hosts.gemini.extensions import Extension
 from tare.core.hosts.gemini.imports import Page, read_page
 from tare.core.hosts.gemini.settings import NOT_TRUSTED, Settings
-from tare.core.hosts.survey import Survey, by_renaming, dig, folders_down_to, present, state_of, string, strings
+from tare.core.hosts.survey import Survey, by_renaming, folders_down_to, present, state_of
+from tare.core.hosts.untyped import as_strings, dig, string
 from tare.core.model.baseline import Problem
 from tare.core.model.items import Item, Kind, Scope
 
@@ -38,20 +39,20 @@ class Instructions:
 
     @property
     def _names(self) -> tuple[str, ...]:
-        given = (name.strip() for name in strings(self.settings.get("context", "fileName")))
+        given = (name.strip() for name in as_strings(self.settings.get("context", "fileName")))
         return tuple(dict.fromkeys((*filter(None, given), FILE_NAME)))
 
     @property
     def _markers(self) -> tuple[str, ...]:
         given = self.settings.get(*_MARKERS)
-        return (".git",) if given is None else tuple(strings(given))
+        return (".git",) if given is None else tuple(as_strings(given))
 
     def add_files(self, extensions: list[Extension]) -> None:
         view = self.survey.view
         for _, name, path in view.remember(_files, (self.settings.home,), self._names):
             self._add("global", Scope.USER, name, self.settings.home / name, path)
         for extension in extensions:
-            names = tuple(strings(extension.manifest.get("contextFileName") or FILE_NAME))
+            names = tuple(as_strings(extension.manifest.get("contextFileName") or FILE_NAME))
             for folder, name, path in view.remember(_files, (extension.folder,), names):
                 label = f"{self.survey.items[extension.item_id].name}/{name}"
                 self._add("extension", Scope.PLUGIN, label, folder / name, path, extension.item_id)

@@ -8,7 +8,7 @@ from typing import Any
 
 from tare.core.formats import documents
 from tare.core.hosts.launching import PROMPT, Launch
-from tare.core.hosts.survey import dig, table
+from tare.core.hosts.untyped import dig, table
 from tare.core.model.edits import Syntax
 from tare.core.model.machine import Mode
 from tare.core.probe.recorder import NOT_FOUND, Recorder, Request, Response, event_stream

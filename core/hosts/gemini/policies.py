@@ -6,7 +6,8 @@ from typing import Any
 
 from tare.core.hosts.gemini.extensions import Extension
 from tare.core.hosts.gemini.settings import Settings, system_settings
-from tare.core.hosts.survey import Survey, dig, strings, table, tables
+from tare.core.hosts.survey import Survey
+from tare.core.hosts.untyped import as_strings, dig, table, tables
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, Syntax, Target
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.machine import Mode
@@ -30,7 +31,7 @@ class _Rule:
             pattern in ("*", name)
             or (wanted is not None and pattern == bare)
             or (server is not None and pattern in ("mcp_*", f"mcp_{server}_*"))
-            for pattern in strings(self.values.get("toolName"))
+            for pattern in as_strings(self.values.get("toolName"))
         )
 
 
@@ -95,9 +96,9 @@ def load_policies(survey: Survey, settings: Settings, extensions: list[Extension
     managed = _rules(survey, [system_settings(survey.setup.machine).with_name("policies")])
     users = _rules(survey, own or [settings.home / "policies"]) + _allowances(settings)
     rules = [rule for tier in (managed, users) for rule in sorted(tier, key=lambda rule: -rule.values["priority"])]
-    by_extensions = {name for extension in active for name in strings(extension.manifest.get("excludeTools"))}
+    by_extensions = {name for extension in active for name in as_strings(extension.manifest.get("excludeTools"))}
     core = settings.get("tools", "core")
-    allowed = {entry.partition("(")[0] for entry in strings(core)} if isinstance(core, list) else None
+    allowed = {entry.partition("(")[0] for entry in as_strings(core)} if isinstance(core, list) else None
     return Policies(settings, rules, set(settings.entries(*_EXCLUDE)), by_extensions, allowed)
 
 
@@ -113,7 +114,7 @@ def _rules(survey: Survey, places: list[Path]) -> list[_Rule]:
                     for rule in tables(values.get("rule"))
                     if type(rule.get("priority")) is int
                     and rule.get("interactive", interactive) == interactive
-                    and (not rule.get("modes") or ("default" if interactive else "yolo") in strings(rule["modes"]))
+                    and (not rule.get("modes") or ("default" if interactive else "yolo") in as_strings(rule["modes"]))
                     and rule.keys().isdisjoint(("subagent", "toolAnnotations"))
                 ]
     return rules
@@ -124,8 +125,11 @@ def _allowances(settings: Settings) -> list[_Rule]:
     servers = [entry for layer in settings.layers for entry in table(layer.values.get("mcpServers")).items()]
     trusted = [name for name, values in servers if dig(values, "trust") is True]
     rules = [
-        *({"mcpName": name, "toolName": "*", "priority": 100} for name in strings(settings.get("mcp", "allowed"))),
+        *({"mcpName": name, "toolName": "*", "priority": 100} for name in as_strings(settings.get("mcp", "allowed"))),
         *({"mcpName": name, "toolName": "*", "priority": 200} for name in trusted),
-        *({"toolName": name.partition("(")[0], "priority": 300} for name in strings(settings.get("tools", "allowed"))),
+        *(
+            {"toolName": name.partition("(")[0], "priority": 300}
+            for name in as_strings(settings.get("tools", "allowed"))
+        ),
     ]
     return [_Rule(settings.user.path, rule) for rule in rules]

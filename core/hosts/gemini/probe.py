@@ -17,7 +17,8 @@ from tare.core.hosts.gemini.servers import tool_name
 from tare.core.hosts.gemini.settings import Layer, Settings, gemini_home, load
 from tare.core.hosts.gemini.skills import mentions
 from tare.core.hosts.replaying import Copy, ReplayingProber, inherited, only, owner
-from tare.core.hosts.survey import Survey, compact, dig, folders_down_to, strings, table
+from tare.core.hosts.survey import Survey, compact, folders_down_to
+from tare.core.hosts.untyped import as_strings, dig, table
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError
 from tare.core.model.items import Item, Kind, Scope
@@ -50,9 +51,9 @@ class _Copying:
     def make(self, baseline: Baseline) -> None:
         survey, settings, mirror = self.survey, self.settings, self.mirror
         view, project, home = survey.view, survey.setup.project, settings.home
-        markers = strings(settings.get("context", "memoryBoundaryMarkers"))
+        markers = as_strings(settings.get("context", "memoryBoundaryMarkers"))
         mirror.project(project, markers)
-        names = (FILE_NAME, *strings(settings.get("context", "fileName")))
+        names = (FILE_NAME, *as_strings(settings.get("context", "fileName")))
         paths = [
             folder / name for folder in (home, *folders_down_to(view, project, (".git", *markers))) for name in names
         ]
@@ -106,7 +107,7 @@ class _Copying:
             self._write(extension.origin_file, {"type": "link", "source": str(self.mirror.path(folder))})
         prefix = self.mirror.path(Path(root.anchor)).as_posix()
         switches = {
-            name: {"overrides": [rule.replace("/", f"{prefix}/", 1) for rule in strings(dig(entry, "overrides"))]}
+            name: {"overrides": [rule.replace("/", f"{prefix}/", 1) for rule in as_strings(dig(entry, "overrides"))]}
             for name, entry in self.survey.document(root / SWITCHES).items()
         }
         self._write(root / SWITCHES, switches)
@@ -176,6 +177,7 @@ def _parts(baseline: Baseline, pieces: Pieces, with_wording: set[str]) -> tuple[
         candidates.setdefault(_piece_of(baseline, item), []).append(item)
     parts = [Part(text, owner(candidates.get(key, ())), key) for key, text in pieces.items() if key not in pooled]
     found = {part.item_id: len(part.text) for part in parts}
+    parts = [each for part in parts for each in _with_imports_apart(baseline, part)]
     prompt = next(item for item in baseline.items if item.kind is Kind.SYSTEM and item.id.endswith(":prompt"))
     for item in baseline.items:
         share = 0
@@ -189,6 +191,18 @@ def _parts(baseline: Baseline, pieces: Pieces, with_wording: set[str]) -> tuple[
             parts.append(Part(pool[:share], item.id))
             pool = pool[share:]
     return (*parts, Part(pool, prompt.id))
+
+
+def _with_imports_apart(baseline: Baseline, part: Part) -> list[Part]:
+    """Innermost first, as a file's own text is in one piece only once its imports are out of it."""
+    if not part.name.startswith("file:") or part.item_id is None:
+        return [part]
+    text, imports = part.text, []
+    for item in reversed(baseline.items):
+        if item.id.startswith(f"{part.item_id}@") and item.text and item.text in text:
+            text = text.replace(item.text, "", 1)
+            imports.append(Part(item.text, item.id))
+    return [part._replace(text=text), *imports]
 
 
 PROBER = _GeminiProber()

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 
 from tare.core.hosts.launching import PROMPT, Body
-from tare.core.hosts.survey import compact, dig, string, tables
+from tare.core.hosts.survey import compact
+from tare.core.hosts.untyped import dig, string, tables
 
 Pieces = dict[str, str]
 

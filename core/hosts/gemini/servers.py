@@ -12,7 +12,8 @@ from tare.core.hosts.gemini.extensions import MANIFEST, Extension
 from tare.core.hosts.gemini.policies import Policies
 from tare.core.hosts.gemini.settings import NOT_TRUSTED, Layer, Settings
 from tare.core.hosts.gemini.starting import as_started
-from tare.core.hosts.survey import NOT_ASKED, Survey, compact, dig, state_of, string, strings, table
+from tare.core.hosts.survey import NOT_ASKED, Survey, compact, state_of
+from tare.core.hosts.untyped import as_strings, dig, string, table
 from tare.core.mcp.cache import cached_listing
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import Edit, RemoveValue, SetValue, Syntax, Target
@@ -110,8 +111,8 @@ class Servers:
                 entry = _Entry(name, table(values), extension.folder / MANIFEST, Scope.PLUGIN, None, extension)
                 if name in own and not any(own[name].values.get(key) for key in ("command", "url", "httpUrl")):
                     excluded = [
-                        *strings(entry.values.get("excludeTools")),
-                        *strings(own[name].values.get("excludeTools")),
+                        *as_strings(entry.values.get("excludeTools")),
+                        *as_strings(own[name].values.get("excludeTools")),
                     ]
                     entry = replace(
                         entry,
@@ -162,15 +163,25 @@ class Servers:
             self._add_tool(entry, item_id, tool)
 
     def _allow_lists(self) -> list[tuple[Layer, list[str]]]:
-        lists = ((layer, strings(dig(layer.values, *_ALLOWED))) for layer in self.settings.layers)
+        lists = ((layer, as_strings(dig(layer.values, *_ALLOWED))) for layer in self.settings.layers)
         return [(layer, names) for layer, names in lists if names]
 
     def _check(self, entry: _Entry, item_id: str) -> None:
+        for layer in self.settings.setting(*_EXCLUDED) if self.survey.is_sent(item_id) else ():
+            for given in as_strings(dig(layer.values, *_EXCLUDED)):
+                if given.strip().lower() == entry.name.lower() and layer.scope is not Scope.MANAGED:
+                    respelled = self.settings.amendment(f"Exclude {entry.name}", [layer.add(_EXCLUDED, entry.name)])
+                    message = f"{entry.name} is still on: `mcp.excluded` has {compact(given)}, and must match exactly."
+                    self.survey.problems.append(Problem(layer.path, message, item_id, respelled))
         for key, value in _IGNORED_SWITCHES.items():
             if entry.layer and entry.values.get(key) is value and self.survey.is_sent(item_id):
                 removal = RemoveValue(Target(entry.layer.path), ("mcpServers", entry.name, key), Syntax.JSONC)
                 edits: list[Edit] = [removal, entry.layer.add(_EXCLUDED, entry.name)]
-                fix = None if entry.layer.scope is Scope.MANAGED else self.settings.amendment("Use mcp.excluded", edits)
+                fix = (
+                    None
+                    if entry.layer.scope is Scope.MANAGED
+                    else self.settings.amendment(f"Exclude {entry.name} with mcp.excluded", edits)
+                )
                 message = (
                     f'{entry.name} is still on: Gemini CLI ignores `"{key}": {compact(value)}`. `mcp.excluded` works.'
                 )
@@ -180,8 +191,8 @@ class Servers:
         name, text = tool.name, tool.text
         names = (tool.sent_name, entry.name, name)
         included = entry.values.get("includeTools")
-        is_on = included is None or name in [given.partition("(")[0] for given in strings(included)]
-        is_on &= name not in strings(entry.values.get("excludeTools")) and not self.policies.hides(*names)
+        is_on = included is None or name in [given.partition("(")[0] for given in as_strings(included)]
+        is_on &= name not in as_strings(entry.values.get("excludeTools")) and not self.policies.hides(*names)
         size = self.fixed.beside(text, self.fixed.size("tool-parameter"))
         item = self.fixed.item(
             Kind.MCP_TOOL,
@@ -215,7 +226,7 @@ class Servers:
         edits: list[Edit] = [layer.add((*keys, "excludeTools"), name)]
         if state is State.ON:
             edits = self.policies.lifting(tool_name(entry.name, name), entry.name, name)
-            if name in strings(dig(layer.values, *keys, "excludeTools")):
+            if name in as_strings(dig(layer.values, *keys, "excludeTools")):
                 edits.append(layer.remove((*keys, "excludeTools"), name, guard=True))
             if dig(layer.values, *keys, "includeTools") is not None:
                 edits.append(layer.add((*keys, "includeTools"), name))

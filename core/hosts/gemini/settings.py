@@ -8,7 +8,8 @@ from typing import Any
 
 from tare.core.formats.documents import blank_comments
 from tare.core.formats.view import View
-from tare.core.hosts.survey import Survey, Switcher, dig, string_table, strings
+from tare.core.hosts.survey import Survey, Switcher
+from tare.core.hosts.untyped import as_strings, dig, string_table
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, SetValue, Syntax, Target
 from tare.core.model.errors import TareError
@@ -54,7 +55,7 @@ class Settings:
 
     def entries(self, *keys: str) -> list[str]:
         """Of a list that adds up over the layers."""
-        return [entry for layer in self.layers for entry in strings(dig(layer.values, *keys))]
+        return [entry for layer in self.layers for entry in as_strings(dig(layer.values, *keys))]
 
     def target(self, reach: Reach) -> Layer:
         return self.project if reach is Reach.PROJECT and self.trusted else self.user
@@ -81,7 +82,7 @@ class Settings:
         return [
             layer.remove(keys, entry, guard)
             for layer in self.layers
-            for entry in strings(dig(layer.values, *keys))
+            for entry in as_strings(dig(layer.values, *keys))
             if matches(entry)
         ]
 

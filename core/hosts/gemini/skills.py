@@ -13,7 +13,8 @@ from tare.core.hosts.fixed_sizes import Fixed, Size
 from tare.core.hosts.gemini.builtins import has_own_prompt, has_tool
 from tare.core.hosts.gemini.extensions import Extension
 from tare.core.hosts.gemini.settings import NOT_TRUSTED, Settings
-from tare.core.hosts.survey import Survey, compact, state_of, string
+from tare.core.hosts.survey import Survey, compact, state_of
+from tare.core.hosts.untyped import string
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import Unreadable
 from tare.core.model.intents import Amendment, Reach, State

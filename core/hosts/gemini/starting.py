@@ -12,7 +12,8 @@ from typing import Any
 from tare.core.formats.view import View
 from tare.core.hosts.gemini.extensions import Extension
 from tare.core.hosts.gemini.settings import NOT_TRUSTED, Settings
-from tare.core.hosts.survey import Survey, string, string_table, strings
+from tare.core.hosts.survey import Survey
+from tare.core.hosts.untyped import as_strings, string, string_table
 from tare.core.model.errors import Unreadable
 from tare.core.model.items import Item, Scope
 from tare.core.model.servers import Server
@@ -39,11 +40,11 @@ def as_started(
         return {name: fill(text) for name, text in string_table(values.get(key)).items()}
 
     refusal = NOT_TRUSTED if item.scope is Scope.PROJECT and not settings.trusted else None
-    server = partial(Server, item.id, item.name, refusal=refusal)
+    server = partial(Server, item.id, item.name, refusal=refusal, client_offers=frozenset({"roots"}))
     if url := fill(string(values.get("httpUrl")) or string(values.get("url"))):
         is_sse = values.get("type") == "sse" and not values.get("httpUrl")
         return server("sse" if is_sse else "http", url=url, headers=filled("headers"))
-    command, args = fill(string(values.get("command"))), tuple(map(fill, strings(values.get("args"))))
+    command, args = fill(string(values.get("command"))), tuple(map(fill, as_strings(values.get("args"))))
     # In a folder that is not trusted, a command such as `npx` could pick up the folder's own code.
     folder = project if settings.trusted else survey.setup.machine.home
     return server("stdio", command, args, filled("env"), folder / fill(string(values.get("cwd"))))

@@ -30,6 +30,7 @@ _Line = tuple[str, Path | None]  # A label, and the folder to go on into.
 class _Node:
     label: str
     children: list["_Node"] = field(default_factory=list)
+    has_corner: bool = False
 
 
 def is_in_git(view: View, project: Path) -> bool:
@@ -47,10 +48,13 @@ def folder_tree(view: View, project: Path, respect_git: bool, respect_own: bool)
     while pending and left:
         node, folder, ignores = pending.popleft()
         ignores += view.remember(_ignores, folder, ".gitignore") if respect_git else ()
-        for group in view.remember(_listing, folder, ignores + own):
+        files, folders = view.remember(_listing, folder, ignores + own)
+        for group in (files, folders):
             for label, inside in group[:left]:
                 node.children.append(child := _Node(label))
                 pending += [(child, inside, ignores)] if inside else []
+            if group and not folders:
+                node.children[-1].has_corner = True  # Even where the mark for more files follows it.
             node.children += [_Node(_MORE)] if len(group) > left else []
             left = max(0, left - len(group))
     lines = list(_lines(root, ""))
@@ -76,7 +80,7 @@ def _listing(view: View, folder: Path, ignores: _Ignores) -> tuple[list[_Line], 
 def _lines(node: _Node, indent: str) -> Iterator[str]:
     for child in node.children:
         is_last = child is node.children[-1]
-        yield f"{indent}{'└' if is_last else '├'}───{child.label}"
+        yield f"{indent}{'└' if is_last or child.has_corner else '├'}───{child.label}"
         yield from _lines(child, indent + ("    " if is_last else "│   "))
 
 

@@ -192,11 +192,7 @@ def test_a_provider_of_the_users(home, project):
 
 
 def test_the_schemas_of_real_servers(home, project):
-    configure(
-        home,
-        project,
-        mcp_servers={name: entry | {"required": True} for name, entry in npm.mcp_servers(project).items()},
-    )
+    configure(home, project, mcp_servers=npm.mcp_servers(project))
     assert (
         "browser_click" in check("three real servers", bench_for("codex", project, "my-local-model", probe=True)).text
     )

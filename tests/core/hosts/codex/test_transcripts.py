@@ -22,7 +22,7 @@ USAGE = {
 def test_a_real_conversation_with_a_subagent(home, project, machine, monkeypatch):
     install("codex")
     monkeypatch.setattr("tare.core.hosts.codex.launch.PROMPT", "Use $typed here")
-    configure(home, project, mcp_servers={"my-docs": mock_entry(tools=["find-it"]) | {"required": True}})
+    configure(home, project, mcp_servers={"my-docs": mock_entry(tools=["find-it"])})
     files = {f"skills/{name}/SKILL.md": skill(name) for name in ("read", "typed", "idle")}
     lay_out(home / ".codex", files | {"agents/reviewer.toml": role("reviewer", "Reviews.")})
     read = json.dumps({"cmd": f"cat {home}/.codex/skills/read/SKILL.md"})

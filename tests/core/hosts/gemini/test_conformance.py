@@ -1,5 +1,7 @@
 """What Tare says of Gemini CLI, against what the real program sends. It starts slowly, so each run checks much."""
 
+import re
+
 import pytest
 
 from tare.core.model.intents import Reach, State
@@ -90,14 +92,16 @@ def test_interactive(home, project, api, trusted):
 
 
 def test_what_others_switched_off_or_only_tried_to(home, project):
-    servers = {name: mock_entry(tools=["a", "b", "c", "d"]) for name in ("Listed", "Filed", "barred", "some", "loud")}
+    servers = {
+        name: mock_entry(tools=["a", "b", "c", "d"]) for name in ("Listed", "Filed", "barred", "some", "loud", "Cased")
+    }
     servers["some"] |= {"includeTools": ["a", "b", "d"], "excludeTools": ["b"]}
     servers["loud"] |= {"disabled": True}
     configure(
         home,
         project,
         mcpServers=servers,
-        mcp={"excluded": ["Listed"], "allowed": ["Listed", "Filed", "some", "loud"]},
+        mcp={"excluded": ["Listed", "cased"], "allowed": ["Listed", "Filed", "some", "loud", "Cased"]},
         skills={"disabled": ["pdf"]},
         tools={"exclude": ["web_fetch"]},
         agents={"overrides": {"cli_help": {"enabled": False}}},
@@ -120,12 +124,16 @@ def test_what_others_switched_off_or_only_tried_to(home, project):
     marks += ['"name":"web_fetch"', '"name":"google_web_search"', "<name>cli_help", "KIT-RULES"]
     bench = bench_for("gemini", project, probe=True)
     before = check("off by others", bench)
-    assert [mark for mark in marks if mark in before.text] == [] and "mcp_loud_a" in before.text
+    assert (
+        [mark for mark in marks if mark in before.text] == []
+        and "mcp_loud_a" in before.text
+        and "mcp_Cased_a" in before.text
+    )
     apply(bench, [item.id for item in bench.baseline.items if item.state is State.OFF], State.ON)
     assert bench.add(problem.fix for problem in bench.baseline.problems) == ()
     bench.apply()
     after = check("on again", bench)
-    assert [mark for mark in marks if mark not in after.text] == [] and "mcp_loud_a" not in after.text
+    assert [mark for mark in marks if mark not in after.text] == [] and not re.search("mcp_loud|mcp_Cased", after.text)
 
 
 def test_real_servers_and_a_large_tree_outside_git(home):
