@@ -78,8 +78,9 @@ def _fields(path: Path, header: str) -> dict[str, Any]:
     try:
         return yaml_header.read(f"---\n{header}---")
     except yaml_header.BadHeader as error:
+        quoted = _UNQUOTED.sub(lambda line: f"{line[1]}: {compact(line[2])}", header)
         with suppress(yaml_header.BadHeader):
-            return yaml_header.read(f"---\n{_UNQUOTED.sub(lambda line: f'{line[1]}: {compact(line[2])}', header)}---")
+            return yaml_header.read(f"---\n{quoted}---")
         raise Unreadable(path, f"its header is not valid YAML ({error})") from error
 
 
@@ -94,12 +95,9 @@ def policy_edits(view: View, skill: Path, is_manual: bool) -> list[Edit]:
         return [SetContent(target, f"policy:\n  {line}\n")]
     if given := re.search(rf"{_POLICY}: *\w+", text):
         return [ReplaceText(target, given[0], line)]
-    if table := re.search(r"^policy: *(\r?\n)( +)\S.*", text, re.M):
-        return [
-            ReplaceText(
-                target, table[0], f"policy:{table[1]}{table[2]}{line}{table[0][table.start(1) - table.start() :]}"
-            )
-        ]
+    if opening := re.search(r"^(policy: *)(\r?\n +)(\S.*)", text, re.M):
+        head, indent, first = opening.groups()
+        return [ReplaceText(target, opening[0], f"{head}{indent}{line}{indent}{first}")]
     if re.search(r"^policy:", text, re.M):
         raise TareError(f"Tare cannot add to the policy in {target.path}. Set `{line}` there by hand.")
     return [AddLine(target, "policy:"), AddLine(target, f"  {line}")]
