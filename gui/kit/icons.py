@@ -3,7 +3,7 @@
 from functools import cache
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QIcon, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QGuiApplication, QIcon, QPainter, QPaintEvent, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
@@ -30,7 +30,7 @@ def icon(name: str, size: int = 16) -> QIcon:
     """In colours that read on both themes, so a button can keep it."""
     made = QIcon()
     for state, color in ((QIcon.State.Off, "#7d8896"), (QIcon.State.On, "#4f7df0")):
-        for scale in (1, 2):
+        for scale in {screen.devicePixelRatio() for screen in QGuiApplication.screens()}:
             made.addPixmap(_pixmap(name, color, size, scale), QIcon.Mode.Normal, state)
     return made
 

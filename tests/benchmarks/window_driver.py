@@ -107,6 +107,7 @@ def tare():
     use(page, session, busy)
     found["held_working"] = pulse.stop()
     pause(1000)
+    until(lambda: not busy())
     before = time.process_time()
     pause(3000)
     found["idle"] = [time.process_time() - before]
