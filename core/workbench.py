@@ -1,11 +1,11 @@
 """The way in for the window and the commands: one host in one project, and the changes pending there."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from tare.core.changes import applying
-from tare.core.changes.journal import Consent, Entry, Journal, Status
+from tare.core.changes.journal import Action, Consent, Entry, Journal, Status
 from tare.core.changes.plan import Plan, Refusal
 from tare.core.changes.planner import Planner
 from tare.core.changes.review import Review, review
@@ -19,6 +19,7 @@ from tare.core.hosts.weighing import weigh
 from tare.core.model.baseline import Baseline, Problem
 from tare.core.model.errors import TareError, Unreadable
 from tare.core.model.intents import Intent, Reach, State, Switch
+from tare.core.model.items import Item
 from tare.core.model.machine import Machine, Setup
 from tare.core.preferences import Preferences, load_preferences, set_entry
 
@@ -103,14 +104,12 @@ class Workbench:
 
     def restoring(self) -> list[Switch]:
         """The switches that put back all that Tare has switched off for this host, in every project."""
-        switches = (
-            Switch(
-                action.item_id, State.ON, action.reach, None if action.reaches(self.setup.project) else action.project
-            )
-            for action in self.journal.switched(self.host.id)
-            if action.item_id and (action.reaches(self.setup.project) or action.project.is_dir())
-        )
-        return list(dict.fromkeys(switches))
+        held = self.journal.switched(self.host.id)
+        return [Switch(action.item_id, State.ON, action.reach, restores=action.id) for action in held if action.item_id]
+
+    def holders(self, item: Item) -> list[Action]:
+        """The actions by which Tare itself holds the item off here."""
+        return self._planner.holders(item, self.setup.project)
 
     def review(self, plan: Plan | None = None) -> Review:
         """Of the pending plan by default. Slower than planning: it asks git and the other hosts."""
@@ -141,6 +140,10 @@ class Workbench:
         undo = applying.revert(self.setup.machine, entry)
         self.refresh()
         return undo
+
+    def withdraw(self, item_ids: Collection[str]) -> list[str]:
+        """Takes these items out of any change that waits for the host to close, and returns those that were in one."""
+        return applying.withdraw(self.host, self.setup, item_ids)
 
     def settle(self) -> list[str]:
         """Finishes or rolls back interrupted changes, and applies those that waited. Refresh if it says anything."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tare.core.advice.ideas import Idea, Situation, Topic, label
-from tare.core.changes.git import repository_of
+from tare.core.changes.git import workspace_of
 from tare.core.costs.figures import plural
 from tare.core.history.evidence import Finding, Verdict
 from tare.core.model.errors import TareError
@@ -70,14 +70,16 @@ def one_project(situation: Situation) -> Iterator[Idea]:
         shared = item.scope is Scope.USER and item.parent is None and item.kind in _PER_PROJECT_KINDS
         if not shared or finding.verdict is not Verdict.USED or finding.only_by_slash or None in finding.projects:
             continue
-        users = {_root(folder) for folder in finding.projects if folder}
+        users = {workspace_of(folder) for folder in finding.projects if folder}
         if len(users) > 1:
             continue
         elsewhere = elsewhere or _findings_in(situation, projects)
         idle = [
             project
             for project, findings in elsewhere.items()
-            if _root(project) not in users and item.id in findings and findings[item.id].verdict is Verdict.UNUSED
+            if workspace_of(project) not in users
+            and item.id in findings
+            and findings[item.id].verdict is Verdict.UNUSED
         ]
         if idle:
             here, names = situation.bench.setup.project, ", ".join(project.name for project in idle)
@@ -100,15 +102,13 @@ def _bundle_name(situation: Situation, items: list[Item]) -> str:
     return plural(len(items), f"unused {noun}") + (f" of {parent.name}" if parent else "")
 
 
-def _root(folder: Path) -> Path:
-    return repository_of(folder) or folder
-
-
 def _projects(situation: Situation) -> list[Path]:
     """The open one, then the busiest others that still exist. The home folder's settings are everyone's."""
     setup = situation.bench.setup
-    busiest = [_root(folder.resolve()) for folder in situation.history.by_project() if folder and folder.is_dir()]
-    others = [folder for folder in dict.fromkeys(busiest) if folder != _root(setup.project)][:_OTHER_PROJECTS]
+    busiest = [
+        workspace_of(folder.resolve()) for folder in situation.history.by_project() if folder and folder.is_dir()
+    ]
+    others = [folder for folder in dict.fromkeys(busiest) if folder != workspace_of(setup.project)][:_OTHER_PROJECTS]
     return [folder for folder in (setup.project, *others) if not setup.machine.home.is_relative_to(folder)]
 
 

@@ -17,7 +17,7 @@ from tare.core.formats.secrets import mask
 from tare.core.model.baseline import Baseline
 from tare.core.model.edits import RemoveFromList, Syntax
 from tare.core.model.errors import TareError
-from tare.core.model.intents import State, Switch
+from tare.core.model.intents import Reach, State, Switch
 from tare.core.model.machine import Machine
 from tare.core.preferences import set_entry
 from tare.core.workbench import Workbench
@@ -28,13 +28,14 @@ _MACHINE_PATH = re.compile(r"(?:^|[:\s])(?:/|[A-Za-z]:[\\/]|\\\\)")
 
 
 class Profile(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Item ids by the state that they should be in."""
+    """Item ids by the state that they should be in. Those in `everywhere` were off in every project."""
 
     name: str
     host: str
     off: tuple[str, ...] = ()
     manual: tuple[str, ...] = ()
     on: tuple[str, ...] = ()
+    everywhere: tuple[str, ...] = ()
 
     @property
     def states(self) -> dict[str, State]:
@@ -79,8 +80,13 @@ class Standing:
 
 
 def profile_of(baseline: Baseline, name: str) -> Profile:
+    # A file name that is not UTF-8 cannot be written in TOML.
+    items = [
+        item for item in baseline.items if item.switchable and item.id.encode(errors="replace").decode() == item.id
+    ]
+
     def ids(state: State) -> tuple[str, ...]:
-        return tuple(sorted(item.id for item in baseline.items if item.switchable and item.state is state))
+        return tuple(sorted(item.id for item in items if item.state is state))
 
     return Profile(name.strip(), baseline.host, ids(State.OFF), ids(State.MANUAL), ids(State.ON))
 
@@ -96,6 +102,10 @@ def save_profile(machine: Machine, profile: Profile) -> None:
 def save_current(bench: Workbench, name: str) -> Profile:
     """The switches as they show, pending ones included. It becomes the active profile."""
     profile = profile_of(bench.plan.after, name)
+    held = [bench.baseline.by_id.get(item_id) for item_id in (*profile.off, *profile.manual)]
+    actions = [*(action for item in held if item for action in bench.holders(item)), *bench.plan.switched]
+    wide = {action.item_id for action in actions if action.item_id and action.reach is Reach.USER}
+    profile = replace(profile, everywhere=tuple(sorted(wide - set(profile.on))))
     save_profile(bench.setup.machine, profile)
     set_active(bench, profile.name)
     return profile
@@ -154,18 +164,20 @@ def drift(baseline: Baseline, profile: Profile) -> list[Switch]:
 
 def difference(bench: Workbench, profile: Profile) -> Difference:
     baseline, states = bench.baseline, profile.states
-    holders = {
-        action.item_id: action for action in bench.journal.switched(profile.host) if action.reaches(bench.setup.project)
-    }
-    # An item can be hidden by its parent being off, and still be held off itself.
-    wanted = drift(baseline, profile) + [
-        Switch(item_id, State.ON)
-        for item_id in states
-        if item_id in holders and item_id not in baseline.by_id and states[item_id] is State.ON
-    ]
-    switches = [
-        replace(switch, reach=holders[switch.item_id].reach) if switch.item_id in holders else switch
-        for switch in wanted
+    switches = []
+    for switch in drift(baseline, profile):
+        held_widely = any(action.reach is Reach.USER for action in bench.holders(baseline.by_id[switch.item_id]))
+        switches.append(
+            replace(switch, reach=Reach.USER) if held_widely or switch.item_id in profile.everywhere else switch
+        )
+    # An item can be out of sight while its parent is off, and still be held off itself.
+    switches += [
+        Switch(action.item_id, State.ON, action.reach, restores=action.id)
+        for action in bench.journal.switched(profile.host)
+        if action.item_id in profile.on and action.item_id not in baseline.by_id and action.reaches(bench.setup.project)
+        if action.subject is None
+        or not action.subject.is_relative_to(action.project)
+        or action.project == bench.setup.project
     ]
     plan = bench.preview(switches)
     skipped = [refusal.reason for refusal in plan.refusals]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from tare.core.advice import by_history, by_text
 from tare.core.advice.ideas import Idea, Situation, Topic
+from tare.core.changes.git import workspace_of
 from tare.core.changes.plan import Plan
 from tare.core.changes.review import Review
 from tare.core.costs.projection import Workload
@@ -152,8 +153,10 @@ def _risk(situation: Situation, idea: Idea, plan: Plan, review: Review) -> str |
         return "It changes a file that git tracks."
     if others := [host for file in review.files for host in file.other_hosts]:
         return f"It also changes what {others[0]} sends."
-    if idea.topic is Topic.DUPLICATE and any(action.everywhere for action in plan.actions):
-        return "It reaches other projects, where this may be the only copy."
+    project = situation.bench.setup.project
+    reaches_further = workspace_of(project) != project or any(action.everywhere for action in plan.actions)
+    if idea.topic is Topic.DUPLICATE and reaches_further:
+        return "It reaches other folders, where this may be the only copy."
     if lost := next((item for item in situation.baseline.items if _lost_with(situation, idea, plan, item)), None):
         return f"{lost.name} would go with it."
     return None

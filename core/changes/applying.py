@@ -1,6 +1,6 @@
 """Applying and reverting under the journal's lock, and settling what was left over."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -65,6 +65,22 @@ def revert(machine: Machine, entry: Entry) -> Entry | None:
             reverts=entry.id,
         )
         return _write(machine, journal, undo)
+
+
+def withdraw(host: Host, setup: Setup, item_ids: Collection[str]) -> list[str]:
+    journal, withdrawn = Journal(setup.machine), []
+    if not journal.with_status(Status.WAITING):
+        return []
+    with journal.locked():
+        for entry in journal.with_status(Status.WAITING):
+            if (request := entry.request) and entry.concerns(host.id, setup.project):
+                withdrawn += [switch.item_id for switch in request.switches if switch.item_id in item_ids]
+                rest = tuple(switch for switch in request.switches if switch.item_id not in item_ids)
+                if rest or request.amendments:
+                    journal.save(replace(entry, request=replace(request, switches=rest)))
+                else:
+                    journal.drop(entry)
+    return withdrawn
 
 
 def settle(new_planner: NewPlanner, machine: Machine) -> list[str]:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from tare.core.changes import git, steps
 from tare.core.changes.journal import Action, Journal
 from tare.core.formats.view import View
+from tare.core.model.edits import Rename
 from tare.core.model.errors import Conflict
 from tare.core.model.intents import Amendment, State
 
@@ -33,6 +34,9 @@ class Draft:
         for path in amendment.personal:
             if view.is_file(path) and not self.view.is_file(path):
                 draft = draft._excluding(path, action.project)
+        for edit in amendment.edits:
+            if isinstance(edit, Rename) and view.on_disk.remember(git.is_ignored, edit.target.path):
+                draft = draft._excluding(edit.to, action.project)
         return draft
 
     def lifted(self, action: Action, title: str, state: State | None = None, *, yielding: bool = False) -> "Draft":
@@ -50,6 +54,7 @@ class Draft:
             reach=action.reach,
             everywhere=action.everywhere,
             item_id=action.item_id,
+            subject=action.subject,
             state=state,
             previous=action.state,
             lifts=action.id,
@@ -75,7 +80,7 @@ class Draft:
         return draft
 
     def _excluding(self, path: Path, project: Path) -> "Draft":
-        line = self.view.remember(git.exclusion, self.view.real(path))
+        line = self.view.remember(git.exclusion, self.view.real(path.parent) / path.name)
         view, made = steps.make(self.view, (line,) if line else ())
         action = Action(title=f"Keep {path.name} out of git", steps=made, project=project, serves=path)
         return Draft(view, (*self.actions, action)) if made else self

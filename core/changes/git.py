@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from functools import lru_cache
 from pathlib import Path
 
 from tare.core.formats.view import View
@@ -13,6 +14,19 @@ _SECONDS = 20
 
 def repository_of(path: Path) -> Path | None:
     return next((folder for folder in (path, *path.parents) if os.path.lexists(folder / ".git")), None)
+
+
+@lru_cache(maxsize=1024)
+def workspace_of(project: Path) -> Path:
+    """All that a project's personal settings can reach: its repository, or else the folder itself."""
+    return repository_of(project) or project
+
+
+def is_ignored(view: View, path: Path) -> bool:
+    root = repository_of(path.parent)
+    return root is not None and bool(
+        _git(root, "ls-files", "-oi", "--exclude-standard", "--", str(path.relative_to(root)))
+    )
 
 
 def is_tracked(path: Path) -> bool:

@@ -12,14 +12,15 @@ from pathlib import Path
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from tare.core.changes.git import workspace_of
 from tare.core.changes.steps import Step
 from tare.core.formats import stored
 from tare.core.formats.files import make_private_folder
 from tare.core.model.baseline import Baseline
-from tare.core.model.edits import RemoveIfEmpty
-from tare.core.model.errors import TareError
+from tare.core.model.edits import RemoveIfEmpty, Rename
+from tare.core.model.errors import TareError, Unreadable
 from tare.core.model.intents import Amendment, Reach, State, Switch
-from tare.core.model.items import Item
+from tare.core.model.items import Item, Scope
 from tare.core.model.machine import Machine, Mode
 
 FORMAT = 1
@@ -35,8 +36,8 @@ def new_id() -> str:
 class Action(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One thing that a change did. It stands until a standing action `lifts` it.
 
-    With `item_id` it moved a switch from `previous` to `state`. With `serves` it only keeps that file out of git.
-    `own` marks the taking back of Tare's own edits, which needs no consent.
+    With `item_id` it moved a switch from `previous` to `state`; `subject` is that item's file. With `serves` it only
+    keeps that file out of git. `own` marks the taking back of Tare's own edits, which needs no consent.
     """
 
     id: str = field(default_factory=new_id)
@@ -46,6 +47,7 @@ class Action(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reach: Reach = Reach.PROJECT
     everywhere: bool = False
     item_id: str | None = None
+    subject: Path | None = None
     state: State | None = None
     previous: State | None = None
     lifts: str | None = None
@@ -60,7 +62,14 @@ class Action(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.serves is not None or (self.own and self.item_id is None)
 
     def reaches(self, project: Path) -> bool:
-        return self.everywhere or self.reach is Reach.USER or self.project == project
+        return self.everywhere or self.reach is Reach.USER or workspace_of(self.project) == workspace_of(project)
+
+    def is_about(self, item: Item) -> bool:
+        """One id can name another file in each project."""
+        renamed = [step.edit.to for step in self.steps if isinstance(step.edit, Rename)]
+        return (
+            item.scope not in (Scope.PROJECT, Scope.LOCAL) or not self.subject or item.path in (self.subject, *renamed)
+        )
 
 
 class Consent(Struct, frozen=True):
@@ -146,7 +155,12 @@ class Journal:
         return self.with_status(Status.APPLIED)
 
     def with_status(self, status: Status) -> list[Entry]:
-        found = (stored.load(path, Entry, FORMAT) for path in sorted(self.folder.glob(f"*.{status}.json")))
+        try:
+            found = [stored.load(path, Entry, FORMAT) for path in sorted(self.folder.glob(f"*.{status}.json"))]
+        except Unreadable as error:
+            raise Unreadable(
+                error.path, f"{error.reason}. To carry on without that change, move the file away"
+            ) from error
         return [replace(entry, status=status) for entry in found if entry]
 
     @cached_property

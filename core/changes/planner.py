@@ -11,10 +11,11 @@ from tare.core.changes.bounds import check_allowed
 from tare.core.changes.draft import Draft
 from tare.core.changes.journal import Action, Journal
 from tare.core.changes.plan import Plan, Refusal
+from tare.core.changes.steps import Step
 from tare.core.formats.view import View
 from tare.core.hosts.protocol import Host
 from tare.core.model.baseline import Baseline
-from tare.core.model.edits import ValueEdit
+from tare.core.model.edits import Rename, Target, ValueEdit
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Amendment, Intent, Reach, State, Switch
 from tare.core.model.items import Item, Scope, Trait
@@ -34,7 +35,7 @@ class Planner:
         self.view = View()
         self.journal = Journal(setup.machine)
         self._weigh = weigh
-        self._baselines: dict[Path, Baseline] = {}
+        self._scans: dict[Path, tuple[Baseline, Callable[[Target], bool]]] = {}
         self._trails: dict[Reach, list[_Checkpoint]] = {}
 
     @cached_property
@@ -42,9 +43,23 @@ class Planner:
         return self.baseline_of(self.setup.project)
 
     def baseline_of(self, project: Path) -> Baseline:
-        if project not in self._baselines:
-            self._baselines[project] = self._weigh(self.view, replace(self.setup, project=project))
-        return self._baselines[project]
+        if project not in self._scans:
+            self._scans[project] = self.view.noting(
+                lambda: self._weigh(self.view, replace(self.setup, project=project))
+            )
+        return self._scans[project][0]
+
+    def holders(self, item: Item, project: Path) -> list[Action]:
+        """The actions by which Tare holds the item off there. Another account's or mode's files are not read there."""
+        self.baseline_of(project)
+        was_read = self._scans[project][1]
+        return [
+            action
+            for action in self.journal.switched(self.host.id, item.id)
+            if action.reaches(project)
+            and action.is_about(item)
+            and any(was_read(_result(step)) for step in action.steps)
+        ]
 
     def plan(self, intents: Iterable[Intent], reach: Reach = Reach.PROJECT) -> Plan:
         """An intent that cannot be met is left out, and listed in the plan's `refusals`."""
@@ -95,29 +110,37 @@ class Planner:
         return draft, refusals
 
     def _switched(self, draft: Draft, switch: Switch, reach: Reach) -> Draft:
+        lifted = {action.lifts for action in draft.actions}
         project = switch.project or self.setup.project
         item = self.baseline_of(project).by_id.get(switch.item_id)
-        lifted = {action.lifts for action in draft.actions}
+        if switch.restores:
+            held = [
+                action for action in self.journal.switched(self.host.id, switch.item_id) if action.id == switch.restores
+            ]
+            if not held or switch.restores in lifted:
+                return draft
+            if not (item and self.host.restores_itself(item)):
+                return draft.lifted(
+                    held[0], f"{_VERBS[State.ON]} {item.name if item else switch.item_id}", State.ON, yielding=True
+                )
+        if item is None:
+            raise TareError(f"There is no item {switch.item_id!r} here. `tare scan` lists the ids.")
         ours = [
             action
-            for action in self.journal.switched(self.host.id, switch.item_id)
-            if action.id not in lifted and action.reaches(project) and (reach is Reach.USER or action.reach is reach)
+            for action in self.holders(item, project)
+            if action.id not in lifted and (reach is Reach.USER or action.reach is reach)
         ]
-        if item is None and not (ours and switch.state is State.ON):
-            raise TareError(f"There is no item {switch.item_id!r} here. `tare scan` lists the ids.")
-        if item and item.state is switch.state is not State.ON:
+        if item.state is switch.state is not State.ON:
             return self._widened(draft, switch, item, reach, ours)
-        if item and item.lock and item.state is not switch.state and not (ours and switch.state is State.ON):
+        if item.lock and item.state is not switch.state and not (ours and switch.state is State.ON):
             raise TareError(f"{item.name} cannot be switched from here. {item.lock}")
-        title = f"{_VERBS[switch.state]} {item.name if item else switch.item_id}"
-        by_host = item is not None and self.host.restores_itself(item)
-        if item and item.state is not State.ON and any(action.state is switch.state for action in ours):
+        if item.state is not State.ON and any(action.state is switch.state for action in ours):
             return draft  # The host's one switch for it shows as another state.
+        by_host = self.host.restores_itself(item)
         for action in ours:
-            draft = draft.lifted(
-                with_fields(action, steps=()) if by_host else action, title, switch.state, yielding=True
-            )
-        if item is None or (switch.state is State.ON and ours and not by_host):
+            bare = with_fields(action, steps=()) if by_host else action
+            draft = draft.lifted(bare, f"{_VERBS[switch.state]} {item.name}", switch.state, yielding=True)
+        if switch.state is State.ON and ours and not by_host:
             return draft
         return self._by_host(draft, switch, item, reach)
 
@@ -142,6 +165,7 @@ class Planner:
             project=setup.project,
             reach=reach,
             item_id=item.id,
+            subject=item.path,
             state=switch.state,
             previous=item.state,
         )
@@ -168,12 +192,16 @@ class Planner:
         unmet = []
         for switch in switches:
             item = after[switch.project or self.setup.project].by_id.get(switch.item_id)
-            if item is None:
+            if item is None or switch.restores:
                 continue
             is_on = item.enabled or (item.state is State.ON and item.id in restored)
             if is_on != (switch.state is State.ON):
                 unmet.append((switch, item))
         return after, unmet
+
+
+def _result(step: Step) -> Target:
+    return Target(step.edit.to) if isinstance(step.edit, Rename) else step.target
 
 
 def _why_unmet(switch: Switch, item: Item, after: Baseline) -> str:

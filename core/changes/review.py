@@ -91,10 +91,11 @@ def _described(plan: Plan, target: Target, steps: list[Step]) -> tuple[str, str]
     verb = "edit" if target.row else "create" if before is None else "remove" if after is None else "edit"
     syntax = next((step.edit.syntax for step in steps if isinstance(step.edit, ValueEdit)), None)
     syntax = syntax or _SYNTAX_BY_SUFFIX.get(target.path.suffix)
+    edited = [getattr(edit, "value", None) for step in steps for edit in (step.edit, *step.undo)]
     name = f"{target.path} ({target.row})" if target.row else str(target.path)
     lines = difflib.unified_diff(
-        _shown(target, before, syntax),
-        _shown(target, after, syntax),
+        _shown(target, before, syntax, edited),
+        _shown(target, after, syntax, edited),
         "/dev/null" if before is None else name,
         "/dev/null" if after is None else name,
         # A database row holds much that is private and none of it is context worth having.
@@ -104,7 +105,7 @@ def _described(plan: Plan, target: Target, steps: list[Step]) -> tuple[str, str]
     return verb, "\n".join(lines) + "\n"
 
 
-def _shown(target: Target, raw: bytes | None, syntax: Syntax | None) -> list[str]:
+def _shown(target: Target, raw: bytes | None, syntax: Syntax | None, edited: list[object]) -> list[str]:
     text = (raw or b"").decode("utf-8-sig", "replace")
     if raw is None or syntax is None:
         return mask(text).splitlines()
@@ -114,10 +115,10 @@ def _shown(target: Target, raw: bytes | None, syntax: Syntax | None) -> list[str
         # It is being repaired. Without its structure, any string in it could be a secret.
         return mask_config(text, None).splitlines()
     if target.row:
-        return mask_config("\n".join(_flattened(data, "")), data).splitlines()
+        return mask_config("\n".join(_flattened(data, "")), data, edited).splitlines()
     if syntax is not Syntax.TOML and any(len(line) > _LONGEST_READABLE_LINE for line in text.splitlines()):
         text = json.dumps(data, indent=2, ensure_ascii=False)
-    return mask_config(text, data).splitlines()
+    return mask_config(text, data, edited).splitlines()
 
 
 def _flattened(data: object, name: str) -> list[str]:

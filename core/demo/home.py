@@ -82,9 +82,15 @@ def _plugins(home: Path, installed: datetime) -> dict[str, object]:
         f"{name}@teahouse": [{"scope": "user", "installPath": str(home / root), "installedAt": installed.isoformat()}]
         for name, root in roots.items()
     }
+    market = ".claude/plugins/marketplaces/teahouse"
+    source = {"source": "git", "url": "https://teahouse.invalid/plugins.git"}
+    known = {"source": source, "installLocation": str(home / market), "lastUpdated": installed.isoformat()}
+    listed = [{"name": name, "source": f"./{name}"} for name in _PLUGINS]
     hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": _HOOK}]}]}
     return {
         ".claude/plugins/installed_plugins.json": {"version": 2, "plugins": index},
+        ".claude/plugins/known_marketplaces.json": {"teahouse": known},
+        f"{market}/.claude-plugin/marketplace.json": {"name": "teahouse", "owner": {"name": "Demo"}, "plugins": listed},
         f"{roots['ship-it']}/hooks/hooks.json": {"hooks": hooks},
         **{f"{root}/.claude-plugin/plugin.json": {"name": name} for name, root in roots.items()},
     }
@@ -100,6 +106,7 @@ def _settings(projects: list[Path]) -> dict[str, object]:
         ".claude/settings.json": {
             "model": MODEL,
             "cleanupPeriodDays": 90,
+            "autoCompactWindow": 450_000,
             "enabledPlugins": {f"{name}@teahouse": True for name in _PLUGINS},
             "permissions": {"deny": ["Read(./.env)"]},
         },

@@ -28,6 +28,7 @@ _LABELLED = re.compile(
 )
 
 _RISKY_KEY = re.compile(rf"^(?:env|args|url|httpUrl|command)$|headers|auth|helper|key$|{_SECRET_WORD}", re.I)
+_PLAIN_NAME = re.compile(r"[\w.:@/*-]+(?:\([\w.:@/*~-]+\))?")
 _STRING = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|\'[^\'\n]*\'', re.S)
 
 
@@ -53,30 +54,39 @@ def _home_pattern(home: Path) -> re.Pattern[str]:
     return re.compile("|".join(forms) or "(?!)")
 
 
-def mask_config(text: str, data: object) -> str:
-    """For the text of a settings file and its parsed `data`: also hides every value in a place where secrets live.
+def mask_config(text: str, data: object, edited: object = None) -> str:
+    """For the text of a settings file and its parsed `data`. Any string may be a secret, as in an allowed command.
 
-    Without `data` the places are not known, so every string but the keys is hidden.
+    So only keys are shown, and plain names and `edited` values that stand outside the places where secrets live.
     """
-    risky = set(_risky_values(data, False))
+    values = list(_strings(data, False))
+    wanted = {value for value, _ in _strings(edited, False)}
+    shown = {value for value, _ in values if value in wanted or _PLAIN_NAME.fullmatch(value)}
+    shown = shown - {value for value, risky in values if risky} | {"", "true", "false"} | set(_keys(data))
 
     def hide(found: re.Match[str]) -> str:
         value = found[0].strip("\"'")
         with suppress(ValueError):
             value = json.loads(found[0])
         is_key = text[found.end() : found.end() + 20].lstrip(" \t").startswith((":", "="))
-        hidden = not is_key and (data is None or value in risky or found[0].startswith(('"""', "'''")))
-        return f'"{MASK}"' if hidden else found[0]
+        return found[0] if is_key or value in shown else f'"{MASK}"'
 
     return mask(_STRING.sub(hide, text))
 
 
-def _risky_values(data: object, risky: bool) -> Iterator[str]:
+def _strings(data: object, risky: bool) -> Iterator[tuple[str, bool]]:
     if isinstance(data, dict):
         for key, value in data.items():
-            yield from _risky_values(value, risky or bool(_RISKY_KEY.search(key)))
+            yield from _strings(value, risky or bool(_RISKY_KEY.search(key)))
     elif isinstance(data, list):
         for value in data:
-            yield from _risky_values(value, risky)
-    elif risky and isinstance(data, str) and data not in ("", "true", "false"):
-        yield data
+            yield from _strings(value, risky)
+    elif isinstance(data, str):
+        yield data, risky
+
+
+def _keys(data: object) -> Iterator[str]:
+    """TOML also has them in headers, where no `=` follows."""
+    if isinstance(data, dict):
+        for key, value in data.items():
+            yield from (key, *_keys(value))

@@ -70,6 +70,8 @@ class View:
             return None
         key = (str(self.real(path)), target.row)
         self._depend(key[0])
+        if target.row is not None and (stack := self._stack()):
+            stack[-1].add(_row_key(*key))
         if key in self._contents:
             return self._contents[key]
         return self._ask(read_file, path) if target.row is None else self._ask(read_row, path, target.row)
@@ -143,6 +145,16 @@ class View:
             stack[-1] |= known[1]
         result: T = known[0]
         return result
+
+    def noting(self, call: Callable[[], T]) -> tuple[T, Callable[[Target], bool]]:
+        """The result of a call, and a test of whether it looked at a file or row."""
+        stack = self._stack()
+        stack.append(looked_at := set[str]())
+        try:
+            result = call()
+        finally:
+            stack.pop()
+        return result, lambda target: _row_key(str(self.real(target.path)), target.row) in looked_at
 
     def over(self, edits: Iterable[Edit]) -> "View":
         """The files as they would be. Raises `Unreadable` or `Conflict` where an edit cannot be made."""
@@ -254,6 +266,10 @@ class View:
         self._snapshot.looked_at.add(path)
         if stack := self._stack():
             stack[-1].add(path)
+
+
+def _row_key(path: str, row: str | None) -> str:
+    return path if row is None else f"{path}\0{row}"
 
 
 def _parsed(view: View, target: Target, syntax: Syntax) -> Any:

@@ -9,6 +9,7 @@ from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 
+from tare.core.changes.git import workspace_of
 from tare.core.costs.figures import plural
 from tare.core.history.history import History
 from tare.core.history.slices import load_threads
@@ -84,6 +85,7 @@ class Evidence:
         """By item id. A child's use is its parent's too. A project's items are judged there alone, the others in all
         projects unless `only_here`.
         """
+        project = workspace_of(project)  # A switch made in a subfolder reaches the whole repository.
         traces = {item.id: item.traces for item in baseline.items}
         for item in reversed(baseline.items):
             if item.parent:
@@ -128,6 +130,8 @@ class Evidence:
             return "Using it leaves no trace in history."
         if Trait.HAS_HOOKS in item.traits:
             return "Its hooks run without leaving a trace in history."
+        if Trait.WORKS_UNSEEN in item.traits:
+            return "It also works without leaving a trace in history."
         if self._history.unread:
             return "Some transcripts have not been read."
         if not coverage.enough:

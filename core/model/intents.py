@@ -20,12 +20,16 @@ class Reach(StrEnum):
 
 
 class Switch(Struct, frozen=True):
-    """`reach` overrides the plan's. `project` names another project than the open one."""
+    """`reach` overrides the plan's. `project` names another project than the open one.
+
+    With `restores`, it only takes back that action of the journal, wherever it was made.
+    """
 
     item_id: str
     state: State
     reach: Reach | None = None
     project: Path | None = None
+    restores: str | None = None
 
 
 class Amendment(Struct, frozen=True):

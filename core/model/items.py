@@ -86,6 +86,7 @@ class Trait(Flag):
     NONE = 0
     ESSENTIAL = auto()  # An agent needs it to read, edit, search, run or load tools.
     HAS_HOOKS = auto()
+    WORKS_UNSEEN = auto()  # It does more than its traces show, as a language server or the main agent does.
     CAN_BE_MANUAL = auto()
     ON_DEMAND = auto()  # Sent only once something calls for it.
     CROWDED_OUT = auto()  # The list is full, so its description is cut or dropped.

@@ -10,7 +10,13 @@ from pathlib import Path
 
 import platformdirs
 
-_FOLDERS_OF_OWN_HOME = ("XDG_", "APPDATA", "LOCALAPPDATA")
+
+def _leads_to_own_home(name: str, value: str, other_home: Path) -> bool:
+    """Such as a CLAUDE_CONFIG_DIR among the user's own files, which says nothing of another home."""
+    if Path(value).is_relative_to(other_home):
+        return False
+    is_own_folder = name.endswith(("_DIR", "_HOME")) and Path(value).is_relative_to(Path.home())
+    return is_own_folder or name.startswith(("XDG_", "APPDATA", "LOCALAPPDATA"))
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,8 @@ class Machine:
         env = dict(os.environ)
         if home is None or home.resolve() == Path.home().resolve():
             return cls(Path.home(), env)
-        return cls(home.resolve(), {k: v for k, v in env.items() if not k.startswith(_FOLDERS_OF_OWN_HOME)})
+        home = home.resolve()
+        return cls(home, {name: value for name, value in env.items() if not _leads_to_own_home(name, value, home)})
 
     def folder_from_env(self, name: str, default: Path) -> Path:
         return Path(self.env[name]).absolute() if self.env.get(name) else default

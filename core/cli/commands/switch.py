@@ -45,6 +45,8 @@ def on(
     bench = common.workbench()
     bench.set_reach(scope)
     add_all(bench, (Switch(item_id, State.ON) for item_id in dict.fromkeys(ids)))
+    for item_id in () if dry_run else bench.withdraw(ids):
+        warn(f"The change to {item_id} that was waiting is called off.")
     carry_out(common, bench, dry_run=dry_run, tracked=tracked, guards=remove_deny or ())
 
 

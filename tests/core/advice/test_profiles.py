@@ -29,6 +29,7 @@ def test_profiles_go_back_and_forth_and_show_drift(home):
 
     assert tare("profile", "apply", "full").code == 0 and snapshot(home) == full
     assert tare("profile", "apply", "lean").code == 0 and off() == {PDF, NOTES, REVIEWER}
+    assert "Agent(reviewer)" in (home / ".claude/settings.json").read_text()
     assert tare("profile", "delete", "lean").code == 0
     assert tare("profile", "list", "--json").json == {"profiles": ["full"], "active": None, "drift": []}
     assert "Saved profiles: full" in tare("profile", "apply", "lean").err
@@ -49,7 +50,7 @@ def test_a_profile_lifts_no_deny_of_the_users_and_leaves_what_it_does_not_know(h
 
 
 def test_an_exported_profile_holds_nothing_of_this_machine_and_imports_as_people_save_it(home, tmp_path):
-    lay_out(tmp_path, {"outside.md": "Far away."})
+    lay_out(tmp_path, {"outside.md": "Far away.", "home/.claude/commands/caf\udce9.md": "Not UTF-8."})
     lay_out(home, {".claude/CLAUDE.md": f"@{tmp_path}/outside.md\n"})
     tare("off", PDF)
     tare("profile", "save", "Équipe / a.b")

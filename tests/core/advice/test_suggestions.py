@@ -142,3 +142,14 @@ def test_a_budget_takes_the_least_used_or_says_that_it_cannot_be_met(home, proje
     assert over.code == 3 and "tool:builtin:Workflow" in over.err and json.loads(over.out)["items"]
     assert tare("advise", "--fit", budget, "--apply").code == 0
     assert tare("scan", "--budget", budget).code == 0
+
+
+def test_advice_in_a_subfolder_keeps_what_the_rest_of_the_repository_needs(home, project):
+    lay_out(
+        project, {"CLAUDE.md": RULE, "web/CLAUDE.md": RULE + "And more.\n", ".claude/skills/api/SKILL.md": skill("api")}
+    )
+    backdate(home)
+    work_for_a_month(home, project, [("Skill", {"skill": "api"})])
+    work_for_a_month(home, project / "web")
+    assert tare("advise", "--apply", "--project", "web").code == 0
+    assert (states()["rule:project:CLAUDE.md"], states()["skill:project:api"], states()[PDF]) == ("on", "on", "off")
