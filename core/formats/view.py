@@ -1,13 +1,13 @@
 """The one way that hosts see files: a snapshot of the disk, with a plan's edits laid over it."""
 
-import os
 import threading
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from tare.core.formats import documents, editing
+from tare.core.formats import disk, documents, editing
 from tare.core.formats.database import read_row
+from tare.core.formats.disk import Entry as Entry
 from tare.core.formats.files import read_file
 from tare.core.model import limits
 from tare.core.model.edits import Edit, Rename, Syntax, Target
@@ -15,15 +15,6 @@ from tare.core.model.errors import Conflict, Unreadable
 
 P = ParamSpec("P")
 T = TypeVar("T")
-
-
-class Entry(NamedTuple):
-    """`is_dir` follows links."""
-
-    name: str
-    path: Path
-    is_dir: bool
-    is_link: bool
 
 
 class _Snapshot:
@@ -81,8 +72,8 @@ class View:
         if (known := self._snapshot.reals.get(key)) is None:
             # From its folder's, which spares a look at every level for every file.
             place = self._place(path)
-            is_plain = path.name not in ("", "..") and not _may_be_link(place)
-            known = self._snapshot.reals[key] = place if is_plain else _real(path)
+            is_plain = path.name not in ("", "..") and not disk.may_be_link(place)
+            known = self._snapshot.reals[key] = place if is_plain else disk.real(path)
         return known
 
     def is_file(self, path: Path) -> bool:
@@ -95,14 +86,14 @@ class View:
     def modified(self, path: Path) -> float | None:
         """On the disk: a plan's edits do not move it."""
         source = self._source(path)
-        return self._ask(_modified, source) if source else None
+        return self._ask(disk.modified, source) if source else None
 
     def entries(self, folder: Path) -> tuple[Entry, ...]:
         """By name; none for a missing folder. Raises `Unreadable`."""
         self._snapshot.listed.add(str(folder))
         real = str(self.real(folder))
         self._depend(real)
-        found = self._ask(_entries, folder)
+        found = self._ask(disk.entries, folder)
         if not (changed := self._presence.get(real)):
             return found
         added = [Entry(name, folder / name, is_dir, False) for name, is_dir in changed.items() if is_dir is not None]
@@ -223,7 +214,7 @@ class View:
         return known
 
     def _real_folder(self, folder: Path) -> Path:
-        return self.real(folder) if len(folder.parts) < limits.NESTING else _real(folder)
+        return self.real(folder) if len(folder.parts) < limits.NESTING else disk.real(folder)
 
     def _source(self, path: Path) -> Path | None:
         """Where the file at this path was before the plan's renames."""
@@ -242,7 +233,7 @@ class View:
             self._depend(str(known))
             if self._presence and known.name in (changed := self._presence.get(str(known.parent), {})):
                 return changed[known.name]
-        return self._ask(_is_dir, path)
+        return self._ask(disk.is_dir, path)
 
     def _ask(self, question: Callable[..., T], path: Path, *args: str) -> T:
         key = (question, str(path), args)
@@ -275,46 +266,3 @@ def _row_key(path: str, row: str | None) -> str:
 def _parsed(view: View, target: Target, syntax: Syntax) -> Any:
     raw = view.content(target)
     return None if raw is None else documents.parse(target.path, raw, syntax)
-
-
-def _may_be_link(path: Path) -> bool:
-    # Windows also has junctions, short names and letter case to resolve.
-    return os.name == "nt" or os.path.islink(path)  # noqa: PTH114  This one never raises.
-
-
-def _real(path: Path) -> Path:
-    try:
-        return Path(os.path.realpath(path))
-    except (OSError, ValueError):
-        return path
-
-
-def _is_dir(path: Path) -> bool | None:
-    try:
-        return (path.stat().st_mode & 0o170000) == 0o040000
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return None
-    except OSError:
-        return False if os.path.lexists(path) else None
-
-
-def _modified(path: Path) -> float | None:
-    try:
-        return path.stat().st_mtime
-    except (OSError, ValueError):
-        return None
-
-
-def _entries(folder: Path) -> tuple[Entry, ...]:
-    try:
-        with os.scandir(folder) as listing:
-            return tuple(sorted(_entry(folder, found) for found in listing))
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return ()
-    except OSError as error:
-        raise Unreadable(folder, error.strerror or str(error)) from error
-
-
-def _entry(folder: Path, found: os.DirEntry[str]) -> Entry:
-    path, is_link = folder / found.name, found.is_symlink()
-    return Entry(found.name, path, bool(_is_dir(path)) if is_link else found.is_dir(), is_link)
