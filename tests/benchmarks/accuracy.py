@@ -85,7 +85,9 @@ def main():
             count = counter_for(outcome.baseline.model, Machine(home)).count
             recorded = sum(map(count, added_by_setup(outcome.pieces, outcome.baseline).values()))
             figures = [(name, figure, recorded) for name, figure in methods(outcome.baseline, count)]
-            for name, figure, truth in [*figures, *plugin_figures(outcome, home, options.version, count)]:
+            if options.version == claude.VERSIONS[0]:
+                figures += plugin_figures(outcome, home, options.version, count)
+            for name, figure, truth in figures:
                 errors[name].append(figure / truth - 1)
         whole = (outcome.baseline.total_chars, sum(map(len, outcome.pieces.values())))
         for name, (ours, real) in {"configured": outcome.configured, "whole": whole, "saving": outcome.saving}.items():

@@ -102,10 +102,12 @@ def check_generated(seed, home, version):
     plan = pair.bench.plan
     pair.bench.apply()
     pieces_after = pair.request()
+    # An output style also changes a sentence of the system prompt.
+    reworded = len(pieces["prompt"]) - before.by_id["system:builtin:prompt"].chars if "style" in pieces else 0
     return Outcome(
         baseline=before,
         pieces=pieces,
-        configured=(sum(item.chars for item in configured(before)), size(added_by_setup(pieces, before))),
+        configured=(sum(item.chars for item in configured(before)), size(added_by_setup(pieces, before)) + reworded),
         saving=(plan.before.total_chars - plan.after.total_chars, size(pieces) - size(pieces_after)),
         switches=[switch.item_id for switch in plan.intents],
         faults=[

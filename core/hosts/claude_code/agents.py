@@ -14,7 +14,7 @@ from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, is_own, markdown_files, noting, unique
 from tare.core.model.baseline import Problem
 from tare.core.model.intents import State
-from tare.core.model.items import Item, Kind, Scope
+from tare.core.model.items import Item, Kind, Scope, Trait
 
 _MEMORY_TOOLS = ("Write", "Edit", "Read")
 _HIDDEN = ("Another subagent of the same name hides it.",)
@@ -39,7 +39,11 @@ def agent_items(survey: Survey, part: Part, plugins_on: set[str], remembers: boo
         for name, size in part.agents.items()
     ]
     items, taken, listed = [], set(), False
+    main = survey.settings.get("agent")
     for item in (*found, *built_in):
+        if main in (item.name, item.name.rpartition(":")[2]):
+            # It runs the conversation itself, so nothing ever calls it.
+            item = replace(item, traits=Trait.WORKS_UNSEEN)
         active = item.parent is None or item.parent in plugins_on
         if item.name in taken or not part.lists_agents:
             item = replace(item, text="", chars=None, tokens=None, notes=_HIDDEN if item.name in taken else ())

@@ -15,6 +15,8 @@ from tare.core.model.items import Scope
 
 _AMONG_SKILLS = "@skills-dir"
 _MANIFEST = ".claude-plugin/plugin.json"
+_UNSEEN_FIELDS = ("lspServers", "monitors", "outputStyles", "settings")
+_UNSEEN_FILES = (".lsp.json", "monitors", "bin", "output-styles", "settings.json")
 _SCOPES = {"managed": Scope.MANAGED, "project": Scope.PROJECT, "local": Scope.LOCAL}
 
 
@@ -22,7 +24,7 @@ class Plugin(NamedTuple):
     """`key` is `NAME@MARKET`, as in `enabledPlugins`. `name` is the manifest's, which its parts are named after.
 
     `skills`, `commands`, `agents` and `styles` are files or folders to look in. Claude Code no longer loads one that
-    is `withdrawn` from its marketplace.
+    is `withdrawn` from its marketplace. One that `works_unseen` has parts whose use leaves no mark in history.
     """
 
     key: str
@@ -36,6 +38,7 @@ class Plugin(NamedTuple):
     agents: tuple[Path, ...]
     styles: tuple[Path, ...]
     withdrawn: bool = False
+    works_unseen: bool = False
 
     def is_chosen(self, choice: object) -> bool:
         """Given its entry in `enabledPlugins`. One that lies among the user's skills needs none."""
@@ -121,6 +124,8 @@ def _add(view: View, found: Installed, folder: Path, key: str, scope: Scope, ins
         agents=tuple(named("agents") or [root / "agents"]),
         styles=tuple(named("outputStyles") or [root / "output-styles"]),
         withdrawn=listed is None and not key.endswith(_AMONG_SKILLS),
+        works_unseen=any(source.get(field) for source in (manifest, entry) for field in _UNSEEN_FIELDS)
+        or any(view.is_file(root / part) or view.is_dir(root / part) for part in _UNSEEN_FILES),
     )
     found.plugins.append(plugin)
     found.servers[key] = list(tables("mcpServers", root / ".mcp.json"))

@@ -39,15 +39,20 @@ def scan(survey: Survey) -> Baseline:
     hooks = hook_items(survey, installed)
     hooked = {hook.parent for hook in hooks}
     rules, memories = instruction_items(survey), memory.memory_items(survey)
+    agents = agent_items(survey, part, plugins_on, switches.auto_memory)
+    unseen = {agent.parent for agent in agents if Trait.WORKS_UNSEEN in agent.traits}
     mcp = list(servers.items(part.defers))
     survey.items = [
         *(_under_policy(survey, item) for item in part.items),
-        *(_plugin(survey, plugin, plugin in chosen, plugin.id in hooked) for plugin in installed.plugins),
+        *(
+            _plugin(survey, plugin, plugin in chosen, plugin.id in hooked, plugin.id in unseen)
+            for plugin in installed.plugins
+        ),
         *rules,
         *memories,
         *style_items(survey, part, style),
         *skill_items(survey, part, plugins_on),
-        *agent_items(survey, part, plugins_on, switches.auto_memory),
+        *agents,
         *mcp,
         *hooks,
     ]
@@ -104,7 +109,9 @@ def _under_policy(survey: Survey, item: Item) -> Item:
     return replace(item, lock=POLICY_LOCK) if decided else item
 
 
-def _plugin(survey: Survey, plugin: Plugin, on: bool, has_hooks: bool) -> Item:
+def _plugin(survey: Survey, plugin: Plugin, on: bool, has_hooks: bool, leads: bool) -> Item:
+    """A plugin `leads` when the `agent` setting names one of its subagents."""
+    traits = Trait.WORKS_UNSEEN if plugin.works_unseen or leads else Trait.NONE
     return Item(
         id=plugin.id,
         kind=Kind.PLUGIN,
@@ -116,7 +123,7 @@ def _plugin(survey: Survey, plugin: Plugin, on: bool, has_hooks: bool) -> Item:
         enabled=not plugin.withdrawn,
         text="",
         notes=(_WITHDRAWN,) if plugin.withdrawn else ("Its hooks stop when it is switched off.",) * has_hooks,
-        traits=Trait.HAS_HOOKS if has_hooks else Trait.NONE,
+        traits=traits | Trait.HAS_HOOKS if has_hooks else traits,
         since=plugin.since,
     )
 

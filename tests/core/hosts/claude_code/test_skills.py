@@ -162,6 +162,21 @@ def test_a_plugin_that_its_marketplace_dropped_is_not_sent(plugged):
     assert "no longer lists it" in plugged.scan().problems[0].message
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "marked"),
+    [
+        ("README.md", "About.", []),
+        (".lsp.json", {}, ["kit@market"]),
+        ("bin/run", "", ["kit@market"]),
+        (".claude-plugin/plugin.json", {"name": "kit", "lspServers": {"go": {}}}, ["kit@market"]),
+        (None, {"agent": "kit:a"}, ["kit@market", "kit:a"]),
+    ],
+)
+def test_what_works_without_leaving_a_trace_is_marked(plugged, name, content, marked):
+    plugged.write({f"~/.claude/plugins/cache/market/kit/1.1/{name}" if name else LOCAL: content})
+    assert [item.name for item in plugged.scan().items if Trait.WORKS_UNSEEN in item.traits] == marked
+
+
 def test_hooks_are_locked_of_unknown_size_and_show_no_secret(plugged):
     baseline = plugged.write({LOCAL: {"hooks": {"Stop": HOOKS["hooks"]["SessionStart"]}}}).scan()
     hooks = [item for item in baseline.items if item.kind is Kind.HOOK]
