@@ -98,7 +98,7 @@ def lint() -> None:
         ("ruff", "check", "."),
         ("ruff", "format", "--check", "."),
         ("mypy",),
-        ("mypy", "--scripts-are-modules", *scripts),
+        ("mypy", "--follow-imports=silent", "--untyped-calls-exclude=tests", *scripts),
         ("lint-imports", "--no-cache"),
     ):
         env = {**os.environ, "PYTHONPATH": str(links.parent)} if name == "lint-imports" else None

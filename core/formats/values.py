@@ -112,8 +112,8 @@ def _set(edit: ValueEdit, raw: bytes, data: Any, keys: Keys, value: Any) -> byte
     while len(keys) > 1 and any(_find(data, keys[:-1]) is nothing for nothing in (_ABSENT, None)):
         keys, value = keys[:-1], {keys[-1]: value}
     parent = _find(data, keys[:-1])
-    fitting: type = list if isinstance(keys[-1], int) else dict
-    if type(parent) is not fitting:
+    fits = isinstance(parent, list if isinstance(keys[-1], int) else dict)
+    if not fits:
         raise Unreadable(edit.target.path, f"{_dotted(keys[:-1])} is not the kind of value that belongs there")
     if isinstance(keys[-1], int) and keys[-1] >= len(parent):
         parent.append(copy.deepcopy(value))

@@ -28,7 +28,9 @@ class BudgetDialog(Dialog):
         self._session = session
         self._fit: Fit | None = None
         self._job: Job | None = None
-        self.budget = QSpinBox(maximum=10_000_000, singleStep=500, showGroupSeparator=True, keyboardTracking=False)
+        self.budget = QSpinBox(maximum=10_000_000, singleStep=500)
+        self.budget.setGroupSeparatorShown(True)
+        self.budget.setKeyboardTracking(False)
         self.budget.setAccessibleName("Budget in tokens")
         self._verdict, self.table = Banner(), Table("Items to switch off", _COLUMNS)
         self.table.setMinimumHeight(240)

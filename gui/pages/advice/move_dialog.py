@@ -63,7 +63,8 @@ class MoveDialog(Dialog):
 
     @staticmethod
     def _tree() -> QTreeWidget:
-        tree = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        tree = QTreeWidget()
+        tree.setRootIsDecorated(False)
         tree.setAccessibleName("Sections")
         tree.setHeaderLabels(["Heading", "Tokens"])
         tree.headerItem().setTextAlignment(1, _RIGHT)
