@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from tare.core.hosts.claude_code import server_configs, switches
 from tare.core.hosts.claude_code.plugins import find_plugins
 from tare.core.hosts.claude_code.survey import Survey
@@ -30,15 +32,17 @@ def searches(survey: Survey, schema_chars: int) -> bool:
 
 
 def defer(survey: Survey, item: Item) -> Amendment | None:
-    """None too where only `.claude.json`, which running clients rewrite, or a plugin's own files could do it."""
+    """None too where only a managed file or a plugin's own could do it."""
     if item.kind is not Kind.MCP_SERVER:
         return None
     change = switches.Change(survey, Reach.PROJECT)
     found = server_configs.configs(survey, survey.view.remember(find_plugins, survey.places))
     config = next((each for each in found if (each.name, each.path) == (item.name, item.path)), None)
     if config and config.entry.get("alwaysLoad") is True:
-        if config.scope is not Scope.PROJECT:
+        if config.scope not in (Scope.PROJECT, Scope.USER, Scope.LOCAL):
             return None
+        if config.scope is not Scope.PROJECT:
+            change.cautions.append("A running Claude Code may write .claude.json back as it was. Close it first.")
         change.edits.append(SetValue(Target(config.path), (*config.keys, "alwaysLoad"), False))
     try:
         if not searches(survey, 0):
@@ -47,4 +51,6 @@ def defer(survey: Survey, item: Item) -> Amendment | None:
         switches.allow_tool(change, _SEARCH_TOOL)
     except TareError:
         return None
-    return change.amendment(f"Send the tools of {item.name} by name only") if change.edits else None
+    amendment = change.amendment(f"Send the tools of {item.name} by name only")
+    everywhere = item.scope is Scope.USER and any(edit.target.path == item.path for edit in change.edits)
+    return replace(amendment, everywhere=amendment.everywhere or everywhere) if change.edits else None

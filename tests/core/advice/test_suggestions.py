@@ -5,6 +5,7 @@ import pytest
 from tests.support.cli import tare
 from tests.support.files import git, lay_out, snapshot
 from tests.support.habits import backdate, work_for_a_month
+from tests.support.mcp_server import mock_entry
 from tests.support.setups import PDF, claude_setup, cursor_setup, opened, skill
 
 USE_SLIDES = ("Skill", {"skill": "slides"})
@@ -153,3 +154,11 @@ def test_advice_in_a_subfolder_keeps_what_the_rest_of_the_repository_needs(home,
     work_for_a_month(home, project / "web")
     assert tare("advise", "--apply", "--project", "web").code == 0
     assert (states()["rule:project:CLAUDE.md"], states()["skill:project:api"], states()[PDF]) == ("on", "on", "off")
+
+
+def test_a_server_sent_in_full_is_offered_for_deferring(home):
+    lay_out(home, {".claude.json": {"mcpServers": {"notes": mock_entry(tools=["find", "add"]) | {"alwaysLoad": True}}}})
+    tare("scan", "--probe")
+    (found,) = suggestions()
+    assert (found["topic"], found["safe"]) == ("defer", False) and found["tokens_saved"] > 0
+    assert '"alwaysLoad": false' in found["diff"] and "every project" in " ".join(found["cautions"])
