@@ -144,6 +144,11 @@ def outline(before: Baseline, after: Baseline, host_title: str, last: Outline | 
     return Outline(rows, children, items, before.total_tokens, heaviest, before, after, twins)
 
 
+def known(tokens: int, left_out: Collection[Item]) -> int | None:
+    """A sum of 0 is unknown where it leaves items out."""
+    return None if left_out and not tokens else tokens
+
+
 def _heading_key(fixed: bool) -> str:
     return "/host" if fixed else "/user"
 

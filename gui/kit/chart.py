@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QCursor, QFontMetrics
-from PySide6.QtWidgets import QToolTip, QWidget
+from PySide6.QtGui import QColor, QFontMetrics
+from PySide6.QtWidgets import QWidget
 
 from tare.core.report.document import BarChart, Chart, LineChart, Series, Unit
 from tare.core.report.palette import SERIES_COLOURS, Colour
 from tare.gui.kit import numbers, theme
 from tare.gui.kit.layout import column
 from tare.gui.kit.legend import Legend
-from tare.gui.kit.text import Label, tip
+from tare.gui.kit.text import HoverTip, Label
 
 _WIDEST_NAME = 200
 
@@ -28,7 +28,6 @@ def write(unit: Unit, value: float | None, signed: bool = False) -> str:
 def bare_plot(**axes: Any) -> Any:
     """A plot with no background, menu, buttons or zoom."""
     plot = pg.PlotWidget(background=None, enableMenu=False, axisItems=axes)
-    plot.setStyleSheet("background: transparent")
     plot.setAntialiasing(True)
     plot.setMouseEnabled(False, False)
     plot.hideButtons()
@@ -92,6 +91,7 @@ class ChartView(QWidget):
         self.plot.setMinimumHeight(height)
         self.plot.sizeHint = self.plot.minimumSize
         self.plot.getPlotItem().setContentsMargins(0, 8, 18, 0)
+        self._tip = HoverTip(self.plot.viewport())
         self.plot.scene().sigMouseMoved.connect(self._hover)
         self.plot.scene().sigMouseClicked.connect(self._click)
         self._legend, self._x_title = Legend(), Label("", "caption")
@@ -212,7 +212,7 @@ class ChartView(QWidget):
 
     def _hover(self, at: QPointF) -> None:
         point = self._nearest(at)
-        QToolTip.showText(QCursor.pos(), tip(self.describe(point.series, point.position)) if point else "", self.plot)
+        self._tip.show(self.describe(point.series, point.position) if point else "")
 
     def _click(self, event: Any) -> None:
         if point := self._nearest(event.scenePos()):

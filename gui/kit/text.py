@@ -4,19 +4,36 @@ import html
 from collections.abc import Callable
 from typing import TypeVar
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent, QTextOption
-from PySide6.QtWidgets import QLabel, QPlainTextEdit, QPushButton, QSizePolicy, QWidget
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtGui import QCursor, QPainter, QPaintEvent, QResizeEvent, QTextOption
+from PySide6.QtWidgets import QLabel, QPlainTextEdit, QPushButton, QSizePolicy, QToolTip, QWidget
 
 from tare.gui.kit import icons, theme
 
 _MOST_FITTED_LINES = 40
+_LONGEST_TIP_LINE = 60
 _Widget = TypeVar("_Widget", bound=QWidget)
 
 
 def tip(text: str) -> str:
     """For `setToolTip` and `ToolTipRole`, which would otherwise take markup at its word."""
-    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>' if text else ""
+    spacing = "pre-wrap" if any(len(line) > _LONGEST_TIP_LINE for line in text.splitlines()) else "pre"
+    return f'<p style="white-space: {spacing}">{html.escape(text)}</p>' if text else ""
+
+
+class HoverTip(QObject):
+    """Values under the pointer, for a graphics view. By itself it would hide them once the pointer rests."""
+
+    def __init__(self, viewport: QWidget) -> None:
+        super().__init__(viewport)
+        self._viewport = viewport
+        viewport.installEventFilter(self)
+
+    def show(self, text: str) -> None:
+        QToolTip.showText(QCursor.pos(), tip(text), self._viewport)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        return event.type() == QEvent.Type.ToolTip
 
 
 def literal(text: str) -> str:

@@ -5,13 +5,12 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QCursor, QPainter, QPainterPath
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtGui import QColor, QPainter, QPainterPath
 
 from tare.core.model.items import Layer
 from tare.core.report.palette import LAYER_COLOURS
 from tare.gui.kit import numbers, theme
-from tare.gui.kit.text import tip
+from tare.gui.kit.text import HoverTip
 
 _THICKNESS = 0.76
 _Tokens = dict[Layer, int]
@@ -69,7 +68,6 @@ class LayerBars(pg.GraphicsView):  # type: ignore[misc]
 
     def __init__(self) -> None:
         super().__init__(background=None)
-        self.setStyleSheet("background: transparent")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName("Tokens by layer, now and after")
@@ -77,6 +75,7 @@ class LayerBars(pg.GraphicsView):  # type: ignore[misc]
         for bar in self._bars:
             self.addItem(bar)
         self.autoPixelRange = False
+        self._tip = HoverTip(self.viewport())
         self.scene().sigMouseMoved.connect(self._hover)
         self.scene().sigMouseClicked.connect(self._click)
 
@@ -102,7 +101,7 @@ class LayerBars(pg.GraphicsView):  # type: ignore[misc]
 
     def _hover(self, at: QPointF) -> None:
         part = self._part_at(at)
-        QToolTip.showText(QCursor.pos(), tip(f"{part[0]}: {numbers.count(part[1])} tokens") if part else "", self)
+        self._tip.show(f"{part[0]}: {numbers.count(part[1])} tokens" if part else "")
 
     def _click(self, event: Any) -> None:
         if part := self._part_at(event.scenePos()):

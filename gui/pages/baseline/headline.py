@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSizePolicy
 from tare.core.changes.plan import Plan
 from tare.core.costs.projection import Workload, project
 from tare.core.model.items import Layer
+from tare.core.presenting.outline import known
 from tare.core.report.palette import LAYER_COLOURS
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Card
@@ -50,21 +51,24 @@ class Headline(Card):
             Job(self, lambda _: import_module("tare.gui.pages.baseline.bars"), self._add_bars, executor=self._backlog)
         self._plan, before, after = plan, plan.before, plan.after
         pending = bool(plan.actions)
-        self.before.set(numbers.count(before.total_tokens), "muted" if pending else "")
+        self.before.set(numbers.count(known(before.total_tokens, before.unknown)), "muted" if pending else "")
         self._arrow.setVisible(pending)
-        self.after.set(numbers.count(after.total_tokens) if pending else "")
+        self.after.set(numbers.count(known(after.total_tokens, after.unknown)) if pending else "")
         change = project(before.total_tokens, after.total_tokens, Workload()).change
         share = numbers.percent(change, True).replace("+<", "<").replace("−<", "<")
         self.change.set(
             f"{numbers.count(-plan.tokens_saved, True)}  ({share})" if pending else "",
             "good" if plan.tokens_saved > 0 else "danger" if plan.tokens_saved < 0 else "muted",
         )
+        unknown = after.unknown
+        own = known(after.configured_tokens, [item for item in unknown if not item.fixed])
+        fixed = known(after.fixed_tokens, [item for item in unknown if item.fixed])
         parts = [
-            f"{numbers.count(after.configured_tokens)} from your setup",
-            f"{numbers.count(after.fixed_tokens)} from {host_title} itself",
+            f"{numbers.count(own)} from your setup",
+            f"{numbers.count(fixed)} from {host_title} itself",
         ]
-        if unknown := len(after.unknown):
-            parts.append(f"{numbers.plural(unknown, 'item')} unknown")
+        if unknown:
+            parts.append(f"{numbers.plural(len(unknown), 'item')} unknown")
         if record := before.record:
             dated = " (outdated)" if record.outdated else ""
             parts.append(f"{numbers.count(record.tokens)} recorded on {numbers.day(record.taken_at)}{dated}")

@@ -5,6 +5,7 @@ from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QDoubleSpinBox
 
 from tare.core.costs.projection import MOST_PROMPTS, MOST_TURNS, Workload
+from tare.core.presenting.outline import known
 from tare.gui.kit import numbers, theme
 from tare.gui.kit.cards import Card
 from tare.gui.kit.layout import STRETCH, row
@@ -84,6 +85,10 @@ class ProjectionCard(Card):
             self.money.setToolTip(tip("\n\n".join(projection.assumptions[1:])))
         else:
             self.money.setText("Tare has no price for this model." if outlook.loaded else " ")
+        if known(plan.before.total_tokens, plan.before.unknown) is None:
+            self.week.set(numbers.count(None))
+            self.month.setText("Nothing has been weighed yet.")
+            self.money.setText(" ")
         self.prompts.show_value(outlook.workload.prompts)
         self.turns.show_value(outlook.workload.turns)
         feed = self._session.history

@@ -90,6 +90,12 @@ def test_unknown_is_not_zero_and_a_locked_row_says_why(opened):
     assert locked.lock[:20] in texts(page.detail)
 
 
+def test_a_baseline_of_which_nothing_is_known_is_not_zero(qtbot, project):
+    page = open_window(project, "claude-desktop", qtbot=qtbot).workspace.pages["baseline"]
+    assert page.headline.before.text() == page.projection.week.text() == "unknown"
+    assert "0 from" not in page.headline.parts.text()
+
+
 def test_a_changed_file_keeps_ticks_selection_and_open_rows(opened, home):
     window, page, session = opened()
     tick(window, PDF)
