@@ -13,6 +13,7 @@ from tare.core.experiments.self_reports import blocks, model
 from tare.core.experiments.self_reports.model import SelfReport
 from tare.core.experiments.self_reports.transcripts import reports_in
 from tare.core.experiments.wording import listed
+from tare.core.formats.secrets import mask
 from tare.core.formats.tables import BadRow, Table, parse_table, read_text
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import TareError, Unreadable
@@ -49,7 +50,7 @@ def read_files(paths: Sequence[Path]) -> Found:
     stems_differ = len({path.stem for path in paths}) == len(paths)
     for path in paths:
         try:
-            _read(found, path, read_text(path), path.stem if stems_differ else str(path))
+            _read(found, path, read_text(path), path.stem if stems_differ else str(path), len(paths) == 2)
         except Unreadable as error:
             found.problems.append(Problem(path, f"{error.reason}."))
     return _checked(found)
@@ -74,14 +75,30 @@ def _checked(found: Found) -> Found:
     return found
 
 
-def _read(found: Found, path: Path, text: str, default_arm: str) -> None:
+def _read(found: Found, path: Path, text: str, default_arm: str, one_of_two: bool = False) -> None:
+    """Two files are two arms, even where one mixes models."""
     runs, reports, problems = _parse(path, text, found.names)
     if not (runs or reports or problems):
         raise Unreadable(path, "it has no runs")
-    by_model = len({run.model for run in runs}) > 1
-    found.runs += [run if run.arm else replace(run, arm=(by_model and run.model) or default_arm) for run in runs]
+    by_model = not one_of_two and len({run.model for run in runs}) > 1
+    runs = [run if run.arm else replace(run, arm=(by_model and run.model) or default_arm) for run in runs]
+    found.runs += _first_named_first(runs, text) if problems else runs
     found.reports += reports
-    found.problems += [Problem(path, message) for message in problems]
+    found.problems += [Problem(path, mask(message)) for message in problems]
+
+
+def _first_named_first(runs: list[Run], text: str) -> list[Run]:
+    """The first run decides which arm is A. Where bad rows were left out, the arm that the text names first leads."""
+
+    def place(arm: str) -> int:
+        cell = re.search(rf'(?:^|[,;|\t"]) *{re.escape(arm)} *(?:[,;|\t"\r]|$)', text, re.I | re.M)
+        return cell.start() if cell else len(text)
+
+    if len(arms := arm_names(runs)) != 2:
+        return runs
+    first = min(arms, key=place)
+    position = next(position for position, run in enumerate(runs) if run.arm == first)
+    return [runs[position], *runs[:position], *runs[position + 1 :]]
 
 
 def _parse(path: Path, text: str, names: dict[str, str]) -> tuple[list[Run], list[SelfReport], list[str]]:

@@ -1,18 +1,23 @@
 """Finds blocks in free text. Agents write them as lines, as JSON or as a table, with Markdown around anything."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from tare.core.experiments.self_reports.model import FIELDS, FIGURES, QUOTA, Outcome, SelfReport, from_row
-from tare.core.formats.tables import BadRow, Row, column_key
+from tare.core.formats.tables import BadRow, Row, column_key, plain_cell
 
 HEADING = re.compile(r"LLM\\?_STATS\\?_V1", re.I)
 
 _KEY = re.compile(r"""(?<![\w.:+/\\-])([A-Za-z][\w\\]{1,40})[*`"']{0,4}[ \t]{0,40}[:=|]""")
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"')
+_QUOTED = re.compile(r' ?"((?:[^"\\]|\\.)*+)"')
 _PLACEHOLDER = re.compile(r"[<\[{].*|\.{3}|…|\?+|_+|true\s*(?:/|\||or)\s*false|int|integer|number|string|bool(?:ean)?|")
-_HEDGED_NUMBER = re.compile(r"(?:[~≈]|about|approx\.?)?\s*(\d[\d,._\s]*+)(?:ms|tokens|chars|characters|calls)?")
+_BRACKETED_NAME = re.compile(r"\[[^\]]+\] *\w.*|<[^>]+>.*</\w+>")  # `[fix] login` is a task's name.
+_HEDGED_NUMBER = re.compile(
+    r"(?:[~≈]|about|approx\.?)?\s*(\d[\d,._\s]*+)([kK]\s*)?(?:ms|tokens|chars|characters|calls)?"
+)
 _FIELD_KEYS = {column_key(name): name for name in FIELDS}
 _LINES_WITHOUT_A_FIELD = 4
 
@@ -90,7 +95,13 @@ def find_reports(text: str, name: str) -> tuple[list[SelfReport], list[str]]:
 
 
 def _pairs(line: str) -> Iterator[tuple[str, str]]:
-    keys = [key for key in _KEY.finditer(line) if column_key(key[1]) in _FIELD_KEYS or key[0].endswith("=")]
+    keys, position = [], 0
+    while found := _KEY.search(line, position):
+        position = found.end()
+        if column_key(found[1]) in _FIELD_KEYS or found[0].endswith("="):
+            keys.append(found)
+            if column_key(found[1]) in _FIELD_KEYS and (quoted := _QUOTED.match(line, position)):
+                position = quoted.end()  # What looks like a key within quotation marks is none.
     for key, following in zip(keys, [*keys[1:], None], strict=False):
         name = _FIELD_KEYS.get(column_key(key[1]), key[1])
         yield name, _value(name, line[key.end() : following.start() if following else None])
@@ -99,12 +110,18 @@ def _pairs(line: str) -> Iterator[tuple[str, str]]:
 def _value(name: str, written: str) -> str:
     text = written.strip(" \t\r*`")
     if quoted := _QUOTED.match(text):
-        text = quoted[1]
+        text = _unescaped(quoted[1])
     else:
-        text = re.split(r'\s(?:#|//)|, ?"|}', text, maxsplit=1)[0].strip(" \t*`'\",;|").replace("\\_", "_")
-    if _PLACEHOLDER.fullmatch(text.casefold()):
+        text = re.split(r'\s(?:#(?!\d)|//)|, ?"|}', text, maxsplit=1)[0].strip(" \t*`'\",;|").replace("\\_", "_")
+    if _PLACEHOLDER.fullmatch(text.casefold()) and not (name == "task_id" and _BRACKETED_NAME.fullmatch(text)):
         return ""
     if not QUOTA.search(text) and name != "task_id":
         text = text.partition(" (")[0]
     number = _HEDGED_NUMBER.fullmatch(text) if name in FIGURES else None
-    return number[1].replace("_", "").strip() if number else text
+    return number[1].replace("_", "").strip() + ("e3" if number[2] else "") if number else text
+
+
+def _unescaped(quoted: str) -> str:
+    with suppress(ValueError):
+        return plain_cell(json.loads(f'"{quoted}"').encode(errors="replace").decode())
+    return quoted

@@ -50,7 +50,7 @@ _FAMILIES = {"opus": "claude", "sonnet": "claude", "haiku": "claude", "chatgpt":
 _VENDORS = {"cursor", "anthropic", "openai", "google", "xai", "x", "ai"}
 _SETTINGS = {"claude", "thinking", "low", "medium", "high", "xhigh", "max", "fast", "latest"}
 _ANY_MODEL = {"", "inherit", "auto", "default"}
-_NOT_SAID = {"", "-", "n/a", "null", "none", "unknown"}
+_NOT_SAID = {"", "-", "n/a", "null", "none", "unknown", "unavailable", "not available"}
 
 
 class Outcome(StrEnum):

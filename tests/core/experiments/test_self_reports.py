@@ -40,6 +40,7 @@ def test_the_published_benchmark(shared):
         block("| {} | {} |"),
         block("{}={}").replace("\n", " "),
         block(tokens_input_est="~4,000 (estimated)", duration_total_ms="30000 ms  # wall clock"),
+        block(tokens_input_est="~4k tokens", tokens_output_est="0.3K"),
         f"LLM_STATS_V1\n```json\n{json.dumps(FIELDS, indent=2)}\n```",
         f"Here it is: LLM_STATS_V1 {json.dumps(FIELDS, separators=(',', ':'))}",
         json.dumps({"LLM_STATS_V1": FIELDS}),
@@ -68,6 +69,21 @@ def test_every_way_of_writing_a_block_gives_the_same_run(text):
 def test_a_template_is_not_a_run(text):
     with pytest.raises(TareError):
         read_pasted(text)
+
+
+@pytest.mark.parametrize("name", ["Fix issue #12", "[fix] login", "<b>bold</b>", "=SUM(A1)", "Größe"])
+def test_a_task_keeps_its_name(name):
+    assert one(task_id=name).task_id == name
+
+
+@pytest.mark.parametrize("name", ['Größe "XL"', "set debug=1, task_id: 2", "[fix] login"])
+def test_a_name_in_json_is_read_as_json(name):
+    (report,) = read_pasted(f"Done.\nLLM_STATS_V1\n{json.dumps(FIELDS | {'task_id': name})}").reports
+    assert report.task_id == name
+
+
+def test_a_time_that_the_agent_does_not_know_costs_no_run():
+    assert one(started_at_iso="not available").started_at_iso is None
 
 
 def test_a_bad_block_is_named_and_the_rest_loads():
