@@ -1,11 +1,8 @@
 """A scan that notes, beside each item, how it is switched, so that reading and writing a setting stand together."""
 
-import json
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,24 +10,24 @@ from msgspec.structs import replace
 
 from tare.core.formats.secrets import mask
 from tare.core.formats.view import View
+from tare.core.hosts.findings import Reader, free_id
 from tare.core.hosts.protocol import Host
-from tare.core.hosts.untyped import dig, string, tables
+from tare.core.hosts.untyped import compact, dig, string, tables
 from tare.core.model.baseline import Baseline, Problem
-from tare.core.model.edits import Rename, Syntax, Target
+from tare.core.model.edits import Syntax
 from tare.core.model.errors import TareError, Unreadable
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.items import Item, Kind, Scope
 from tare.core.model.machine import Setup
 from tare.core.model.servers import Server
 
-OFF_SUFFIX = ".off"
 NOT_ASKED = "Its tools are not known yet. Ask the MCP servers for them (`tare scan --probe`)."
 
 Switcher = Callable[[State, Reach], Amendment]
 
 
 @dataclass
-class Survey:
+class Survey(Reader):
     view: View
     setup: Setup
     items: dict[str, Item] = field(default_factory=dict)
@@ -41,10 +38,8 @@ class Survey:
 
     def add(self, item: Item, switcher: Switcher | None = None) -> str:
         """The item's id, which is numbered where it has been taken."""
-        wanted, number = item.id, 1
-        while item.id in self.items:
-            number += 1
-            item = replace(item, id=f"{wanted}#{number}")
+        if item.id in self.items:
+            item = replace(item, id=free_id(item.id, self.items))
         assert switcher or item.lock, f"{item.id} needs a switch or a lock"
         self.items[item.id] = item
         if switcher:
@@ -59,19 +54,6 @@ class Survey:
             return True
         item = self.items[item_id]
         return item.enabled and item.state is State.ON and self.is_sent(item.parent)
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        """A file that cannot be read ends the block and becomes a problem."""
-        try:
-            yield
-        except Unreadable as error:
-            self.unreadable(error)
-
-    def unreadable(self, error: Unreadable) -> None:
-        problem = Problem(error.path, f"This cannot be read: {error.reason}.")
-        if problem not in self.problems:
-            self.problems.append(problem)
 
     def document(self, path: Path, syntax: Syntax = Syntax.JSON) -> dict[str, Any]:
         """Empty where the file is missing or has become a problem."""
@@ -130,10 +112,6 @@ class SurveyedHost(Host):
         return path, f"---\nname: {compact(name)}\ndescription: {compact(description)}\n---\n\n"
 
 
-def compact(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
 def state_of(is_on: bool) -> State:
     return State.ON if is_on else State.OFF
 
@@ -145,32 +123,6 @@ def folders_down_to(view: View, project: Path, markers: tuple[str, ...]) -> tupl
         if any(view.is_dir(folder / marker) or view.is_file(folder / marker) for marker in markers):
             return upwards[depth::-1]
     return (project,)
-
-
-def off_path(path: Path) -> Path:
-    return path.with_name(path.name + OFF_SUFFIX)
-
-
-def present(view: View, path: Path) -> Path | None:
-    """The file, or what it has been renamed to in order to switch it off."""
-    return next((form for form in (path, off_path(path)) if view.is_file(form)), None)
-
-
-def files_in(view: View, folder: Path, suffix: str, depth: int = 0) -> list[tuple[Path, Path]]:
-    """For each file of that suffix: its name while it is on, and where it is now."""
-    found = list(view.walk(folder, depth=depth))
-    renamed = [(path.with_suffix(""), path) for path in found if path.name.endswith(suffix + OFF_SUFFIX)]
-    return sorted((dict(renamed) | {path: path for path in found if path.suffix == suffix}).items())
-
-
-def by_renaming(path: Path, everywhere: bool) -> Switcher:
-    """For a file that the host has no setting for. `path` is its name while it is on."""
-    return partial(_rename, path, everywhere)
-
-
-def _rename(path: Path, everywhere: bool, state: State, reach: Reach) -> Amendment:
-    old, new = (off_path(path), path) if state is State.ON else (path, off_path(path))
-    return Amendment(f"Rename {old.name} to {new.name}", (Rename(Target(old), new),), everywhere=everywhere)
 
 
 def add_hooks(survey: Survey, hooks: object, path: Path, scope: Scope, parent: str | None = None) -> None:

@@ -1,5 +1,6 @@
 """Ways into parsed configuration, in which any value may be of any type."""
 
+import json
 from typing import Any
 
 
@@ -35,3 +36,7 @@ def as_strings(value: object) -> list[str]:
 
 def string_table(value: object) -> dict[str, str]:
     return {key: entry for key, entry in table(value).items() if isinstance(entry, str)}
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))

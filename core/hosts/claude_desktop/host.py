@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_desktop import extensions, layout, parking, paths
-from tare.core.hosts.claude_desktop.servers import EXTENSION, Survey
+from tare.core.hosts.claude_desktop.servers import EXTENSION, LocalServers
 from tare.core.hosts.protocol import Host
 from tare.core.hosts.untyped import table
 from tare.core.model.baseline import Baseline, Problem
@@ -57,7 +57,7 @@ class ClaudeDesktop(Host):
         return (paths.folder(View(), setup.machine),)
 
     def scan(self, view: View, setup: Setup) -> Baseline:
-        found = view.remember(Survey, setup.machine)
+        found = view.remember(LocalServers, setup.machine)
         configs = [folder / paths.CONFIG for folder in paths.folders(view, setup.machine)]
         unused = [
             Problem(config, f"Claude Desktop reads {configs[0]} instead of this file, and so does Tare.")

@@ -1,8 +1,5 @@
 """The local servers, parked ones and extensions, each weighed as if all of its schemas were sent."""
 
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +7,8 @@ from msgspec.structs import replace
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_desktop import extensions, layout, parking, paths
-from tare.core.hosts.untyped import strings, table
+from tare.core.hosts.findings import Findings, unique_id
+from tare.core.hosts.untyped import compact, strings, table
 from tare.core.mcp.cache import cached_listing
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import Unreadable
@@ -25,35 +23,26 @@ _TOOL_LOCK = "Claude Desktop keeps this switch on your account. Change it in its
 _LOWER_BOUND = "Only its manifest is known, which has no schemas. It weighs more: let Tare ask the server."
 
 
-class Survey:
+class LocalServers(Findings):
     def __init__(self, view: View, machine: Machine) -> None:
-        self.items: list[Item] = []
-        self.problems: list[Problem] = []
-        self.servers: list[Server] = []
+        super().__init__()
         self._view, self._machine = view, machine
         self._ids: set[str] = set()
         self._tools_off: set[str] = set()
         folder = paths.folder(view, machine)
-        with self._reading():
+        with self.reading():
             accounts = table(view.document(folder / "mcp-user-tool-toggles.json"), "owners").values()
             # Which account is signed in cannot be told, so a tool is off only if it is off in all of them.
             self._tools_off = set.intersection(*(set(_words(account)) for account in accounts)) if accounts else set()
         live: dict[str, Any] = {}
-        with self._reading():
+        with self.reading():
             live = self._configured(folder / paths.CONFIG)
-        with self._reading():
+        with self.reading():
             self._parked(live)
-        with self._reading():
+        with self.reading():
             for entry in view.entries(folder / "Claude Extensions"):
-                with self._reading():
+                with self.reading():
                     self._extension(entry.path)
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except Unreadable as error:
-            self.problems.append(Problem(error.path, f"This cannot be read: {error.reason}."))
 
     def _configured(self, config: Path) -> dict[str, Any]:
         document = self._view.document(config)
@@ -86,11 +75,10 @@ class Survey:
             self._add(item, found.launch, found.refusal, found.promised)
 
     def _item(self, item_id: str, name: str, scope: Scope, path: Path, is_on: bool) -> Item:
-        while item_id in self._ids:
-            item_id += "#"
-        self._ids.add(item_id)
         state = State.ON if is_on else State.OFF
-        return Item(id=item_id, kind=Kind.MCP_SERVER, name=name, scope=scope, path=path, state=state)
+        return Item(
+            id=unique_id(item_id, self._ids), kind=Kind.MCP_SERVER, name=name, scope=scope, path=path, state=state
+        )
 
     def _add(
         self, item: Item, entry: dict[str, Any], refusal: str | None = None, promised: Listing | None = None
@@ -122,7 +110,7 @@ class Survey:
             definition |= {"input_schema": tool["inputSchema"]} if "inputSchema" in tool else {}
             is_on = f"local:{item.name}:{name}" not in self._tools_off
             row = self._item(f"mcp_tool:{item.id.partition(':')[2]}/{name}", name, item.scope, Path(), is_on)
-            text = json.dumps(definition, ensure_ascii=False, separators=(",", ":"))
+            text = compact(definition)
             self.items.append(
                 replace(row, kind=Kind.MCP_TOOL, parent=item.id, path=None, lock=_TOOL_LOCK, basis=basis, text=text)
             )

@@ -6,8 +6,9 @@ from typing import Any
 from tare.core.hosts.codex.builtins import SUBAGENTS
 from tare.core.hosts.codex.config import Config, Layer
 from tare.core.hosts.fixed_sizes import Fixed, Size
-from tare.core.hosts.survey import Survey, by_renaming, compact, files_in, state_of
-from tare.core.hosts.untyped import string, table
+from tare.core.hosts.renaming import by_renaming, files_in
+from tare.core.hosts.survey import Survey, state_of
+from tare.core.hosts.untyped import compact, string, table
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import Syntax
 from tare.core.model.intents import State

@@ -10,7 +10,8 @@ from tare.core.formats.view import View
 from tare.core.hosts.codex.builtins import approval
 from tare.core.hosts.codex.config import Config
 from tare.core.hosts.fixed_sizes import Fixed
-from tare.core.hosts.survey import Survey, by_renaming, files_in, present, state_of
+from tare.core.hosts.renaming import by_renaming, files_in, present
+from tare.core.hosts.survey import Survey, state_of
 from tare.core.hosts.untyped import as_strings, dig, string
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import SetContent, Target

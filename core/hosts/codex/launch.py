@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tare.core.hosts.launching import PROMPT, Launch
-from tare.core.hosts.survey import compact
+from tare.core.hosts.untyped import compact
 from tare.core.model.machine import Mode
 from tare.core.probe.recorder import NOT_FOUND, Recorder, Request, Response, event_stream
 

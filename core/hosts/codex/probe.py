@@ -18,8 +18,8 @@ from tare.core.hosts.codex.plugins import add_plugins
 from tare.core.hosts.codex.request import cut
 from tare.core.hosts.codex.schemas import plain_name
 from tare.core.hosts.replaying import Copy, ReplayingProber, inherited, only, owner
-from tare.core.hosts.survey import Survey, compact
-from tare.core.hosts.untyped import as_strings, dig, string, table, tables
+from tare.core.hosts.survey import Survey
+from tare.core.hosts.untyped import as_strings, compact, dig, string, table, tables
 from tare.core.model.baseline import Baseline
 from tare.core.model.edits import Syntax
 from tare.core.model.errors import TareError

@@ -6,8 +6,7 @@ from typing import Any
 
 from tare.core.hosts.codex.names import tool_name
 from tare.core.hosts.launching import PROMPT, Body
-from tare.core.hosts.survey import compact
-from tare.core.hosts.untyped import string, tables
+from tare.core.hosts.untyped import compact, string, tables
 
 Pieces = dict[str, str]
 

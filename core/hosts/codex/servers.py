@@ -13,8 +13,8 @@ from tare.core.hosts.codex.config import NOT_TRUSTED, Config, Layer, merge
 from tare.core.hosts.codex.plugins import Plugin
 from tare.core.hosts.codex.schemas import declaration, plain_name
 from tare.core.hosts.fixed_sizes import Fixed
-from tare.core.hosts.survey import NOT_ASKED, Survey, compact, state_of
-from tare.core.hosts.untyped import as_strings, dig, string, string_table, table
+from tare.core.hosts.survey import NOT_ASKED, Survey, state_of
+from tare.core.hosts.untyped import as_strings, compact, dig, string, string_table, table
 from tare.core.mcp.cache import cached_listing
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, Syntax, Target

@@ -9,8 +9,8 @@ from typing import Any
 
 from tare.core.formats.view import View
 from tare.core.hosts import yaml_header
-from tare.core.hosts.survey import compact
-from tare.core.hosts.untyped import dig, string
+from tare.core.hosts.findings import unreadable
+from tare.core.hosts.untyped import compact, dig, string
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import AddLine, Edit, ReplaceText, SetContent, Target
 from tare.core.model.errors import TareError, Unreadable
@@ -46,7 +46,7 @@ def find_skills(view: View, root: Path) -> tuple[list[SkillFile], list[Problem]]
                 except Unreadable as error:
                     problems.append(Problem(path, f"Codex skips this skill: {error.reason}."))
     except Unreadable as error:
-        problems.append(Problem(error.path, f"This cannot be read: {error.reason}."))
+        problems.append(unreadable(error))
     return skills, problems
 
 

@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths, tree
-from tare.core.hosts.cursor.findings import Findings, live_path, on_or_off, unique_id, unsent, without_import
+from tare.core.hosts.cursor.third_party import without_import
+from tare.core.hosts.findings import Findings, unique_id, unsent
+from tare.core.hosts.renaming import live_path, on_or_off
 from tare.core.hosts.untyped import table
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import Syntax

@@ -7,9 +7,10 @@ from pathlib import Path
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import descriptors, paths, record, state, switches, tree
 from tare.core.hosts.cursor.chats import last_chat
-from tare.core.hosts.cursor.findings import OFF_SUFFIX, Findings
 from tare.core.hosts.cursor.inventory import declared_servers, inventory
+from tare.core.hosts.findings import Findings
 from tare.core.hosts.protocol import Host
+from tare.core.hosts.renaming import OFF_SUFFIX
 from tare.core.mcp.cache import cached_listing, store_listing
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError

@@ -4,11 +4,12 @@ from msgspec.structs import replace
 
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import extras, mcp_config, rules, skill_list, state, toggles
-from tare.core.hosts.cursor.findings import Findings, unique_id, without_import
 from tare.core.hosts.cursor.plugin_parts import plugin_parts
 from tare.core.hosts.cursor.plugins import plugins
 from tare.core.hosts.cursor.servers import servers
 from tare.core.hosts.cursor.skills import skills
+from tare.core.hosts.cursor.third_party import without_import
+from tare.core.hosts.findings import Findings, unique_id
 from tare.core.model.intents import State
 from tare.core.model.items import Item
 from tare.core.model.machine import Setup

@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import json
 import os
 import re
 import struct
@@ -11,8 +10,8 @@ from typing import Any, NamedTuple
 
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
-from tare.core.hosts.cursor.findings import Findings
-from tare.core.hosts.untyped import table
+from tare.core.hosts.findings import Findings
+from tare.core.hosts.untyped import compact, table
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import Syntax
 from tare.core.model.items import Scope
@@ -93,17 +92,13 @@ def editor_hash(config: dict[str, Any]) -> str:
     keys = ("command", "args", "env", "envFile") if config.get("command") else ("url", "headers", "auth")
     fields = {key: _with_scheme(config[key]) if key == "url" else config[key] for key in keys if key in config}
     value = 149417
-    for (unit,) in struct.iter_unpack("<H", _compact(fields).encode("utf-16-le", "surrogatepass")):
+    for (unit,) in struct.iter_unpack("<H", compact(fields).encode("utf-16-le", "surrogatepass")):
         value = (value * 31 + unit) & 0xFFFFFFFF
     return format(value - (value >> 31 << 32), "x")
 
 
 def command_line_hash(project: Path, config: dict[str, Any]) -> str:
-    return hashlib.sha256(_compact({"path": str(project), "server": config}).encode(errors="replace")).hexdigest()[:16]
-
-
-def _compact(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return hashlib.sha256(compact({"path": str(project), "server": config}).encode(errors="replace")).hexdigest()[:16]
 
 
 def _with_scheme(url: str) -> str:
@@ -124,7 +119,7 @@ def _fault(config: object, headless: bool) -> str | None:
 
 def _server(view: View, setup: Setup, name: str, config: dict[str, Any], origin: Origin, found: Findings) -> Server:
     def expand(value: object) -> str:
-        text = value if isinstance(value, str) else _compact(value)
+        text = value if isinstance(value, str) else compact(value)
         return _VARIABLE.sub(lambda variable: _resolve(variable, setup, origin), text)
 
     item_id = ":".join(filter(None, ("mcp_server", origin.scope, origin.label))) + f":{name}"

@@ -5,7 +5,7 @@ from enum import Enum
 from functools import lru_cache
 from typing import NamedTuple
 
-from tare.core.hosts.cursor.findings import DESCRIPTION_CHARS
+DESCRIPTION_CHARS = 1536
 
 Value = str | bool | list[str]
 

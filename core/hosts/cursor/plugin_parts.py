@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from tare.core.formats.view import View
 from tare.core.hosts import yaml_header
 from tare.core.hosts.cursor import extras, mcp_config, mdc, skills
-from tare.core.hosts.cursor.findings import DESCRIPTION_CHARS, Findings, unique_id
+from tare.core.hosts.cursor.mdc import DESCRIPTION_CHARS
 from tare.core.hosts.cursor.plugins import Plugin
 from tare.core.hosts.cursor.rules import rule_item
+from tare.core.hosts.findings import Findings, unique_id
 from tare.core.hosts.untyped import strings, table
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import Syntax

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths, state
-from tare.core.hosts.cursor.findings import Findings, unique_id
+from tare.core.hosts.findings import Findings, unique_id
 from tare.core.hosts.untyped import table
 from tare.core.model.edits import Syntax
 from tare.core.model.items import Scope

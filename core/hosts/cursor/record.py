@@ -10,9 +10,10 @@ from msgspec.structs import replace
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import descriptors, rules, servers, toggles
 from tare.core.hosts.cursor.chats import Chat, last_chat
-from tare.core.hosts.cursor.findings import IMPORT_OFF, live_path
 from tare.core.hosts.cursor.inventory import inventory, sent, wrappings
 from tare.core.hosts.cursor.plugins import claude_settings, project_settings
+from tare.core.hosts.cursor.third_party import IMPORT_OFF
+from tare.core.hosts.renaming import live_path
 from tare.core.model.baseline import Record
 from tare.core.model.intents import State
 from tare.core.model.items import Basis, Item, Kind, Scope

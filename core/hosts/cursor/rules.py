@@ -7,16 +7,9 @@ from msgspec.structs import replace
 
 from tare.core.formats.view import Entry, View
 from tare.core.hosts.cursor import mdc, rule_faults, tree
-from tare.core.hosts.cursor.findings import (
-    OFF_SUFFIX,
-    Findings,
-    live_path,
-    off_path,
-    on_or_off,
-    unique_id,
-    unsent,
-    without_import,
-)
+from tare.core.hosts.cursor.third_party import without_import
+from tare.core.hosts.findings import Findings, unique_id, unsent
+from tare.core.hosts.renaming import OFF_SUFFIX, live_path, on_or_off, present
 from tare.core.model.baseline import Problem
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Scope, Trait
@@ -111,14 +104,10 @@ def _text(view: View, setup: Setup, path: Path, found: Findings) -> str | None:
     return None
 
 
-def _present(view: View, path: Path) -> Path | None:
-    return next(filter(view.is_file, (path, off_path(path))), None)
-
-
 def _legacy_file(view: View, setup: Setup) -> Findings:
     found = Findings()
     root = tree.git_root(view, setup.project) or setup.project
-    if (path := _present(view, root / ".cursorrules")) and (text := _text(view, setup, path, found)) is not None:
+    if (path := present(view, root / ".cursorrules")) and (text := _text(view, setup, path, found)) is not None:
         found.items.append(_placed(view, setup, root, path, ".cursorrules", mdc.Rule(text, always=True)))
     return found
 
@@ -161,7 +150,7 @@ def _instruction_places(view: View, setup: Setup) -> list[tuple[Path, str]]:
 
 def _instruction_file(view: View, setup: Setup, folder: Path, name: str) -> Findings:
     found = Findings()
-    if not (path := _present(view, folder / name)) or (text := _text(view, setup, path, found)) is None:
+    if not (path := present(view, folder / name)) or (text := _text(view, setup, path, found)) is None:
         return found
     body = text.encode()[:_INSTRUCTION_BYTES].decode(errors="ignore")
     item = _placed(view, setup, folder, path, name, mdc.Rule(body, always=True))

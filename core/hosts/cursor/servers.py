@@ -1,7 +1,6 @@
 """MCP servers and their tools. Cursor sends a server's name, its tools' names and its instructions, but no schemas."""
 
 import dataclasses
-import json
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +8,9 @@ from msgspec.structs import replace
 
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import descriptors, paths, state
-from tare.core.hosts.cursor.findings import Findings, unsent
 from tare.core.hosts.cursor.mcp_config import Declared
-from tare.core.hosts.untyped import strings, table
+from tare.core.hosts.findings import Findings, unsent
+from tare.core.hosts.untyped import compact, strings, table
 from tare.core.mcp.cache import cached_listing
 from tare.core.model.baseline import Problem
 from tare.core.model.intents import State, Switch
@@ -168,6 +167,6 @@ def _tool_item(one: Declared, tool: dict[str, Any], lock: str | None) -> Item:
         parent=one.server.item_id,
         lock=lock,
         text=f", {tool['name']}",
-        on_demand_text=json.dumps(definition, ensure_ascii=False, separators=(",", ":")) if len(tool) > 1 else None,
+        on_demand_text=compact(definition) if len(tool) > 1 else None,
         traces=_traces(one, tool["name"]),
     )

@@ -18,4 +18,4 @@ class _File(msgspec.Struct):
 
 @cache
 def size(name: str) -> Size:
-    return msgspec.json.decode((resources.FOLDER / "cursor_sizes.json").read_bytes(), type=_File).sizes[name]
+    return msgspec.json.decode((resources.FOLDER / "cursor-sizes.json").read_bytes(), type=_File).sizes[name]

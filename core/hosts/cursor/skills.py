@@ -11,10 +11,12 @@ from msgspec.structs import replace
 from tare.core.formats.view import Entry, View
 from tare.core.hosts import yaml_header
 from tare.core.hosts.cursor import mdc, paths, tree
-from tare.core.hosts.cursor.findings import DESCRIPTION_CHARS, Findings, unique_id, unsent, without_import
+from tare.core.hosts.cursor.mdc import DESCRIPTION_CHARS
 from tare.core.hosts.cursor.rules import rule_item
 from tare.core.hosts.cursor.skill_list import line
 from tare.core.hosts.cursor.text_edits import with_field
+from tare.core.hosts.cursor.third_party import without_import
+from tare.core.hosts.findings import Findings, unique_id, unsent
 from tare.core.hosts.rewriting import rewrite
 from tare.core.hosts.untyped import table
 from tare.core.model.baseline import Problem

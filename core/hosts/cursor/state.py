@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
-from tare.core.hosts.cursor.findings import Findings
+from tare.core.hosts.findings import Findings
 from tare.core.model.edits import Target
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Mode, Setup

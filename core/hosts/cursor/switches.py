@@ -5,12 +5,13 @@ from pathlib import Path
 from tare.core.formats.view import View
 from tare.core.hosts import yaml_header
 from tare.core.hosts.cursor import mdc, servers, state, toggles, tree
-from tare.core.hosts.cursor.findings import Findings, live_path, off_path
 from tare.core.hosts.cursor.inventory import declared_servers
 from tare.core.hosts.cursor.mcp_config import Declared
 from tare.core.hosts.cursor.plugins import claude_settings, plugins, project_settings
 from tare.core.hosts.cursor.skills import FLAG
 from tare.core.hosts.cursor.text_edits import with_field
+from tare.core.hosts.findings import Findings
+from tare.core.hosts.renaming import live_path, off_path
 from tare.core.hosts.rewriting import rewrite
 from tare.core.hosts.untyped import strings, table
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, Rename, SetContent, SetValue, Syntax, Target

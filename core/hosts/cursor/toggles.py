@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import descriptors, state
-from tare.core.hosts.cursor.findings import Findings
 from tare.core.hosts.cursor.servers import namespace
 from tare.core.hosts.cursor.sizes import size
+from tare.core.hosts.findings import Findings
 from tare.core.hosts.untyped import table
 from tare.core.model.intents import State
 from tare.core.model.items import Basis, Item, Kind, Scope, Trait

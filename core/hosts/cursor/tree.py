@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tare.core.formats.view import View
-from tare.core.hosts.cursor.findings import OFF_SUFFIX
+from tare.core.hosts.renaming import OFF_SUFFIX
 from tare.core.model import limits
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import Unreadable

@@ -8,7 +8,8 @@ from tare.core.hosts.fixed_sizes import Fixed, Size
 from tare.core.hosts.gemini.extensions import Extension
 from tare.core.hosts.gemini.imports import Page, read_page
 from tare.core.hosts.gemini.settings import NOT_TRUSTED, Settings
-from tare.core.hosts.survey import Survey, by_renaming, folders_down_to, present, state_of
+from tare.core.hosts.renaming import by_renaming, present
+from tare.core.hosts.survey import Survey, folders_down_to, state_of
 from tare.core.hosts.untyped import as_strings, dig, string
 from tare.core.model.baseline import Problem
 from tare.core.model.items import Item, Kind, Scope

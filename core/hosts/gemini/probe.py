@@ -17,8 +17,8 @@ from tare.core.hosts.gemini.servers import tool_name
 from tare.core.hosts.gemini.settings import Layer, Settings, gemini_home, load
 from tare.core.hosts.gemini.skills import mentions
 from tare.core.hosts.replaying import Copy, ReplayingProber, inherited, only, owner
-from tare.core.hosts.survey import Survey, compact, folders_down_to
-from tare.core.hosts.untyped import as_strings, dig, table
+from tare.core.hosts.survey import Survey, folders_down_to
+from tare.core.hosts.untyped import as_strings, compact, dig, table
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError
 from tare.core.model.items import Item, Kind, Scope

@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 
 from tare.core.hosts.launching import PROMPT, Body
-from tare.core.hosts.survey import compact
-from tare.core.hosts.untyped import dig, string, tables
+from tare.core.hosts.untyped import compact, dig, string, tables
 
 Pieces = dict[str, str]
 

@@ -12,8 +12,8 @@ from tare.core.hosts.gemini.extensions import MANIFEST, Extension
 from tare.core.hosts.gemini.policies import Policies
 from tare.core.hosts.gemini.settings import NOT_TRUSTED, Layer, Settings
 from tare.core.hosts.gemini.starting import as_started
-from tare.core.hosts.survey import NOT_ASKED, Survey, compact, state_of
-from tare.core.hosts.untyped import as_strings, dig, string, table
+from tare.core.hosts.survey import NOT_ASKED, Survey, state_of
+from tare.core.hosts.untyped import as_strings, compact, dig, string, table
 from tare.core.mcp.cache import cached_listing
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import Edit, RemoveValue, SetValue, Syntax, Target

@@ -9,12 +9,13 @@ from typing import Any
 
 from tare.core.formats.view import View
 from tare.core.hosts import fixed_sizes, yaml_header
+from tare.core.hosts.findings import unreadable
 from tare.core.hosts.fixed_sizes import Fixed, Size
 from tare.core.hosts.gemini.builtins import has_own_prompt, has_tool
 from tare.core.hosts.gemini.extensions import Extension
 from tare.core.hosts.gemini.settings import NOT_TRUSTED, Settings
-from tare.core.hosts.survey import Survey, compact, state_of
-from tare.core.hosts.untyped import string
+from tare.core.hosts.survey import Survey, state_of
+from tare.core.hosts.untyped import compact, string
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import Unreadable
 from tare.core.model.intents import Amendment, Reach, State
@@ -122,7 +123,7 @@ def _find(view: View, folder: Path) -> tuple[list[_File], list[Problem]]:
     try:
         inside = [entry.path for entry in view.entries(folder) if entry.is_dir and not entry.name.startswith(".")]
     except Unreadable as error:
-        return [], [Problem(folder, f"This cannot be read: {error.reason}.")]
+        return [], [unreadable(error)]
     for path in (place / "SKILL.md" for place in (folder, *inside) if place.name != "node_modules"):
         try:
             files += [_read(path, text, view.modified(path))] if (text := view.text(path)) is not None else []
