@@ -66,6 +66,12 @@ class Table:
     def written(self, row: Sequence[Cell]) -> list[str]:
         return [column.unit.write(cell, column.signed) for column, cell in zip(self.columns, row, strict=True)]
 
+    def printed(self) -> tuple[list[str], list[list[str]], str]:
+        """The titles, the rows with the total, and `<` or `>` for each column."""
+        rows = [*self.rows, *([self.total] if self.total else [])]
+        sides = "".join("<" if column.unit is Unit.TEXT else ">" for column in self.columns)
+        return [column.title for column in self.columns], list(map(self.written, rows)), sides
+
 
 @dataclass(frozen=True)
 class Series:

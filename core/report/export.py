@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -28,15 +28,23 @@ def format_of(path: Path) -> str:
     return suffix
 
 
-def export(document: Document, path: Path, home: Path) -> None:
-    """Secrets are masked, and `home` shows as `~`."""
+def export(document: Document, path: Path, home: Path, sources: Iterable[Path] = ()) -> None:
+    """Secrets are masked, and `home` shows as `~`. `sources` are the files reported on, which are never replaced."""
     content = _renderer(format_of(path))(_cleaned(document, _cleaner(home)))
     try:
         if path.exists() and not path.is_file():
             raise TareError(f"{path} is not an ordinary file. Choose another name.")
+        if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
+            raise TareError(f"{path} is one of the files that the report is about. Choose another name.")
         write_atomic(path, content)
     except OSError as error:
         raise TareError(f"{path} cannot be written: {error.strerror or error}.") from error
+
+
+def masked(document: Document) -> Document:
+    """Without secrets, for printing."""
+    cleaned: Document = _cleaned(document, mask)
+    return cleaned
 
 
 def _renderer(suffix: str) -> Callable[[Document], bytes]:

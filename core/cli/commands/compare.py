@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from tare.core.cli.commands.report import OUT
 from tare.core.cli.options import Common, with_common
 from tare.core.cli.output import say, say_json, say_table, warn
 from tare.core.model.errors import TareError
@@ -16,16 +17,15 @@ if TYPE_CHECKING:
 def compare(
     common: Common,
     files: Annotated[list[Path], typer.Argument(help="A/B runs or self-reports, as CSV, JSON, text or a transcript.")],
-    out: Annotated[Path | None, typer.Option(help="Also write a report; its extension picks the format.")] = None,
+    out: Annotated[Path | None, OUT] = None,
     arms: Annotated[tuple[str, str] | None, typer.Option(metavar="A B", help="The arms to compare, in order.")] = None,
 ) -> None:
     """Show benchmark runs side by side."""
     from tare.core.experiments import document, reading
     from tare.core.experiments.self_reports import document as self_report_document
     from tare.core.experiments.self_reports.analysis import Analysis
+    from tare.core.report.export import export, masked
 
-    if out and out.exists() and any(file.exists() and out.samefile(file) for file in files):
-        raise TareError(f"{out} is one of the files to compare. Give the report another name.")
     found = reading.read_files(files)
     for problem in found.problems:
         warn(reading.describe(problem))
@@ -36,9 +36,8 @@ def compare(
     else:
         report = self_report_document.document(Analysis(found.reports))
     if out:
-        from tare.core.report.export import export
-
-        export(report, out, common.machine.home)
+        export(report, out, common.machine.home, files)
+    report = masked(report)
     if common.json:
         say_json({**report.data, "problems": [{"path": p.path, "message": p.message} for p in found.problems]})
         return
@@ -48,7 +47,7 @@ def compare(
 
 
 def _print(report: "Document") -> None:
-    from tare.core.report.document import Bullets, Table, Unit
+    from tare.core.report.document import Bullets, Table
 
     say(report.subtitle)
     for section in report.sections:
@@ -57,12 +56,7 @@ def _print(report: "Document") -> None:
                 say("\n".join(["", section.title, *(f"- {item}" for item in block.items)]))
             elif isinstance(block, Table):
                 say(f"\n{section.title}")
-                rows = [
-                    [column.unit.write(cell, column.signed) for column, cell in zip(block.columns, row, strict=True)]
-                    for row in [*block.rows, *([block.total] if block.total else [])]
-                ]
-                align = "".join("<" if column.unit is Unit.TEXT else ">" for column in block.columns)
-                say_table([column.title for column in block.columns], rows, align)
+                say_table(*block.printed())
 
 
 def register(app: typer.Typer) -> None:

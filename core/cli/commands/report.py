@@ -1,5 +1,6 @@
 """`tare report`."""
 
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,31 +18,46 @@ if TYPE_CHECKING:
     from tare.core.workbench import Workbench
 
 
-def _known_format(path: Path) -> Path:
-    from tare.core.report.export import format_of
+def _known_format(path: Path | None) -> Path | None:
+    if path:
+        from tare.core.report.export import format_of
 
-    try:
-        format_of(path)
-    except TareError as error:
-        raise typer.BadParameter(str(error)) from error
+        try:
+            format_of(path)
+        except TareError as error:
+            raise typer.BadParameter(str(error)) from error
     return path
+
+
+def _a_number(value: float | None) -> float | None:
+    """`nan` passes any check of a range."""
+    if value is not None and math.isnan(value):
+        raise typer.BadParameter("nan is not a number.")
+    return value
+
+
+OUT = typer.Option(metavar="FILE", help="Write a .html, .pdf, .md, .csv or .json report.", callback=_known_format)
 
 
 def report(
     common: Common,
-    out: Annotated[
-        Path, typer.Option(metavar="FILE", help="A .html, .pdf, .md, .csv or .json file.", callback=_known_format)
-    ],
+    out: Annotated[Path, OUT],
     off: Annotated[
         list[str] | None, typer.Option(metavar="ID...", help="Report on switching these off. Nothing is switched.")
     ] = None,
     more: Annotated[list[str] | None, typer.Argument(metavar="ID", hidden=True)] = None,
     scope: Scope = Reach.PROJECT,
     prompts: Annotated[
-        float | None, typer.Option(metavar="N", min=0, max=MOST_PROMPTS, help="A week. Default: from your history.")
+        float | None,
+        typer.Option(
+            metavar="N", min=0, max=MOST_PROMPTS, callback=_a_number, help="A week. Default: from your history."
+        ),
     ] = None,
     turns: Annotated[
-        float | None, typer.Option(metavar="N", min=0, max=MOST_TURNS, help="A prompt. Default: from your history.")
+        float | None,
+        typer.Option(
+            metavar="N", min=0, max=MOST_TURNS, callback=_a_number, help="A prompt. Default: from your history."
+        ),
     ] = None,
 ) -> None:
     """Write a before and after report: of the named items, else of the last applied change."""
@@ -62,7 +78,7 @@ def report(
         document = change_report(bench, entry, workload=workload, mix=mix, notes=notes)
     else:
         raise TareError("No change has been applied yet. Name items with --off to see what they would save.")
-    export(document, out, common.machine.home)
+    export(document, out, common.machine.home, (item.path for item in bench.baseline.items if item.path))
     if common.json:
         keys = ("before_tokens", "after_tokens", "weekly_tokens_saved", "prompts", "turns")
         say_json({**{key: document.data[key] for key in keys}, "file": out.absolute()})

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tare.core.cli.changing import DryRun, Tracked, add_all, carry_out
+from tare.core.cli.commands.report import OUT
 from tare.core.cli.options import Common, with_common
 from tare.core.cli.output import say, say_json, say_table, warn
 from tare.core.model.activity import Origin
@@ -35,7 +36,7 @@ def usage(
     only: Annotated[list[Origin] | None, typer.Option(help="Only this kind of run. May be repeated.")] = None,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Read Cursor's usage export instead.")] = None,
     compaction: Annotated[bool, typer.Option("--compaction", help="Replay history under each window.")] = False,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report; format by extension.")] = None,
+    out: Annotated[Path | None, OUT] = None,
     set_window: Annotated[
         int | None, typer.Option(metavar="N", help="Set the compaction window to N tokens; 0 removes it.")
     ] = None,
@@ -45,16 +46,16 @@ def usage(
     """Show where the tokens went: all of history, in all projects, unless narrowed."""
     from tare.core.history.usage import Choice, Usage, applied_changes
 
+    if set_window is None and (dry_run or tracked):
+        raise typer.BadParameter("--dry-run and --tracked go with --set-window.")
     if set_window is not None:
+        if since or until or only or csv or compaction or out:
+            raise typer.BadParameter("--set-window shows no usage. Ask for that in a command of its own.")
         return _set_window(common, set_window, dry_run, tracked)
     if since and until and since > until:
         raise typer.BadParameter("--since is after --until.")
     if csv and (common.project or common.host not in (None, "cursor")):
         raise typer.BadParameter("--csv reads Cursor's export, which names no project. Leave out --project and --host.")
-    if out:
-        from tare.core.report.export import format_of
-
-        format_of(out)
     if getattr(context.get_parameter_source("mode"), "name", "") == "COMMANDLINE":
         only = [*(only or ()), Origin(common.mode.value)]
     choice = Choice(since, until, common.project, tuple(dict.fromkeys(only or ())), common.model or "")
@@ -62,7 +63,7 @@ def usage(
     found = Usage(history, choice, applied_changes(common.machine) if out or not common.json else ())
     study = _study(common, found, insist=compaction) if compaction or out else None
     if out:
-        _export(common, found, study, out)
+        _export(common, found, study, out, csv)
     if common.json and study:
         from tare.core.report.usage import study_json
 
@@ -116,12 +117,13 @@ def _set_window(common: Common, tokens: int, dry_run: bool, tracked: bool) -> No
     carry_out(common, bench, dry_run=dry_run, tracked=tracked)
 
 
-def _export(common: Common, found: "Usage", study: "Study | None", out: Path) -> None:
+def _export(common: Common, found: "Usage", study: "Study | None", out: Path, csv: Path | None) -> None:
     from tare.core.hosts.registry import get_host
     from tare.core.report.export import export
     from tare.core.report.usage import usage_document
 
-    export(usage_document(found, get_host(found.history.host).title, study), out, common.machine.home)
+    document = usage_document(found, get_host(found.history.host).title, study)
+    export(document, out, common.machine.home, [csv] if csv else [])
 
 
 def _print(found: "Usage", study: "Study | None") -> None:
@@ -134,8 +136,9 @@ def _print(found: "Usage", study: "Study | None") -> None:
         say(f"{found.history.host}: {found.scope}")
         say("; ".join(f"{figure.label}: {figure.value}" for figure in report.headline(found)))
         tables = report.totals_tables(found)
-        for name in ("Week", "Project", "Model"):
-            _print_table(tables[name], with_total=name == "Week")
+        _print_table(tables["Week"])
+        for name in ("Project", "Model"):
+            _print_table(replace(tables[name], total=None))
         if found.changes:
             _print_table(report.changes_table(found))
     if study:
@@ -145,11 +148,9 @@ def _print(found: "Usage", study: "Study | None") -> None:
         warn(f"Note: {note}")
 
 
-def _print_table(table: "Table", with_total: bool = False) -> None:
-    rows = [*table.rows, *([table.total] if table.total and with_total else [])]
-    sides = "".join("<" if column.unit == "text" else ">" for column in table.columns)
+def _print_table(table: "Table") -> None:
     say()
-    say_table([column.title for column in table.columns], map(table.written, rows), sides)
+    say_table(*table.printed())
 
 
 def register(app: typer.Typer) -> None:

@@ -62,6 +62,41 @@ def test_arms_come_from_files_or_models_where_no_column_names_them(compare):
     assert [arm["name"] for arm in by_file["arms"] + by_model["arms"]] == ["x", "y", "m", "n"]
 
 
+def test_two_files_are_the_arms_even_where_they_mix_models(compare):
+    runs = "task,model,total\nT,m,10\nT,n,8\n"
+    data = compare({"x.csv": runs, "y.csv": runs}, "--json").json
+    assert [arm["name"] for arm in data["arms"]] == ["x", "y"]
+    assert "mixed_models" in [warning["kind"] for warning in data["warnings"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            f"task,{column},total\n{bad}\nT,lean,80\nT,full,100\n"
+            for column in ("arm", "model")
+            for bad in ("Be lean,full,many", "T,Full,186,420", ",full,1", '"T,full,1')
+        ),
+        '{"task": "T", "arm": "full", "total": }\n'
+        '{"task": "T", "arm": "lean", "total": 80}\n{"task": "T", "arm": "full", "total": 100}',
+    ],
+)
+def test_a_bad_first_row_does_not_swap_the_arms(compare, text):
+    assert "lean is 20.0% below full" in compare({"runs.txt": text}).out
+
+
+def test_a_secret_in_a_name_or_a_bad_cell_is_not_printed(compare):
+    secret = "sk-ant-api03-abcdefghijklmnop0123"
+    for options in ((), ("--json",)):
+        result = compare({"runs.csv": f"{RUNS}{secret},after,1,1\nT2,after,{secret},1\n"}, *options)
+        assert result.code == 0
+        assert secret not in result.out + result.err
+
+
+def test_an_unknown_format_is_wrong_usage(compare):
+    assert compare({"runs.csv": RUNS}, "--out", "a.docx").code == 2
+
+
 def test_three_arms_need_a_choice(compare):
     files = {"runs.csv": RUNS + "T1,lean,500,10\n"}
     assert "Pick two with --arms" in compare(files).err

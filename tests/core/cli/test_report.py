@@ -38,6 +38,12 @@ def test_a_report_of_named_items_changes_nothing(home, out, named):
     assert "Confidential" not in out.read_text()
 
 
+def test_a_report_never_replaces_a_file_of_the_setup(home):
+    files = snapshot(home)
+    result = tare("report", "--off", PDF, "--out", home / ".claude/skills/sql/SKILL.md", "--prompts", 1, "--turns", 1)
+    assert (result.code, snapshot(home)) == (1, files)
+
+
 def test_without_items_it_is_of_the_last_change_as_it_was_then(home, out):
     applied = tare("off", PDF, "--json").json
     lay_out(home, {".claude/CLAUDE.md": "Added afterwards."})
@@ -52,7 +58,7 @@ def test_preferences_give_the_workload_and_the_price(machine, out):
     written = json.loads(out.read_text())
     assert (written["prompts"], written["turns"]) == (100, 4)
     assert written["week"]["dollars_uncached"] == pytest.approx(written["weekly_tokens_saved"] * 10 / 1e6)
-    assert "Prompts: from your preferences." in out.read_text()
+    assert "Prompts: as you typed them in." in out.read_text()
 
 
 @pytest.mark.parametrize(

@@ -40,9 +40,27 @@ def test_narrowing(worked, options, tokens):
     assert tare("usage", "--json", *options.split()).json["totals"]["input"] == tokens
 
 
-@pytest.mark.parametrize("options", ["--since soon", "--since 2026-02-02 --until 2026-01-01", "--set-window 5"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--since soon",
+        "--since 2026-02-02 --until 2026-01-01",
+        "--set-window 5",
+        "--out a.docx",
+        "--out a.md --dry-run",
+        "--set-window 200000 --out a.md",
+    ],
+)
 def test_wrong_usage(options):
     assert tare("usage", *options.split()).code == 2
+
+
+def test_the_report_never_replaces_the_export_that_it_is_about(tmp_path):
+    export = "Date,Input (w/ Cache Write),Input (w/o Cache Write),Cache Read,Output Tokens\n2026-06-01,1,2,3,4\n"
+    lay_out(tmp_path, {"events.csv": export})
+    result = tare("usage", "--csv", "events.csv", "--out", tmp_path / "events.csv")
+    assert (result.code, (tmp_path / "events.csv").read_text()) == (1, export)
+    assert "Choose another name" in result.err
 
 
 def test_no_history_is_said_plainly():
