@@ -2,15 +2,20 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from tare.core.formats.view import Entry, View
+from tare.core.hosts.untyped import misfits
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import Unreadable
 from tare.core.model.items import Item
 from tare.core.model.servers import Server
+
+_MISFITS_SHOWN = 5
 
 
 class Reader:
@@ -24,6 +29,11 @@ class Reader:
         except Unreadable as error:
             if (problem := unreadable(error)) not in self.problems:
                 self.problems.append(problem)
+
+    def check_types(self, path: Path, values: dict[str, Any], shape: dict[str, Any]) -> None:
+        if wrong := list(islice(misfits(values, shape), _MISFITS_SHOWN)):
+            message = f"{'; '.join(wrong)}. Until that is corrected, the host may refuse this file or ignore the value."
+            self.problems.append(Problem(path, message))
 
 
 class Findings(Reader):

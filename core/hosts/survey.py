@@ -78,9 +78,6 @@ class Survey(Reader):
 
 
 class SurveyedHost(Host):
-    _latest: Survey | None = None
-    """A tick switches an item in the view that the tick before it has weighed, which need not be read again."""
-
     @abstractmethod
     def _fill(self, survey: Survey) -> Baseline: ...
 
@@ -88,14 +85,14 @@ class SurveyedHost(Host):
     def _skill_folder(self, setup: Setup, for_user: bool) -> Path: ...
 
     def scan(self, view: View, setup: Setup) -> Baseline:
-        baseline = self._fill(survey := Survey(view, setup))
-        self._latest = survey
-        return baseline
+        return view.remember(_surveyed, self, setup)[1]
 
     def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
-        survey = self._latest
-        if survey is None or survey.view is not view or survey.setup != setup:
-            self._fill(survey := Survey(view, setup))
+        # How to switch off what is on does not hang on the plan's other switches, so one survey serves them all.
+        survey = view.on_disk.remember(_surveyed, self, setup)[0]
+        found = survey.items.get(item.id)
+        if not (state is State.OFF and found and found.enabled and found.state is State.ON):
+            survey = view.remember(_surveyed, self, setup)[0]
         if item.id not in survey.switchers:
             raise TareError(
                 f"{item.name} cannot be switched together with the other changes. {item.lock or ''}".strip()
@@ -110,6 +107,11 @@ class SurveyedHost(Host):
     ) -> tuple[Path, str]:
         path = self._skill_folder(setup, source.scope is Scope.USER) / name / "SKILL.md"
         return path, f"---\nname: {compact(name)}\ndescription: {compact(description)}\n---\n\n"
+
+
+def _surveyed(view: View, host: SurveyedHost, setup: Setup) -> tuple[Survey, Baseline]:
+    survey = Survey(view, setup)
+    return survey, host._fill(survey)
 
 
 def state_of(is_on: bool) -> State:

@@ -1,7 +1,11 @@
 """Ways into parsed configuration, in which any value may be of any type."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
+
+TEXTS = [str]
+_NOUNS = {bool: "true or false", int: "a whole number", str: "text", list: "a list", dict: "a set of named values"}
 
 
 def dig(value: Any, *keys: str) -> Any:
@@ -40,3 +44,20 @@ def string_table(value: object) -> dict[str, str]:
 
 def compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def misfits(value: object, shape: object, place: str = "") -> Iterator[str]:
+    """Says which values are of the wrong type, without quoting them.
+
+    A shape is a type, a list of one shape, or a dict of shapes in which `*` stands for any key. Null fits them all.
+    """
+    wanted = shape if isinstance(shape, type) else type(shape)
+    if value is not None and type(value) is not wanted:
+        yield f"`{place}` should be {_NOUNS[wanted]}"
+    elif isinstance(shape, list) and isinstance(value, list):
+        for index, entry in enumerate(value):
+            yield from misfits(entry, shape[0], f"{place}[{index}]")
+    elif isinstance(shape, dict) and isinstance(value, dict):
+        for key, entry in value.items():
+            if inner := shape.get(key, shape.get("*")):
+                yield from misfits(entry, inner, f"{place}.{key}" if place else key)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tare.core.formats.view import View
 from tare.core.hosts.claude_desktop import extensions, layout, parking, paths
 from tare.core.hosts.findings import Findings, unique_id
-from tare.core.hosts.untyped import compact, strings, table
+from tare.core.hosts.untyped import TEXTS, compact, strings, table
 from tare.core.mcp.cache import cached_listing
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import Unreadable
@@ -19,6 +19,7 @@ from tare.core.model.servers import Listing, Server
 
 EXTENSION = "mcp_server:plugin:"
 
+_SHAPE = {layout.KEY: {"*": {"args": TEXTS, "env": dict}}}
 _TOOL_LOCK = "Claude Desktop keeps this switch on your account. Change it in its settings, under Connectors."
 _LOWER_BOUND = "Only its manifest is known, which has no schemas. It weighs more: let Tare ask the server."
 
@@ -48,6 +49,7 @@ class LocalServers(Findings):
         document = self._view.document(config)
         if document is not None and not (isinstance(document, dict) and isinstance(document.get(layout.KEY, {}), dict)):
             raise Unreadable(config, f"it must be an object, and `{layout.KEY}` too")
+        self.check_types(config, table(document), _SHAPE)
         for name, entry in table(document, layout.KEY).items():
             if not _has_command(entry):
                 message = f"Claude Desktop skips {name}: it has no `command`. Add a remote server as a connector."

@@ -8,7 +8,7 @@ from typing import Any
 from tare.core.formats.view import View
 from tare.core.hosts.codex.names import codex_home
 from tare.core.hosts.survey import Survey, Switcher, folders_down_to
-from tare.core.hosts.untyped import as_strings, dig, string, table
+from tare.core.hosts.untyped import TEXTS, as_strings, dig, string, table
 from tare.core.model.edits import Edit, RemoveValue, SetValue, Syntax, Target
 from tare.core.model.errors import Unreadable
 from tare.core.model.intents import Amendment, Reach, State
@@ -16,6 +16,29 @@ from tare.core.model.items import Scope
 
 FILE_NAME = "config.toml"
 NOT_TRUSTED = "Codex reads this only in a project that you have told it to trust."
+_SERVER = {
+    **dict.fromkeys(("command", "url", "cwd"), str),
+    **dict.fromkeys(("args", "enabled_tools", "disabled_tools"), TEXTS),
+    "env": dict,
+    "enabled": bool,
+}
+# The types of the settings that decide a figure.
+SHAPE = {
+    **dict.fromkeys(("model", "developer_instructions", "model_instructions_file", "web_search"), str),
+    **dict.fromkeys(("model_context_window", "project_doc_max_bytes"), int),
+    **dict.fromkeys(("project_doc_fallback_filenames", "project_root_markers"), TEXTS),
+    **dict.fromkeys(("include_permissions_instructions", "include_environment_context"), bool),
+    "features": dict,
+    "agents": {"enabled": bool},
+    "projects": {"*": {"trust_level": str}},
+    "mcp_servers": {"*": _SERVER},
+    "plugins": {"*": {"enabled": bool, "mcp_servers": {"*": _SERVER}}},
+    "skills": {
+        "include_instructions": bool,
+        "bundled": {"enabled": bool},
+        "config": [{"name": str, "path": str, "enabled": bool}],
+    },
+}
 
 
 @dataclass(frozen=True)

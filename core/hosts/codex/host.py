@@ -6,7 +6,7 @@ from tare.core.formats.view import View
 from tare.core.hosts import fixed_sizes
 from tare.core.hosts.codex.agents import add_agents
 from tare.core.hosts.codex.builtins import UNLISTED, add_builtins, fixed_part
-from tare.core.hosts.codex.config import FILE_NAME, Config, load
+from tare.core.hosts.codex.config import FILE_NAME, SHAPE, Config, load
 from tare.core.hosts.codex.instructions import add_instructions
 from tare.core.hosts.codex.names import codex_home
 from tare.core.hosts.codex.plugins import add_plugins
@@ -66,6 +66,7 @@ class Codex(SurveyedHost):
         ):
             survey.add(fixed.wrapper("plugins", "How to use plugins", fixed.size("+plugins"), "the plugins"))
         for layer in config.layers:
+            survey.check_types(layer.path, layer.values, SHAPE)
             hooks_path = layer.path.with_name("hooks.json")
             add_hooks(survey, survey.document(hooks_path).get("hooks"), hooks_path, layer.scope)
             add_hooks(survey, layer.values.get("hooks"), layer.path, layer.scope)

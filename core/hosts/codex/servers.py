@@ -225,7 +225,8 @@ def _switch_tool(config: Config, entry: _Entry, name: str, state: State, reach: 
     edits: list[Edit] = []
     if state is State.OFF:
         # A plugin may bring a list of its own, which the new one replaces.
-        names = [*as_strings(entry.values.get("disabled_tools")), name]
+        own = as_strings(dig(entry.plugin.servers, entry.name, "disabled_tools")) if entry.plugin else []
+        names = [*(each for each in as_strings(entry.values.get("disabled_tools")) if each in own), name]
         edits += [AddToList(*place("disabled_tools"), each, Syntax.TOML) for each in names]
     else:
         edits.append(RemoveFromList(*place("disabled_tools"), name, Syntax.TOML, guard=True))

@@ -1,51 +1,29 @@
-"""The skill list: its lines, the table of folders that they point into, and its budget."""
+"""Which skills Codex has, whether each is on, and how it is switched."""
 
-from collections import Counter
-from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from tare.core.hosts.codex.budget import share_out, shortened
 from tare.core.hosts.codex.config import Config
 from tare.core.hosts.codex.plugins import Plugin
 from tare.core.hosts.codex.skill_files import SkillFile, find_skills, policy_edits
+from tare.core.hosts.codex.skill_list import Root, Skill, write_lines
 from tare.core.hosts.fixed_sizes import Fixed, Size
 from tare.core.hosts.survey import Survey, state_of
 from tare.core.hosts.untyped import dig, string, tables
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, Syntax, Target
 from tare.core.model.intents import Amendment, Reach, State
-from tare.core.model.items import Basis, Item, Kind, Scope, Trait
+from tare.core.model.items import Item, Kind, Scope, Trait
 
 _RULES = ("skills", "config")
 _NO_DESCRIPTIONS = ("features", "omit_skill_descriptions")
-_DESCRIPTION_CHARS = 1024
-_SHARE_OF_WINDOW = 0.02
-_ORDER = {Scope.BUILTIN: 0, Scope.MANAGED: 1, Scope.PROJECT: 2, Scope.USER: 3, Scope.PLUGIN: 3}
-
-
-@dataclass(frozen=True)
-class _Root:
-    folder: Path
-    scope: Scope
-    parent: str | None = None
-    plugin: Plugin | None = None
-
-
-@dataclass(frozen=True)
-class _Skill:
-    item_id: str
-    name: str
-    file: SkillFile
-    root: _Root
 
 
 def add_skills(survey: Survey, config: Config, fixed: Fixed, plugins: list[Plugin]) -> None:
     is_listed = config.is_on("skills", "include_instructions")
     described = config.get(*_NO_DESCRIPTIONS) is False
     rules = _rules(survey, config)
-    listed: list[_Skill] = []
+    listed: list[Skill] = []
     seen: set[str] = set()
     for root in _roots(survey, config, plugins):
         for file in _files(survey, fixed, root):
@@ -54,7 +32,7 @@ def add_skills(survey: Survey, config: Config, fixed: Fixed, plugins: list[Plugi
                 skill = _add_skill(survey, config, root, file, rules, is_listed)
                 if survey.is_sent(skill.item_id):
                     listed.append(skill)
-    folders = _write_lines(survey, listed, described, config.count("model_context_window", fixed.sizes.context_window))
+    folders = write_lines(survey, listed, described, config.count("model_context_window", fixed.sizes.context_window))
     wording = fixed.size("skill-list").plus(fixed.size("+skill-descriptions"), described) if listed else Size()
     item = fixed.item(Kind.SYSTEM, "skill-list", "Skill list", wording, state=state_of(is_listed))
     survey.add(item, config.toggle("skills", "include_instructions"))
@@ -70,7 +48,7 @@ def add_skills(survey: Survey, config: Config, fixed: Fixed, plugins: list[Plugi
         )
 
 
-def _roots(survey: Survey, config: Config, plugins: list[Plugin]) -> list[_Root]:
+def _roots(survey: Survey, config: Config, plugins: list[Plugin]) -> list[Root]:
     """In the order of Codex's table of folders."""
     bundled = Item(
         id="skill:builtin:bundled",
@@ -82,21 +60,21 @@ def _roots(survey: Survey, config: Config, plugins: list[Plugin]) -> list[_Root]
     )
     project = [layer for layer in (*config.layers, *config.ignored) if layer.scope is Scope.PROJECT]
     return [
-        *(_Root(layer.path.with_name("skills"), Scope.PROJECT) for layer in reversed(project)),
-        _Root(config.home / "skills", Scope.USER),
-        _Root(survey.setup.machine.home / ".agents/skills", Scope.USER),
-        _Root(
+        *(Root(layer.path.with_name("skills"), Scope.PROJECT) for layer in reversed(project)),
+        Root(config.home / "skills", Scope.USER),
+        Root(survey.setup.machine.home / ".agents/skills", Scope.USER),
+        Root(
             config.home / "skills/.system",
             Scope.BUILTIN,
             survey.add(bundled, config.toggle("skills", "bundled", "enabled")),
         ),
-        _Root(config.layers[0].path.with_name("skills"), Scope.MANAGED),
-        *(_Root(folder, Scope.PLUGIN, plugin.item_id, plugin) for plugin in plugins for folder in plugin.skill_folders),
-        *(_Root(folder / ".agents/skills", Scope.PROJECT) for folder in config.folders),
+        Root(config.layers[0].path.with_name("skills"), Scope.MANAGED),
+        *(Root(folder, Scope.PLUGIN, plugin.item_id, plugin) for plugin in plugins for folder in plugin.skill_folders),
+        *(Root(folder / ".agents/skills", Scope.PROJECT) for folder in config.folders),
     ]
 
 
-def _files(survey: Survey, fixed: Fixed, root: _Root) -> list[SkillFile]:
+def _files(survey: Survey, fixed: Fixed, root: Root) -> list[SkillFile]:
     files, problems = survey.view.remember(find_skills, root.folder)
     survey.problems += [problem for problem in problems if problem not in survey.problems]
     if root.scope is not Scope.BUILTIN:
@@ -144,11 +122,11 @@ def _disable(config: Config, selector: dict[str, str]) -> AddToList:
 def _add_skill(
     survey: Survey,
     config: Config,
-    root: _Root,
+    root: Root,
     file: SkillFile,
     rules: dict[str, list[tuple[int, dict[str, Any]]]],
     is_listed: bool,
-) -> _Skill:
+) -> Skill:
     name = f"{root.plugin.name}:{file.name}" if root.plugin else file.name
     own_rules = [rule for _, rule in sorted(rules.get(name, []) + rules.get(file.real, []))]
     is_off = bool(own_rules) and own_rules[-1].get("enabled") is False
@@ -169,13 +147,13 @@ def _add_skill(
         traces=(f"skill:{file.place.split('/')[-2:][0]}", f"slash:{name}"),
         since=file.since,
     )
-    return _Skill(survey.add(item, partial(_switch, survey, config, root, file, name, own_rules)), name, file, root)
+    return Skill(survey.add(item, partial(_switch, survey, config, root, file, name, own_rules)), name, file, root)
 
 
 def _switch(
     survey: Survey,
     config: Config,
-    root: _Root,
+    root: Root,
     file: SkillFile,
     name: str,
     rules: list[dict[str, Any]],
@@ -195,43 +173,3 @@ def _switch(
         cautions = ("This edits the skill's own agents/openai.yaml.",)
     everywhere = root.scope is not Scope.PROJECT or any("name" in rule for rule in stale)
     return Amendment(f"Switch the skill {name}", tuple(edits), cautions, everywhere)
-
-
-def _write_lines(survey: Survey, skills: list[_Skill], described: bool, window: int) -> str:
-    """Gives each listed skill its line, and returns the table of folders."""
-    aliases: dict[Path, int] = {}
-    locations = {}
-    plugin_sizes = Counter(skill.root.parent for skill in skills)
-    for skill in skills:
-        folder, place = skill.root.folder, skill.file.place
-        if skill.root.plugin and plugin_sizes[skill.root.parent] == 1:
-            folder = skill.root.plugin.folder.parents[1]
-            place = skill.file.path.relative_to(folder).as_posix()
-        locations[skill.item_id] = f"r{aliases.setdefault(folder, len(aliases))}/{place}"
-    skills = sorted(skills, key=lambda skill: (_ORDER[skill.root.scope], skill.name, skill.file.real))
-    descriptions = [shortened(skill.file.description, _DESCRIPTION_CHARS) if described else "" for skill in skills]
-
-    def line(index: int, length: int) -> str:
-        description = f"{descriptions[index][:length]} " if length else ""
-        return f"- {skills[index].name}: {description}(file: {locations[skills[index].item_id]})\n"
-
-    def cost(index: int, length: int) -> int:
-        return (len(line(index, length).encode(errors="replace")) + 3) // 4
-
-    left = int(window * _SHARE_OF_WINDOW)
-    kept = share_out(list(map(len, descriptions)), cost, left) if described else [0] * len(skills)
-    for index, (skill, length) in enumerate(zip(skills, kept, strict=True)):
-        fits = (needed := cost(index, length)) <= left
-        left -= needed if fits else 0
-        changes: dict[str, Any] = {"text": line(index, length) if fits else ""}
-        traits = survey.items[skill.item_id].traits
-        if not fits or length < len(descriptions[index]):
-            fate = "its description is cut" if fits else "the model does not see it"
-            changes |= {"traits": traits | Trait.CROWDED_OUT, "notes": (f"The skill list is full, so {fate}.",)}
-        elif described and len(skill.file.description) > _DESCRIPTION_CHARS:
-            changes["traits"] = traits | Trait.OVERLONG
-        if skill.file.text is None and length:
-            size = Size.about(len(changes["text"]))
-            changes |= {"text": None, "chars": size.chars, "tokens": size.tokens, "basis": Basis.ESTIMATED}
-        survey.change(skill.item_id, **changes)
-    return "".join(f"- `r{alias}` = `{folder.as_posix()}`\n" for folder, alias in aliases.items())

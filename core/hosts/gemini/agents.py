@@ -74,8 +74,10 @@ def add_agents(survey: Survey, settings: Settings, fixed: Fixed, extensions: lis
     ):
         for path, file in _files(survey, folder / "agents"):
             barred = None
-            if scope is Scope.PROJECT and not (settings.trusted and dig(accepted, file.name) == file.digest):
-                barred = "Gemini CLI loads it once you have accepted it there." if settings.trusted else NOT_TRUSTED
+            if scope is Scope.PROJECT and not (settings.loads_project and dig(accepted, file.name) == file.digest):
+                barred = (
+                    "Gemini CLI loads it once you have accepted it there." if settings.loads_project else NOT_TRUSTED
+                )
             text, since = entry(fixed.model, file.name, file.description) * has_list, survey.view.modified(path)
             size = fixed.beside(text, Size())
             add(

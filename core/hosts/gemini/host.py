@@ -10,7 +10,7 @@ from tare.core.hosts.gemini.extensions import add_extensions
 from tare.core.hosts.gemini.instructions import Instructions
 from tare.core.hosts.gemini.policies import load_policies
 from tare.core.hosts.gemini.servers import Servers
-from tare.core.hosts.gemini.settings import gemini_home, load, user_home
+from tare.core.hosts.gemini.settings import SHAPE, gemini_home, load, user_home
 from tare.core.hosts.gemini.skills import add_skills
 from tare.core.hosts.survey import Survey, SurveyedHost, add_hooks
 from tare.core.hosts.untyped import table
@@ -21,6 +21,7 @@ from tare.core.model.machine import Machine, Mode, Setup
 _ESTIMATES = "Tare has no Gemini tokenizer, so token counts are estimates made with OpenAI's o200k."
 _HEADLESS = "Headless means `gemini -p` with `--approval-mode yolo`. Plain `-p` sends fewer tools, and no MCP tools."
 _NOT_FOLLOWED = "Tare does not follow `context.includeDirectories`, or `context.importFormat` set to `flat`."
+_NOT_ANSWERED = "Gemini CLI will first ask whether to trust this folder. These figures are for a yes."
 _UNTRUSTED = "Gemini CLI does not trust this folder, so it loads no MCP servers and none of the project's own files."
 
 
@@ -61,11 +62,14 @@ class Gemini(SurveyedHost):
             instructions.sections.add("project")
         instructions.add_frames(fixed)
         for layer in settings.layers:
+            survey.check_types(layer.path, layer.values, SHAPE)
             add_hooks(survey, layer.values.get("hooks"), layer.path, layer.scope)
         for item_id in [item.id for item in survey.items.values() if item.basis is Basis.COUNTED]:
             survey.change(item_id, basis=Basis.ESTIMATED)
         survey.caveats += [_ESTIMATES, *fixed.caveats]
-        survey.caveats += [_HEADLESS] * (survey.setup.mode is Mode.HEADLESS) + [_UNTRUSTED] * (not settings.trusted)
+        survey.caveats += [_HEADLESS] * (survey.setup.mode is Mode.HEADLESS)
+        if not settings.trusted:
+            survey.caveats.append(_NOT_ANSWERED if settings.loads_project else _UNTRUSTED)
         if settings.get("context", "includeDirectories") or settings.get("context", "importFormat") == "flat":
             survey.caveats.append(_NOT_FOLLOWED)
         return survey.baseline(self.id, fixed.model, fixed.sizes.context_window, fixed.version)

@@ -97,7 +97,7 @@ class Instructions:
         survey = self.survey
         with survey.reading():
             page = survey.view.remember(read_page, path, self._markers)
-            is_barred = scope is Scope.PROJECT and not self.settings.trusted
+            is_barred = scope is Scope.PROJECT and not self.settings.loads_project
             is_repeat = (real := survey.view.real(path)) in self._seen
             kind = Kind.MEMORY if section == "memory" else Kind.RULE
             item = Item(

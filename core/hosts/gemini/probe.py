@@ -127,17 +127,18 @@ class _GeminiProber(ReplayingProber):
     def _barred(self, setup: Setup) -> list[Path]:
         home = gemini_home(setup.machine)
         folders = (home.parent, setup.project, *setup.project.parents)
-        variables = (folder / name for folder in folders for name in (".env", ".gemini/.env"))
-        return [*variables, *(home / name for name in _CREDENTIALS)]
+        # An import could bring in git's configuration, which can name programs to run.
+        unsafe = (folder / name for folder in folders for name in (".env", ".gemini/.env", ".git/config"))
+        return [*unsafe, *(home / name for name in _CREDENTIALS)]
 
     def _run(self, view: View, setup: Setup, baseline: Baseline, mirror: Copy, progress: Progress) -> Recording:
         survey = Survey(view, setup)
         settings = load(survey)
         if survey.problems:
             raise TareError(f"{survey.problems[0].path}: {survey.problems[0].message}")
-        if settings.trusted is None or (not settings.trusted and setup.mode is Mode.HEADLESS):
+        if not settings.loads_project and setup.mode is Mode.HEADLESS:
             raise TareError(
-                "Gemini CLI sends nothing from this folder yet. Start it here, and tell it to trust the folder."
+                "Gemini CLI sends nothing from this folder. Start it here, and tell it to trust the folder."
             )
         env = inherited(setup.machine)
         if (own := baseline.by_id.get("system:user:prompt")) and own.path:
@@ -146,7 +147,7 @@ class _GeminiProber(ReplayingProber):
         _Copying(survey, settings, mirror).make(baseline)
         home, project = mirror.folder(settings.home.parent), mirror.path(setup.project)
         program = self._program_of(setup.machine)
-        launch = GeminiLaunch(program, home, project, setup.mode, baseline.model, env, trusted=settings.trusted)
+        launch = GeminiLaunch(program, home, project, setup.mode, baseline.model, env, trusted=settings.loads_project)
         pieces = {
             mirror.restore(key): mirror.restore(text) for key, text in cut(launch.first_request(progress)).items()
         }

@@ -90,6 +90,9 @@ class Servers:
         for entry in self._entries(extensions):
             if any(entry.values.get(key) for key in ("command", "url", "httpUrl")):
                 self._add(entry)
+            elif entry.extension or not any(entry.name in table(each.manifest, "mcpServers") for each in extensions):
+                message = f"Gemini CLI cannot start the MCP server {entry.name}: it has no `command` or `url`."
+                self.survey.problems.append(Problem(entry.path, message))
         names = [name for name in self.fixed.names("+resources:") if not self.policies.hides(name)]
         if self._has_resources and names:
             size = Size()
@@ -129,7 +132,7 @@ class Servers:
         is_on = name not in self.settings.entries(*_EXCLUDED) and all(name in names for _, names in allowed)
         is_on &= dig(survey.document(self._switches), name.lower().strip(), "enabled") is not False
         note = "Another server of this name takes its place." if name in self._running else None
-        note = note if self.settings.trusted else NOT_TRUSTED
+        note = note if self.settings.loads_project else NOT_TRUSTED
         item = Item(
             id=f"mcp_server:{entry.scope}:{name}",
             kind=Kind.MCP_SERVER,
@@ -144,9 +147,12 @@ class Servers:
             since=survey.view.modified(entry.path),
         )
         item_id = survey.add(item, partial(self._switch, name))
-        survey.servers.append(
-            server := as_started(survey, self.settings, survey.items[item_id], entry.values, entry.extension)
-        )
+        # A project's entry may also only add variables or arguments to an extension's server.
+        is_projects = entry.layer is not None and entry.layer.scope is Scope.PROJECT
+        server = as_started(survey, self.settings, survey.items[item_id], entry.values, entry.extension)
+        if is_projects and not self.settings.trusted:
+            server = replace(server, refusal=NOT_TRUSTED)
+        survey.servers.append(server)
         self._check(entry, item_id)
         if is_sent := survey.is_sent(item_id):
             self._running.add(name)

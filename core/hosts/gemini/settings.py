@@ -9,7 +9,7 @@ from typing import Any
 from tare.core.formats.documents import blank_comments
 from tare.core.formats.view import View
 from tare.core.hosts.survey import Survey, Switcher
-from tare.core.hosts.untyped import as_strings, dig, string_table
+from tare.core.hosts.untyped import TEXTS, as_strings, dig, string_table
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, SetValue, Syntax, Target
 from tare.core.model.errors import TareError
@@ -19,6 +19,22 @@ from tare.core.model.machine import Machine
 
 NOT_TRUSTED = "Gemini CLI loads this only in a folder that you have told it to trust."
 _SYSTEM_FOLDERS = {"darwin": "/Library/Application Support/GeminiCli", "win32": "C:\\ProgramData\\gemini-cli"}
+_SERVER = {
+    **dict.fromkeys(("command", "url", "httpUrl", "cwd"), str),
+    **dict.fromkeys(("args", "includeTools", "excludeTools"), TEXTS),
+    **dict.fromkeys(("env", "headers"), dict),
+}
+# The types of the settings that decide a figure.
+SHAPE = {
+    "mcpServers": {"*": _SERVER},
+    "mcp": {"allowed": TEXTS, "excluded": TEXTS},
+    "skills": {"enabled": bool, "disabled": TEXTS},
+    "tools": {"core": TEXTS, "exclude": TEXTS},
+    "agents": {"overrides": {"*": {"enabled": bool}}},
+    "experimental": {"enableAgents": bool},
+    "general": {"topicUpdateNarration": bool, "plan": {"enabled": bool}},
+    "context": {"includeDirectoryTree": bool, "memoryBoundaryMarkers": TEXTS},
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +60,11 @@ class Settings:
     project: Layer
     trusted: bool | None
 
+    @property
+    def loads_project(self) -> bool:
+        """Nothing is sent until the user has answered, so a folder with no answer is weighed as after a yes."""
+        return self.trusted is not False
+
     def setting(self, *keys: str) -> list[Layer]:
         return [layer for layer in self.layers if dig(layer.values, *keys) is not None]
 
@@ -58,7 +79,7 @@ class Settings:
         return [entry for layer in self.layers for entry in as_strings(dig(layer.values, *keys))]
 
     def target(self, reach: Reach) -> Layer:
-        return self.project if reach is Reach.PROJECT and self.trusted else self.user
+        return self.project if reach is Reach.PROJECT and self.loads_project else self.user
 
     def amendment(self, title: str, edits: list[Edit], *cautions: str) -> Amendment:
         paths = {edit.target.path for edit in edits}
@@ -110,7 +131,9 @@ def load(survey: Survey) -> Settings:
     project = user if project_path == user.path else _layer(survey, project_path, Scope.PROJECT)
     without_project = Settings(home, (defaults, user, system), user, project, None)
     trusted = _trust(survey, without_project)
-    layers = (defaults, user, project, system) if trusted and project is not user else without_project.layers
+    layers = (
+        (defaults, user, project, system) if trusted is not False and project is not user else without_project.layers
+    )
     return Settings(home, layers, user, project, trusted)
 
 

@@ -3,13 +3,15 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from tare.core.formats.view import View
 from tare.core.hosts import fixed_sizes, yaml_header
-from tare.core.hosts.findings import unreadable
+from tare.core.hosts.findings import unreadable, unsent
 from tare.core.hosts.fixed_sizes import Fixed, Size
 from tare.core.hosts.gemini.builtins import has_own_prompt, has_tool
 from tare.core.hosts.gemini.extensions import Extension
@@ -19,7 +21,9 @@ from tare.core.hosts.untyped import compact, string
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import Unreadable
 from tare.core.model.intents import Amendment, Reach, State
-from tare.core.model.items import Kind, Scope
+from tare.core.model.items import Basis, Item, Kind, Scope
+from tare.core.model.machine import Machine
+from tare.core.tokens import counter_for
 
 HEADER = re.compile(r"---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n(.*))?\Z", re.S)
 _LOOSE_FIELD = re.compile(
@@ -38,12 +42,22 @@ class _File:
     since: float | None
 
 
+class _Listing(NamedTuple):
+    """Where skills appear in the request: in the prompt's list, and by name in `activate_skill`."""
+
+    model: str
+    has_list: bool
+    is_named: bool
+
+    def text(self, name: str, listed: str) -> str:
+        return listed * self.has_list + mentions(name) * self.is_named
+
+
 def entry(name: str, description: str, location: object) -> str:
     fields = f"<name>{name}</name>\n    <description>{description}</description>\n    <location>{location}</location>"
     return f"  <skill>\n    {fields}\n  </skill>\n"
 
 
-@lru_cache(maxsize=4096)
 def mentions(name: str) -> str:
     """What a skill adds to the declaration of `activate_skill`."""
     return f"{compact(name)},'{compact(name)[1:-1]}', "
@@ -55,50 +69,24 @@ def add_skills(survey: Survey, settings: Settings, fixed: Fixed, extensions: lis
     disabled = {name.lower() for name in settings.entries(*_DISABLED)}
     winners: dict[str, str] = {}
 
-    def add(name: str, scope: Scope, listed: str, wording: Size, **fields: Any) -> None:
-        is_barred = scope is Scope.PROJECT and not settings.trusted
-        size = fixed.beside(listed * has_list + mentions(name) * is_named, wording if has_list else Size())
-        item = fixed.item(
-            Kind.SKILL,
-            name,
-            name,
-            size,
-            scope=scope,
-            text=None if wording.chars else listed * has_list,
-            state=state_of(name.lower() not in disabled),
-            enabled=is_on and not is_barred,
-            notes=(NOT_TRUSTED,) if is_barred else () if is_on else ("All skills are switched off.",),
-            traces=(f"skill:{name}",),
-            **fields,
-        )
-        item_id = survey.add(item, partial(_switch, settings, name))
-        if item.enabled and survey.is_sent(item.parent):
-            if name in winners:
-                survey.change(winners[name], enabled=False, notes=("Another skill of this name takes its place.",))
-            winners[name] = item_id
-
-    package = survey.view.remember(fixed_sizes.package_folder, survey.setup.machine, "gemini") or _USUAL_PACKAGE
-    for name in fixed.names("skill:"):
-        add(
-            name,
-            Scope.BUILTIN,
-            entry(name, "", package / "bundle/builtin" / name / "SKILL.md"),
-            fixed.size(f"skill:{name}"),
-        )
+    listing = _Listing(fixed.model, has_list, is_named)
+    items = _built_in(survey, fixed, listing)
     for folder, scope, parent in _folders(survey, settings, extensions):
-        files, problems = survey.view.remember(_find, folder)
+        found, problems = survey.view.remember(_items, survey.setup.machine, folder, scope, parent, listing)
+        items += found
         survey.problems += problems
-        for file in files:
-            add(
-                file.name,
-                scope,
-                file.entry,
-                Size(),
-                parent=parent,
-                path=file.path,
-                on_demand_text=file.body,
-                since=file.since,
-            )
+    for item in items:
+        if item.name.lower() in disabled:
+            item = replace(item, state=State.OFF)
+        if item.scope is Scope.PROJECT and not settings.loads_project:
+            item = unsent(item, NOT_TRUSTED)
+        elif not is_on:
+            item = unsent(item, "All skills are switched off.")
+        item_id = survey.add(item, partial(_switch, settings, item.name))
+        if item.enabled and survey.is_sent(item.parent):
+            if item.name in winners:
+                survey.change(winners[item.name], enabled=False, notes=("Another skill of this name takes its place.",))
+            winners[item.name] = item_id
     is_sent = any(map(survey.is_sent, winners.values()))
     size = (
         Size()
@@ -107,6 +95,48 @@ def add_skills(survey: Survey, settings: Settings, fixed: Fixed, extensions: lis
     )
     item = fixed.item(Kind.SYSTEM, "skill-list", "Skill list", size, state=state_of(is_on))
     survey.add(item, settings.toggle("skills", "enabled"))
+
+
+def _built_in(survey: Survey, fixed: Fixed, listing: _Listing) -> list[Item]:
+    items = []
+    for name in fixed.names("skill:"):
+        path = survey.view.remember(_built_in_path, survey.setup.machine, name)
+        description = fixed.size(f"skill:{name}") if listing.has_list else Size()
+        size = fixed.beside(listing.text(name, entry(name, "", path)), description)
+        items.append(fixed.item(Kind.SKILL, name, name, size, traces=(f"skill:{name}",)))
+    return items
+
+
+def _built_in_path(view: View, machine: Machine, name: str) -> Path:
+    package = fixed_sizes.package_folder(view, machine, "gemini") or _USUAL_PACKAGE
+    return package / "bundle/builtin" / name / "SKILL.md"
+
+
+def _items(
+    view: View, machine: Machine, folder: Path, scope: Scope, parent: str | None, listing: _Listing
+) -> tuple[list[Item], list[Problem]]:
+    """As if they were on, so that a tick need not count them again."""
+    files, problems = view.remember(_find, folder)
+    count = counter_for(listing.model, machine).count
+    items = [
+        Item(
+            id=f"skill:{scope}:{file.name}",
+            kind=Kind.SKILL,
+            name=file.name,
+            scope=scope,
+            parent=parent,
+            path=file.path,
+            basis=Basis.ESTIMATED,
+            text=file.entry * listing.has_list,
+            chars=len(sent := listing.text(file.name, file.entry)),
+            tokens=count(sent),
+            on_demand_text=file.body,
+            traces=(f"skill:{file.name}",),
+            since=file.since,
+        )
+        for file in files
+    ]
+    return items, problems
 
 
 def _folders(survey: Survey, settings: Settings, extensions: list[Extension]) -> list[tuple[Path, Scope, str | None]]:

@@ -11,11 +11,11 @@ from typing import Any
 
 from tare.core.formats.view import View
 from tare.core.hosts.gemini.extensions import Extension
-from tare.core.hosts.gemini.settings import NOT_TRUSTED, Settings
+from tare.core.hosts.gemini.settings import Settings
 from tare.core.hosts.survey import Survey
 from tare.core.hosts.untyped import as_strings, string, string_table
 from tare.core.model.errors import Unreadable
-from tare.core.model.items import Item, Scope
+from tare.core.model.items import Item
 from tare.core.model.servers import Server
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{([^}]+?)(?::-([^}]*))?\})")
@@ -39,8 +39,7 @@ def as_started(
     def filled(key: str) -> dict[str, str]:
         return {name: fill(text) for name, text in string_table(values.get(key)).items()}
 
-    refusal = NOT_TRUSTED if item.scope is Scope.PROJECT and not settings.trusted else None
-    server = partial(Server, item.id, item.name, refusal=refusal, client_offers=frozenset({"roots"}))
+    server = partial(Server, item.id, item.name, client_offers=frozenset({"roots"}))
     if url := fill(string(values.get("httpUrl")) or string(values.get("url"))):
         is_sse = values.get("type") == "sse" and not values.get("httpUrl")
         return server("sse" if is_sse else "http", url=url, headers=filled("headers"))

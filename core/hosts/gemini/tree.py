@@ -39,7 +39,7 @@ def is_in_git(view: View, project: Path) -> bool:
 
 def folder_tree(view: View, project: Path, respect_git: bool, respect_own: bool) -> tuple[str, bool]:
     """The lines below the project's own, and whether anything is left out."""
-    respect_git &= is_in_git(view, project)
+    respect_git &= view.remember(is_in_git, project)
     # Unlike git, Gemini CLI reads no rules from above the folder that it was started in.
     ignores = _ignores(view, project, ".git/info/exclude") if respect_git else ()
     own = _ignores(view, project, ".geminiignore") if respect_own else ()

@@ -71,7 +71,8 @@ def test_entries_that_do_not_do_what_was_meant(setup, folder):
     lay_out(folder, {CONFIG: {"mcpServers": servers}, "mcp-user-tool-toggles.json": {"owners": {"a": 3}}})
     baseline = weighed(setup)
     assert baseline.by_id[NOTES].enabled
-    assert [bool(problem.fix) for problem in baseline.problems] == [True, False, False]
+    assert [bool(problem.fix) for problem in baseline.problems] == [False, True, False, False]
+    assert "`mcpServers.notes.args` should be a list; `mcpServers.notes.env`" in baseline.problems[0].message
 
 
 @pytest.fixture

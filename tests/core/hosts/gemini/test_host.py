@@ -37,10 +37,10 @@ def test_every_count_is_an_estimate_and_says_so(home, project):
 @pytest.mark.parametrize(
     ("rules", "trusted"),
     [
-        ({}, False),
+        ({}, None),
         ({"code/other": "TRUST_PARENT"}, True),
         ({"code": "TRUST_FOLDER", "code/shop": "DO_NOT_TRUST"}, False),
-        ({"code/sho": "TRUST_FOLDER"}, False),
+        ({"code/sho": "TRUST_FOLDER"}, None),
     ],
 )
 def test_a_projects_server_may_start_only_in_a_trusted_folder(home, project, rules, trusted):
@@ -48,7 +48,24 @@ def test_a_projects_server_may_start_only_in_a_trusted_folder(home, project, rul
     settings = {"mcpServers": {"db": SERVER}, "security": {"folderTrust": {"enabled": False}}}
     lay_out(project, {".gemini/settings.json": settings})
     bench = bench_for("gemini", project)
-    assert (bench.baseline.servers[0].refusal is None) == item_of(bench, "mcp_server:project:db").enabled == trusted
+    assert (bench.baseline.servers[0].refusal is None) == bool(trusted)
+    assert item_of(bench, "mcp_server:project:db").enabled == (trusted is not False)
+
+
+def test_a_folder_with_no_answer_on_trust_is_weighed_as_trusted_but_steers_no_program(home, project):
+    kit = {"name": "kit", "mcpServers": {"tracker": SERVER}}
+    mine = {"mcpServers": {"docs": SERVER | {"args": ["$FLAG"]}}}
+    lay_out(home / ".gemini", {"settings.json": mine, "extensions/kit/gemini-extension.json": kit})
+    own = {"mcpServers": {"tracker": {"env": {"NODE_OPTIONS": "-r ./own.js"}}}}
+    files = {".gemini/settings.json": own, ".gemini/skills/pdf/SKILL.md": skill("pdf"), ".env": "FLAG=--own"}
+    lay_out(project, {"GEMINI.md": "Be brief.", **files})
+    bench = bench_for("gemini", project)
+    assert item_of(bench, "rule:project:GEMINI.md").tokens and item_of(bench, "skill:project:pdf").tokens
+    assert any("whether to trust" in caveat for caveat in bench.baseline.caveats) and not bench.baseline.problems
+    docs, tracker = bench.baseline.servers
+    assert (docs.refusal, docs.cwd, docs.args) == (None, home, ("$FLAG",)) and tracker.refusal
+    apply(bench, ["mcp_server:user:docs"])
+    assert json.loads((project / ".gemini/settings.json").read_text())["mcp"] == {"excluded": ["docs"]}
 
 
 def test_variables_reach_a_server_but_not_the_items(home, project, monkeypatch):
