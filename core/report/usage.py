@@ -89,7 +89,9 @@ def totals_tables(usage: Usage, short_names: bool = False) -> dict[str, Table]:
 
     def cells(name: str, totals: Totals) -> list[Cell]:
         known = measures if totals.recorded else measures[:_ACTIVITY]
-        return [name, *(getattr(totals, field) for _, _, field in known), *[""] * (len(measures) - len(known))]
+        # Where only subagents worked, a figure per prompt is not unknown: there is none.
+        values = ("" if field == "per_prompt" and not totals.prompts else getattr(totals, field) for *_, field in known)
+        return [name, *values, *[""] * (len(measures) - len(known))]
 
     return {
         title: Table(

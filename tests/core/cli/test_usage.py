@@ -63,6 +63,13 @@ def test_the_report_never_replaces_the_export_that_it_is_about(tmp_path):
     assert "Choose another name" in result.err
 
 
+def test_work_without_prompts_has_no_unknown_figure(home, project):
+    Session(home, project).call(input=5, model="claude-haiku-4-5").save()
+    printed = tare("usage").out
+    assert "claude-haiku-4-5" in printed
+    assert "unknown" not in printed
+
+
 def test_no_history_is_said_plainly():
     assert tare("usage") == (0, "No history was found for claude-code.\n", "")
     assert "keeps no transcripts" in tare("usage", "--host", "claude-desktop").err
