@@ -87,7 +87,9 @@ class ReplayingProber(Prober):
     def record(self, view: View, setup: Setup, baseline: Baseline, consent: Consent, progress: Progress) -> Recording:
         listings, unchecked = _listings(view, setup.machine, baseline, consent, progress)
         with temporary_folder() as root, Recorder(lambda request: _answer(request, listings)) as stand_ins:
-            copy = Copy(view, root, self._barred(setup), stand_ins.url)
+            # A link or an import could bring in git's configuration, which can name programs to run.
+            git = [folder / ".git/config" for folder in (setup.project, *setup.project.parents)]
+            copy = Copy(view, root, [*self._barred(setup), *git], stand_ins.url)
             recording = self._run(view, setup, baseline, copy, progress)
         hooks = {item.id: "Tare never runs this host's hooks." for item in baseline.items if item.kind is Kind.HOOK}
         notes = recording.notes

@@ -48,6 +48,11 @@ def stand_in(model: str, measured: list[str]) -> str:
     return max((name for name in measured if model.rpartition("/")[2].startswith(name)), key=len, default=UNLISTED)
 
 
+def sandbox(config: Config) -> str:
+    mode = config.get("sandbox_mode")
+    return str(mode) if mode in SANDBOXES else "workspace-write" if config.trust else "read-only"
+
+
 def approval(config: Config) -> str:
     policy = config.get("approval_policy")
     return str(policy) if policy in APPROVALS else "untrusted" if config.trust == "untrusted" else "on-request"
@@ -55,11 +60,15 @@ def approval(config: Config) -> str:
 
 def add_builtins(survey: Survey, config: Config, fixed: Fixed) -> None:
     _add_prompt(survey, config, fixed)
-    sandbox = config.get("sandbox_mode")
-    sandbox = sandbox if sandbox in SANDBOXES else "workspace-write" if config.trust else "read-only"
+    mode = sandbox(config)
     for key, name, part, setting in (
-        ("permissions", "Permissions text", f"{sandbox}:{approval(config)}", "include_permissions_instructions"),
-        ("environment", "Environment text", sandbox, "include_environment_context"),
+        (
+            "permissions",
+            "Permissions text",
+            f"{mode}:{approval(config)}",
+            "include_permissions_instructions",
+        ),
+        ("environment", "Environment text", mode, "include_environment_context"),
     ):
         state = state_of(config.is_on(setting))
         item = fixed.item(Kind.SYSTEM, key, name, fixed.size(f"{key}:{part}"), state=state, traits=Trait.ESSENTIAL)

@@ -17,7 +17,7 @@ from tare.core.hosts.untyped import table
 from tare.core.model.baseline import Baseline, Problem
 from tare.core.model.edits import Edit, Syntax
 from tare.core.model.intents import Amendment
-from tare.core.model.machine import Machine, Setup
+from tare.core.model.machine import Machine, Mode, Setup
 
 _COMPACTION = "model_auto_compact_token_limit"
 
@@ -78,6 +78,8 @@ class Codex(SurveyedHost):
 
 def _qualify(survey: Survey, config: Config) -> None:
     survey.caveats.append("Codex was measured with an API key. Apps that come with a ChatGPT account are not counted.")
+    if not config.trust and survey.setup.mode is Mode.INTERACTIVE:
+        survey.caveats.append("Codex will first ask whether to trust this folder. A yes changes these figures.")
     for layer in config.ignored:
         if layer.values:
             survey.problems.append(Problem(layer.path, "Codex ignores this file until you trust the project."))

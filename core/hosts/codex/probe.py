@@ -9,7 +9,7 @@ import tomli_w
 
 from tare.core.formats.view import View
 from tare.core.hosts import fixed_sizes
-from tare.core.hosts.codex.builtins import stand_in
+from tare.core.hosts.codex.builtins import sandbox, stand_in
 from tare.core.hosts.codex.config import Config, Layer, load
 from tare.core.hosts.codex.launch import CodexLaunch
 from tare.core.hosts.codex.measure import Program
@@ -46,6 +46,11 @@ class _Copying:
     mirror: Copy
     left_out: set[str] = field(default_factory=set)
 
+    @property
+    def would_ask(self) -> bool:
+        """Codex would stop at its question on trust. So the copy is trusted, but holds nothing that trust lets in."""
+        return self.survey.setup.mode is Mode.INTERACTIVE and not self.config.trust
+
     def make(self) -> None:
         survey, config, mirror = self.survey, self.config, self.mirror
         mirror.project(survey.setup.project, as_strings(config.get("project_root_markers")))
@@ -56,8 +61,12 @@ class _Copying:
         for folder in (survey.setup.machine.home, *config.folders):
             mirror.copy(folder / ".agents/skills", _SKILL_FILES)
         for layer in (*config.layers[1:], *config.ignored):
-            for name, suffixes in (("skills", _SKILL_FILES), ("agents", (".toml",)), ("rules", (".rules",))):
-                mirror.copy(layer.path.with_name(name), suffixes)
+            mirror.copy(layer.path.with_name("skills"), _SKILL_FILES)
+            if self.would_ask and layer in config.ignored:
+                mirror.replace(layer.path, "")
+                continue
+            mirror.copy(layer.path.with_name("agents"), (".toml",))
+            mirror.copy(layer.path.with_name("rules"), (".rules",))
             mirror.replace(layer.path, tomli_w.dumps(self._settings(layer)))
         for plugin in add_plugins(survey, config):
             for folder in plugin.skill_folders:
@@ -83,9 +92,11 @@ class _Copying:
             values["skills"]["config"] = [self._with_file(layer, rule, "path", copied=False) for rule in rules]
         if name := given.get(key := "model_instructions_file"):
             values |= self._with_file(layer, {key: name}, key)
-        if layer is self.config.user and self.config.trust:
+        if layer is self.config.user and (self.config.trust or self.would_ask):
             places = (self.mirror.folder(self.survey.view.real(folder)) for folder in self.config.folders)
-            values["projects"] = {str(place): {"trust_level": self.config.trust} for place in places}
+            values["projects"] = {str(place): {"trust_level": self.config.trust or "trusted"} for place in places}
+        if layer is self.config.user and self.would_ask:
+            values["sandbox_mode"] = sandbox(self.config)
         return values
 
     def _plugin(self, given: dict[str, Any]) -> dict[str, Any]:
@@ -149,8 +160,6 @@ def _check_possible(survey: Survey, config: Config) -> None:
             raise TareError(f"{path} sets `{risky[0]}`, which Tare cannot keep out of a test run, so it starts none.")
     if survey.problems:
         raise TareError(f"{survey.problems[0].path} cannot be read, so Codex would not start. Mend it first.")
-    if survey.setup.mode is Mode.INTERACTIVE and not config.trust:
-        raise TareError("Codex would first ask whether to trust this folder. Answer that there, or use headless mode.")
 
 
 def _owner(baseline: Baseline, piece: str) -> str | None:

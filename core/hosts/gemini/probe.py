@@ -127,9 +127,8 @@ class _GeminiProber(ReplayingProber):
     def _barred(self, setup: Setup) -> list[Path]:
         home = gemini_home(setup.machine)
         folders = (home.parent, setup.project, *setup.project.parents)
-        # An import could bring in git's configuration, which can name programs to run.
-        unsafe = (folder / name for folder in folders for name in (".env", ".gemini/.env", ".git/config"))
-        return [*unsafe, *(home / name for name in _CREDENTIALS)]
+        variables = (folder / name for folder in folders for name in (".env", ".gemini/.env"))
+        return [*variables, *(home / name for name in _CREDENTIALS)]
 
     def _run(self, view: View, setup: Setup, baseline: Baseline, mirror: Copy, progress: Progress) -> Recording:
         survey = Survey(view, setup)

@@ -81,6 +81,16 @@ def test_nothing_of_the_users_is_reached_or_run(home, project, tmp_path, monkeyp
     assert {"local", "remote", "SessionStart"} <= {entry["name"] for entry in result.json["unchecked"]}
 
 
+@pytest.mark.parametrize(("host_id", "name"), [("codex", "AGENTS.md"), ("gemini", "GEMINI.md")])
+def test_a_folder_that_the_host_has_never_opened_is_verified(project, host_id, name):
+    own = {".codex/config.toml": 'developer_instructions = "Unread."', ".codex/agents/a.toml": codex.role("a", "A.")}
+    lay_out(project, {name: "Be brief.", **own})
+    result = verify(host_id, project)
+    assert result.code == 0, result.err
+    assert abs(result.json["predicted_chars"] - result.json["recorded_chars"]) <= 20
+    assert result.json["matched"] > 10
+
+
 def test_a_server_that_has_changed_shows_as_a_difference(home, project):
     script = lay_out(home, {"server.sh": ""}) / "server.sh"
 
