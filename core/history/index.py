@@ -5,6 +5,7 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +20,7 @@ from tare.core.model.machine import Machine
 
 FORMAT = 1
 _LOCK_WAIT_SECONDS = 60
+_ROWS_A_STATEMENT = 64  # Within the 999 values that any SQLite takes.
 
 # Keys are 64-bit hashes of the host's ids. `baseline` is the size of a thread's first call, made at `started`.
 _TABLES = (
@@ -39,13 +41,13 @@ _ADD_THREAD = """
 # A call belongs to the time when its answer was complete. Where the host keeps no usage, it may keep no times either,
 # and the file's stands in: then the earliest reading is the nearest.
 _ADD_CALL = """
-    INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key, subagent, request) DO UPDATE SET
+    INSERT INTO calls VALUES {} ON CONFLICT (key, subagent, request) DO UPDATE SET
         at = CASE WHEN excluded.output THEN max(at, excluded.at) ELSE min(at, excluded.at) END,
         model = coalesce(nullif(excluded.model, ''), model),
         (context, input, write_5m, write_1h, read, output) =
             (excluded.context, excluded.input, excluded.write_5m, excluded.write_1h, excluded.read, excluded.output)
     WHERE excluded.output >= output"""
-_KEEP_EARLIEST = "ON CONFLICT (key) DO UPDATE SET at = min(at, excluded.at)"
+_KEEP_EARLIEST = "VALUES {} ON CONFLICT (key) DO UPDATE SET at = min(at, excluded.at)"
 _DROP_COPIES = """
     DELETE FROM calls WHERE subagent
         AND EXISTS (SELECT 1 FROM calls AS main WHERE main.key = calls.key AND main.subagent = 0)"""
@@ -138,7 +140,15 @@ def _add(connection: sqlite3.Connection, threads: Iterable[ThreadRows]) -> None:
         uses += map(thread.__add__, rows.uses)
         compactions += map(thread.__add__, rows.compactions)
     # In the order of their keys, rows go in much faster. Equal keys keep their order, so the first still wins.
-    connection.executemany(_ADD_CALL, sorted(calls, key=itemgetter(2)))
-    connection.executemany(f"INSERT INTO uses VALUES (?, ?, ?, ?) {_KEEP_EARLIEST}", sorted(uses, key=itemgetter(1)))
-    connection.executemany(f"INSERT INTO prompts VALUES (?, ?, ?) {_KEEP_EARLIEST}", prompts)
-    connection.executemany("INSERT OR IGNORE INTO compactions VALUES (?, ?, ?, ?, ?, ?, ?)", compactions)
+    _insert(connection, _ADD_CALL, sorted(calls, key=itemgetter(2)))
+    _insert(connection, f"INSERT INTO uses {_KEEP_EARLIEST}", sorted(uses, key=itemgetter(1)))
+    _insert(connection, f"INSERT INTO prompts {_KEEP_EARLIEST}", prompts)
+    _insert(connection, "INSERT OR IGNORE INTO compactions VALUES {}", compactions)
+
+
+def _insert(connection: sqlite3.Connection, statement: str, rows: list[Row]) -> None:
+    """Many rows to a statement, which is quicker than `executemany`. SQLite still takes them one by one, in order."""
+    for start in range(0, len(rows), _ROWS_A_STATEMENT):
+        some = rows[start : start + _ROWS_A_STATEMENT]
+        marks = ",".join([f"({','.join('?' * len(some[0]))})"] * len(some))
+        connection.execute(statement.format(marks), tuple(chain.from_iterable(some)))
