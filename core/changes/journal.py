@@ -114,7 +114,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def files(self) -> list[Path]:
-        return list(dict.fromkeys(step.target.path for action in self.actions for step in action.steps))
+        return list(dict.fromkeys(path for action in self.actions for step in action.steps for path in step.paths))
 
     def concerns(self, host_id: str | None, project: Path | None) -> bool:
         """None matches any."""
@@ -226,7 +226,10 @@ class Journal:
 
     def save_figures(self, entry: Entry, before: Baseline, after: Baseline) -> None:
         bare = (
-            tuple(replace(item, text=None, on_demand_text=None, notes=(), traces=()) for item in baseline.items)
+            tuple(
+                replace(item, heading="", text=None, on_demand_text=None, notes=(), traces=())
+                for item in baseline.items
+            )
             for baseline in (before, after)
         )
         figures = _Figures(before.model, before.context_window, before.version, before.caveats, *bare)

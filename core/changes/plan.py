@@ -55,7 +55,7 @@ class Plan:
 
     @property
     def paths(self) -> list[Path]:
-        return list(dict.fromkeys(step.target.path for action in self.actions for step in action.steps))
+        return list(dict.fromkeys(path for action in self.actions for step in action.steps for path in step.paths))
 
     @property
     def needs_closed(self) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -28,6 +29,10 @@ class Step(Struct, frozen=True):
     @property
     def target(self) -> Target:
         return self.edit.target
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return (self.target.path, self.edit.to) if isinstance(self.edit, Rename) else (self.target.path,)
 
     def forward(self, content: bytes | None) -> bytes | None:
         return None if self.after is None else _splice(content, self.offset, self.old, self.new)

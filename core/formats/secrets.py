@@ -27,7 +27,7 @@ _LABELLED = re.compile(
     re.I,
 )
 
-_RISKY_KEY = re.compile(rf"^(?:env|args|url|httpUrl|command)$|headers|auth|helper|key$|{_SECRET_WORD}", re.I)
+_RISKY_KEY = re.compile(rf"^(?:env|args|url|httpUrl|command|userConfig)$|headers|auth|helper|key$|{_SECRET_WORD}", re.I)
 _PLAIN_NAME = re.compile(r"[\w.:@/*-]+(?:\([\w.:@/*~-]+\))?")
 _STRING = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|\'[^\'\n]*\'', re.S)
 

@@ -11,6 +11,12 @@ from tare.core.model.edits import Keys
 
 def set_value(text: str, keys: Keys, value: Any) -> str:
     """The parent must exist. An index one past the end appends."""
+    header = f"[[{'.'.join(map(str, keys[:-1]))}]]"
+    headers = [line.strip() for line in text.splitlines() if line.lstrip().startswith("[")]
+    ends_with_array = headers[-1:] == [header] and headers.count(header) == keys[-1] and text.endswith("\n")
+    if ends_with_array and _is_flat(value):
+        # One more table there needs no parse, which in a long file takes longer than a tick may.
+        return _with_newlines_of(text, f"{text}\n{header}\n{tomlkit.dumps(value)}")
     document = tomlkit.parse(text)
     parent, inline = _parent(document, keys)
     item = _inline(value) if inline else value
@@ -37,6 +43,10 @@ def _parent(document: Any, keys: Keys) -> tuple[Any, bool]:
         document = document[key]
         inline |= isinstance(document, InlineTable | Array) and not isinstance(document, AoT)
     return document, inline
+
+
+def _is_flat(value: Any) -> bool:
+    return isinstance(value, dict) and not any(isinstance(child, dict | list) for child in value.values())
 
 
 def _inline(value: Any) -> Any:

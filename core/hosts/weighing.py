@@ -10,7 +10,7 @@ from tare.core.model import limits
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError
 from tare.core.model.intents import State
-from tare.core.model.items import Basis, Item
+from tare.core.model.items import BLANK, Basis, Item
 from tare.core.model.machine import Setup
 from tare.core.tokens import Counter, counter_for
 
@@ -39,10 +39,15 @@ def _weighed(item: Item, enabled: bool, counter: Counter) -> Item:
         tokens = chars = 0
         basis = Basis.COUNTED if basis is Basis.UNKNOWN else basis
     elif item.text is not None:
-        chars = len(item.text) if chars is None else chars
+        chars = len(item.heading) + len(item.text) if chars is None else chars
         if tokens is None:
-            tokens = counter.count(item.text)
+            tokens = counter.count(_with_words(item.heading) + item.text)
             basis = Basis.ESTIMATED if tokens and not counter.exact else basis
     elif tokens is None:
         basis = Basis.UNKNOWN
     return replace(item, enabled=enabled, tokens=tokens, chars=chars, basis=basis, on_demand_tokens=on_demand)
+
+
+def _with_words(heading: str) -> str:
+    """Plain words of the same length count within a few tokens of the host's own."""
+    return heading.replace(BLANK * 5, "word ").replace(BLANK, "")

@@ -7,6 +7,9 @@ from msgspec import Struct
 
 from tare.core.model.intents import State
 
+BLANK = "\0"
+"""Stands for one character of a host's own wording, of which Tare keeps only the size."""
+
 
 class Kind(StrEnum):
     SYSTEM = "system"  # The system prompt, its optional sections, and wrapping shared by several items.
@@ -120,6 +123,8 @@ class Item(Struct, frozen=True, kw_only=True):
     enabled: bool = True
     lock: str | None = None
     basis: Basis = Basis.COUNTED
+    heading: str = ""
+    """Sent just before `text`, and counted with it. The host's wording in it is `BLANK`."""
     text: str | None = None
     tokens: int | None = None
     chars: int | None = None
@@ -129,6 +134,16 @@ class Item(Struct, frozen=True, kw_only=True):
     traits: Trait = Trait.NONE
     traces: tuple[str, ...] = ()
     since: float | None = None
+
+    def find_in(self, sent: str) -> slice | None:
+        """Where its heading and text stand in a recorded request."""
+        at = sent.find(self.text, len(self.heading)) if self.text else -1
+        while self.text and at >= 0:
+            start = at - len(self.heading)
+            if all(ours in (theirs, BLANK) for ours, theirs in zip(self.heading, sent[start:at], strict=True)):
+                return slice(start, at + len(self.text))
+            at = sent.find(self.text, at + 1)
+        return None
 
     @property
     def switchable(self) -> bool:

@@ -92,10 +92,11 @@ def _share_out(items: list[Item], recording: Recording) -> tuple[Counter[str], C
     open_parts = [index for index, text in enumerate(left) if text not in texts or parts[index].item_id is None]
     for item in sorted(items, key=lambda item: -len(item.text or "")):
         if item.enabled and item.text and item.id not in named:
-            index = next((index for index in open_parts if item.text in left[index]), None)
-            if index is not None:
-                left[index] = left[index].replace(item.text, "", 1)
-                recorded[item.id] += len(item.text)
+            for index in open_parts:
+                if place := item.find_in(left[index]):
+                    left[index] = left[index][: place.start] + left[index][place.stop :]
+                    recorded[item.id] += place.stop - place.start
+                    break
     for part, text in zip(parts, left, strict=True):
         if part.item_id:
             recorded[part.item_id] += len(text)

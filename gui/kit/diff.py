@@ -30,7 +30,7 @@ class DiffView(CodeView):
         cursor.beginEditBlock()
         for number, line in enumerate(self._lines):
             block, letters = QTextBlockFormat(), QTextCharFormat()
-            if line.startswith(("@@", "--- /", "+++ /")):
+            if line.startswith(("@@", "--- /", "+++ /", "--- ~", "+++ ~")):
                 letters.setForeground(QColor(colors.faint))
             elif tone := _TONES.get(line[:1]):
                 letters.setForeground(QColor(getattr(colors, tone)))

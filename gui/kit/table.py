@@ -117,6 +117,9 @@ class Table(QTreeView):
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         for section in [number for number, column in enumerate(columns) if column.stretch] or [0]:
             header.setSectionResizeMode(section, QHeaderView.ResizeMode.Stretch)
+        self._before_sorting: Any = None
+        header.sectionPressed.connect(self._remember_choice)
+        header.sectionClicked.connect(lambda: self.select(self._before_sorting))
         self.activated.connect(lambda index: self.opened.emit(self.rows[index.row()]))
         self.selectionModel().selectionChanged.connect(lambda: self.selected.emit(self.current))
 
@@ -140,6 +143,9 @@ class Table(QTreeView):
             self.ensurePolished()
             height = max(self.sizeHintForRow(0), 0) * len(self.rows)
             self.setFixedHeight(self.header().sizeHint().height() + height + 4)
+
+    def _remember_choice(self) -> None:
+        self._before_sorting = self.current
 
     def select(self, row: Any) -> None:
         if row in self.rows:

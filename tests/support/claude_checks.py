@@ -5,6 +5,8 @@ import os
 import random
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from tare.core.hosts.claude_code.host import HOST
 from tare.core.mcp.cache import store_listing
 from tare.core.model.intents import Reach, State, Switch
@@ -70,9 +72,10 @@ def differences(baseline, pieces):
     for item in sorted(configured(baseline), key=lambda item: -item.chars):
         if item.text is None:
             continue
-        text = item.text.rstrip("\n")
-        if key := next((key for key, piece in left.items() if text in piece), None):
-            left[key] = left[key].replace(text, "", 1)
+        bare = replace(item, text=item.text.rstrip("\n"))
+        if key := next((key for key, piece in left.items() if bare.find_in(piece)), None):
+            place = bare.find_in(left[key])
+            left[key] = left[key][: place.start] + left[key][place.stop :]
         else:
             found.append(f"not sent: {item.id}: {item.text[:300]!r}")
     # The host's own words after a memory index that it cut, and around an output style.

@@ -74,7 +74,9 @@ def _as_json(suggestion: "Suggestion") -> dict[str, Any]:
 def _print(advice: "Advice") -> None:
     for suggestion in advice.suggestions:
         say(f"{suggestion.title}  [{suggestion.handling}]")
-        if suggestion.tokens_saved or suggestion.weekly_tokens_saved:
+        if suggestion.tokens_saved < 0:
+            say(f"  Adds {count(-suggestion.tokens_saved)} to each request.")
+        elif suggestion.weekly_tokens_saved:
             say(f"  Saves {count(suggestion.tokens_saved)} here, {compact(suggestion.weekly_tokens_saved)} a week.")
         say(f"  {suggestion.evidence} {suggestion.held_back or ''}".rstrip())
         if suggestion.intents:

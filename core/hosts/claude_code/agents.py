@@ -11,7 +11,8 @@ from tare.core.hosts.claude_code.fixed import Part
 from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.locations import Locations
 from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
-from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, is_own, markdown_files, noting, unique
+from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, is_own, markdown_files, noting
+from tare.core.hosts.findings import unique_id
 from tare.core.model.baseline import Problem
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Scope, Trait
@@ -81,7 +82,7 @@ def _find(view: View, places: Locations, older: bool, remembers: bool) -> tuple[
             else:
                 description = description.replace("\\n", "\n")
             item = Item(
-                id=unique(f"agent:{scope}:{name}", ids),
+                id=unique_id(f"agent:{scope}:{name}", ids),
                 kind=Kind.AGENT,
                 name=name,
                 scope=scope,

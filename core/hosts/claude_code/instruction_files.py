@@ -11,7 +11,8 @@ from tare.core.formats.view import View
 from tare.core.hosts.claude_code import markdown
 from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.locations import Locations
-from tare.core.hosts.claude_code.survey import markdown_files, noting, unique
+from tare.core.hosts.claude_code.survey import markdown_files, noting
+from tare.core.hosts.findings import unique_id
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import ReplaceText, Target
 from tare.core.model.intents import Amendment
@@ -124,7 +125,7 @@ class _Reader:
             return
         source = self._view.text(path) or ""
         real, name = self._view.real(path), self._name(listed, scope)
-        item_id = unique(f"rule:{scope}:{name}", self._ids)
+        item_id = unique_id(f"rule:{scope}:{name}", self._ids)
         self._found.documents[path] = Document(
             id=item_id,
             name=name,

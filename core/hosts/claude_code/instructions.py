@@ -9,16 +9,12 @@ from tare.core.hosts.claude_code.locations import strings
 from tare.core.hosts.claude_code.patterns import Excludes
 from tare.core.hosts.claude_code.settings import Settings
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey
+from tare.core.hosts.claude_code.wording import file_heading
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Scope, Trait
 
 # The label in the line that opens each file.
-_LABELS = {
-    Scope.MANAGED: "organization-managed policy instructions",
-    Scope.USER: "user's private global instructions for all projects",
-    Scope.PROJECT: "project instructions, checked into the codebase",
-    Scope.LOCAL: "user's private project instructions, not checked in",
-}
+_LABEL_CHARS = {Scope.MANAGED: 40, Scope.USER: 51, Scope.PROJECT: 47, Scope.LOCAL: 51}
 _UNAPPROVED = "It lies outside the project, so Claude Code sends it only once you approve that there."
 
 
@@ -39,14 +35,11 @@ def instruction_items(survey: Survey) -> list[Item]:
         walk.list_unsent(root, why)
     items = list(walk.items.values())
     if policy := survey.settings.managed.deciding("claudeMd"):
-        text = _framed("<managed-settings>", Scope.MANAGED, policy.get("claudeMd").strip())
+        heading = file_heading("<managed-settings>", _LABEL_CHARS[Scope.MANAGED])
+        text = policy.get("claudeMd").strip() + "\n\n"
         item = Item(id="rule:managed:claudeMd", kind=Kind.RULE, name="claudeMd", scope=Scope.MANAGED, text=text)
-        items.append(replace(item, path=policy.path, lock=POLICY_LOCK))
+        items.append(replace(item, heading=heading, path=policy.path, lock=POLICY_LOCK))
     return items
-
-
-def _framed(path: Path | str, scope: Scope, text: str) -> str:
-    return f"Contents of {path} ({_LABELS[scope]}):\n\n{text}\n\n"
 
 
 def _excludes(settings: Settings) -> Excludes:
@@ -80,7 +73,7 @@ class _Walk:
         if document.id not in self.items:
             if document.real in self._sent:
                 why = "The same file is already sent under another name."
-            self._add(document, root.scope, None, "", _UNAPPROVED if root.needs_approval else why)
+            self._add(document, root.scope, None, None, _UNAPPROVED if root.needs_approval else why)
         self._list_imports(document, root.scope, 0)
 
     def _list_imports(self, importer: Document, scope: Scope, hops: int) -> None:
@@ -91,7 +84,7 @@ class _Walk:
             if document := self._found.documents.get(path):
                 if document.id not in self.items:
                     why = _UNAPPROVED if self._barred(document, scope) else "It is sent only with the file above it."
-                    self._add(document, scope, importer.id, "", why)
+                    self._add(document, scope, importer.id, None, why)
                 self._list_imports(document, scope, hops + 1)
 
     def _send(self, path: Path, scope: Scope, parent: str | None, hops: int, as_rule: bool) -> bool:
@@ -103,9 +96,9 @@ class _Walk:
         self._sent.add(document.real)
         if as_rule and document.waits_for:
             note = f"It is sent only once a file that matches is read: {', '.join(document.waits_for)}"
-            self._add(document, scope, parent, "", note, Trait.ON_DEMAND)
+            self._add(document, scope, parent, None, note, Trait.ON_DEMAND)
         else:
-            self._add(document, scope, parent, _framed(path, scope, document.text))
+            self._add(document, scope, parent, path)
         for imported in document.imports:
             self._send(imported, scope, document.id, hops + 1, as_rule)
         return True
@@ -117,9 +110,16 @@ class _Walk:
         return scope is not Scope.MANAGED and self._excludes.match(document.spellings)
 
     def _add(
-        self, document: Document, scope: Scope, parent: str | None, text: str, note: str = "", trait: Trait = Trait.NONE
+        self,
+        document: Document,
+        scope: Scope,
+        parent: str | None,
+        sent_as: Path | None,
+        note: str = "",
+        trait: Trait = Trait.NONE,
     ) -> None:
         off = self._is_off(document, scope)
+        named = document.path if off else sent_as
         by_policy = scope is Scope.MANAGED or (off and self._policy.match(document.spellings))
         self.items[document.id] = Item(
             id=document.id,
@@ -130,7 +130,8 @@ class _Walk:
             path=document.path,
             state=State.OFF if off else State.ON,
             lock=POLICY_LOCK if by_policy else None,
-            text=_framed(document.path, scope, document.text) if off else text,
+            heading=file_heading(named, _LABEL_CHARS[scope]) if named else "",
+            text=f"{document.text}\n\n" if named else "",
             on_demand_text=document.text if trait else None,
             notes=(note,) if note and not off else (),
             traits=trait,

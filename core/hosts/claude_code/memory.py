@@ -8,14 +8,14 @@ from tare.core.hosts.claude_code import markdown
 from tare.core.hosts.claude_code.frontmatter import load_page
 from tare.core.hosts.claude_code.locations import Locations, slug
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, js_cut, js_length, noting
-from tare.core.hosts.claude_code.wording import wording
+from tare.core.hosts.claude_code.wording import file_heading, wording
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Scope, Trait
 
 _MAX_LINES = 200
 _MAX_CHARS = 25_000
 _QUOTED_CHARS = 80
-_LABEL = "user's auto-memory, persists across conversations"
+_LABEL_CHARS = 49
 # The size of the host's warning that the file was cut, keyed by `older`.
 _WARNING_CHARS = {True: 155, False: 214}
 _TOO_WIDE_CHARS = 29
@@ -57,6 +57,7 @@ def memory_items(survey: Survey) -> list[Item]:
         path=path,
         state=State.ON if is_on(survey) else State.OFF,
         lock=POLICY_LOCK if survey.settings.managed.deciding("autoMemoryEnabled") else None,
+        heading=file_heading(path, _LABEL_CHARS),
         text=text,
         notes=tuple(notes),
         traits=Trait.OVERLONG if warning else Trait.NONE,
@@ -81,4 +82,4 @@ def _read(view: View, path: Path, older: bool) -> tuple[str, int]:
         warning = _WARNING_CHARS[older] + _TOO_WIDE_CHARS * too_wide + (0 if older else len(first_lost))
     if not older:
         kept = "\n".join(f"> {line}" for line in kept.replace("\r\n", "\n").split("\n"))
-    return f"Contents of {path} ({_LABEL}):\n\n{kept}\n\n", warning
+    return f"{kept}\n\n", warning

@@ -10,7 +10,8 @@ from tare.core.formats.view import View
 from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.locations import Locations
 from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
-from tare.core.hosts.claude_code.survey import markdown_files, noting, unique
+from tare.core.hosts.claude_code.survey import markdown_files, noting
+from tare.core.hosts.findings import unique_id
 from tare.core.model.baseline import Problem
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Scope, Trait
@@ -47,7 +48,7 @@ def find_skills(view: View, places: Locations, older: bool) -> tuple[list[Skill]
             seen.add(same)
             with noting(problems):
                 if page := load_page(view, source.path, older):
-                    skills.append(_skill(view, source, page, unique(_id(source), ids), older))
+                    skills.append(_skill(view, source, page, unique_id(_id(source), ids), older))
                     if page.fault:
                         message = f"Claude Code ignores its description, because {page.fault}."
                         problems.append(Problem(source.path, message, skills[-1].item.id))

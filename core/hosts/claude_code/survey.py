@@ -12,6 +12,7 @@ from tare.core.hosts.claude_code.locations import locate, project_entries, read_
 from tare.core.hosts.claude_code.patterns import Denials
 from tare.core.hosts.claude_code.settings import load_settings
 from tare.core.hosts.claude_code.sizes import version_distance
+from tare.core.hosts.findings import unique_id
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import Unreadable
 from tare.core.model.items import Item, Scope
@@ -77,16 +78,7 @@ class Survey:
         return policy is True or (isinstance(policy, list) and what in policy)
 
     def new_id(self, wanted: str) -> str:
-        return unique(wanted, self._ids)
-
-
-def unique(wanted: str, taken: set[str]) -> str:
-    found, number = wanted, 1
-    while found in taken:
-        number += 1
-        found = f"{wanted}#{number}"
-    taken.add(found)
-    return found
+        return unique_id(wanted, self._ids)
 
 
 def is_own(scope: Scope) -> bool:

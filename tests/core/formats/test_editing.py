@@ -77,3 +77,11 @@ def test_text_is_replaced_only_where_it_is_unambiguous():
 def test_a_line_is_added_once_and_on_a_line_of_its_own():
     once = editing.apply(AddLine(FILE, "/x"), b"a\r\nb")
     assert once == b"a\r\nb\r\n/x\r\n" == editing.apply(AddLine(FILE, "/x"), once)
+
+
+def test_a_table_is_added_to_a_toml_array_and_taken_out_again():
+    before = b'[other]\r\nx = 1\r\n\r\n[[skills.config]]\r\nname = "a"\r\n'
+    edit = AddToList(FILE, ("skills", "config"), {"name": "b"}, Syntax.TOML)
+    after = editing.apply(edit, before)
+    assert after == before + b'\r\n[[skills.config]]\r\nname = "b"\r\n'
+    assert editing.apply(*editing.inverse(edit, before), after) == before

@@ -34,5 +34,6 @@ def test_prose_and_placeholders_are_left_alone(text):
 
 def test_a_settings_file_hides_whatever_stands_where_secrets_do():
     data = {"model": "opus", "env": {"A": 'plain "words'}, "hooks": [{"command": "curl hunter"}], "args": ["swordfish"]}
+    assert "hunter2" not in mask_config('{"userConfig": {"pin": "hunter2"}}', {"userConfig": {"pin": "hunter2"}})
     shown = json.loads(mask_config(json.dumps(data), data))
     assert shown == {"model": "opus", "env": {"A": MASK}, "hooks": [{"command": MASK}], "args": [MASK]}

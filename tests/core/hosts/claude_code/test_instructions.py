@@ -12,10 +12,11 @@ from tests.support.files import git
 
 def test_a_file_is_sent_without_its_frontmatter_and_comments(user, project):
     user.write({"CLAUDE.md": "---\na: b\n---\n<!-- note -->\nBe brief.\n", ".claude/rules/a.mdc": "Not read."})
-    label = "project instructions, checked into the codebase"
-    assert user.sent(Kind.RULE) == {
-        "rule:project:CLAUDE.md": f"Contents of {project}/CLAUDE.md ({label}):\n\nBe brief.\n\n"
-    }
+    assert user.sent(Kind.RULE) == {"rule:project:CLAUDE.md": "Be brief.\n\n"}
+    heading = f"Contents of {project}/CLAUDE.md ({'x' * 47}):\n\n"
+    item = user.scan().by_id["rule:project:CLAUDE.md"]
+    assert item.chars == len(heading + item.text) and item.find_in(heading + item.text) == slice(0, item.chars)
+    assert item.find_in(heading.replace("CLAUDE", "AGENTS") + item.text) is None
 
 
 def test_a_rule_with_paths_is_on_demand_and_saves_nothing(user):
