@@ -24,7 +24,7 @@ class Pair:
     def __init__(self, home, project, version=claude.VERSIONS[0], env=None, model=None, mode=Mode.HEADLESS):
         self.options = {
             "version": version,
-            "env": {"MCP_CONNECT_TIMEOUT_MS": "60000", **(env or {})},
+            "env": env or {},
             "model": model,
             "mode": mode,
         }

@@ -50,6 +50,7 @@ class Launch:
             # Some versions defer tools only for Anthropic's own endpoint, unless told to.
             "ENABLE_TOOL_SEARCH": "true",
             "MCP_CONNECTION_NONBLOCKING": "0",
+            "MCP_CONNECT_TIMEOUT_MS": "25000",  # By default a slow server misses the first request.
             **self.env,
             **proxies,
             **{name.lower(): value for name, value in proxies.items()},

@@ -14,6 +14,7 @@ from tare.core.model.items import Basis, Scope, Trait
 
 _DESCRIPTION_CHARS = 1024
 _SHARE_OF_WINDOW = 0.02
+_FREE_TABLE_TOKENS = 36  # A longer table of folders comes out of the budget. Measured to within a token.
 _ORDER = {Scope.BUILTIN: 0, Scope.MANAGED: 1, Scope.PROJECT: 2, Scope.USER: 3, Scope.PLUGIN: 3}
 
 
@@ -53,7 +54,8 @@ def write_lines(survey: Survey, skills: list[Skill], described: bool, window: in
     def cost(index: int, length: int) -> int:
         return _tokens(line(index, length))
 
-    left = int(window * _SHARE_OF_WINDOW)
+    table = "".join(f"- `r{alias}` = `{folder.as_posix()}`\n" for folder, alias in aliases.items())
+    left = int(window * _SHARE_OF_WINDOW) - max(0, _tokens(table) - _FREE_TABLE_TOKENS)
     kept = share_out(list(map(len, descriptions)), cost, left) if described else [0] * len(skills)
     for index, (skill, length) in enumerate(zip(skills, kept, strict=True)):
         fits = (needed := _tokens(text := line(index, length))) <= left
@@ -69,7 +71,7 @@ def write_lines(survey: Survey, skills: list[Skill], described: bool, window: in
             size = Size.about(len(changes["text"]))
             changes |= {"text": None, "chars": size.chars, "tokens": size.tokens, "basis": Basis.ESTIMATED}
         survey.change(skill.item_id, **changes)
-    return "".join(f"- `r{alias}` = `{folder.as_posix()}`\n" for folder, alias in aliases.items())
+    return table
 
 
 def _tokens(text: str) -> int:

@@ -168,9 +168,9 @@ def test_the_skill_budget(home, project, described):
     bench = bench_for("codex", project)
     pieces = check(f"{count} skills", bench).pieces
     skills = [item for item in bench.baseline.items if item.kind is Kind.SKILL and not item.fixed]
-    assert {item.name for item in skills if item.chars} == {
-        key[6:] for key in pieces if key.startswith("skill:skill-n")
-    }
+    listed = {key[6:] for key in pieces if key.startswith("skill:skill-n")}
+    # The last place can turn on one token of rounding, and so on the length of the temporary folder's name.
+    assert len({item.name for item in skills if item.chars} ^ listed) <= 1
     assert any(Trait.CROWDED_OUT in item.traits for item in skills)
 
 
