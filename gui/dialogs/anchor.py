@@ -3,14 +3,14 @@
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from tare.core.hosts.anchor import ANCHOR_ID
+from tare.gui.dialogs.growing import GrowingDialog
 from tare.gui.kit.cards import Banner
-from tare.gui.kit.dialogs import Dialog
 from tare.gui.kit.layout import STRETCH, row
 from tare.gui.kit.text import Label, button, named
 from tare.gui.session import Session
 
 
-class AnchorDialog(Dialog):
+class AnchorDialog(GrowingDialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         assert session.baseline and session.host
         self._session, self.error = session, Banner()

@@ -86,7 +86,8 @@ class ReviewDialog(Dialog):
         self.title.setText(f"Review {numbers.plural(len(plan.intents), 'change')}")
         before, after = numbers.count(plan.before.total_tokens), numbers.count(plan.after.total_tokens)
         self.figures.setText(f"{before} → {after} tokens per request")
-        self.change.set(numbers.count(-plan.tokens_saved, True), "good" if plan.tokens_saved >= 0 else "danger")
+        saved = plan.tokens_saved
+        self.change.set(numbers.count(-saved, True) if saved else "", "good" if saved > 0 else "danger")
         (self.everywhere if plan.reach is Reach.USER else self.here).setChecked(True)
         self._job = Job(
             self,

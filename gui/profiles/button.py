@@ -27,6 +27,7 @@ class ProfileButton(QWidget):
         super().__init__()
         self._session = session
         self._standing = Standing()
+        self._job: Job | None = None
         self._awaited: tuple[str, profiles.Difference] | None = None
         self.button, self.menu = button("Profile"), QMenu(self)
         self.button.setMenu(self.menu)
@@ -38,8 +39,10 @@ class ProfileButton(QWidget):
 
     def _look(self) -> None:
         self.setEnabled(self._session.plan is not None)
+        if self._job:
+            self._job.cancel()
         if (bench := self._session.bench) and self._session.plan:
-            Job(self, lambda _: profiles.standing(bench), self._show, self._warn)
+            self._job = Job(self, lambda _: profiles.standing(bench), self._show, self._warn)
         else:
             self._show(Standing())
 

@@ -25,8 +25,10 @@ class ProfilePreview(Dialog):
         super().__init__(parent, name, totals if plan.actions else "There is nothing to switch.", width=640)
         if plan.actions:
             self.table = Table("Changes", _COLUMNS)
-            self.table.set_rows(plan.switched)
+            self.table.setMinimumHeight(240)
             add(self.body, (Card(self.table, margins=8), 2))
+            self.table.ensurePolished()  # The first row fixes every row's height, so the padding must be known.
+            self.table.set_rows(plan.switched)
         if difference.notes:
             notes = CodeView("\n".join(difference.notes), "What stays as it is")
             notes.setMaximumHeight(110)

@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QSpinBox, QWidget
 
 from tare.core.advice.budget import Fit, fit_budget, proposed_budget
 from tare.core.history.history import History
+from tare.gui.dialogs.growing import GrowingDialog
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Banner, Card
-from tare.gui.kit.dialogs import Dialog
 from tare.gui.kit.jobs import Job
 from tare.gui.kit.layout import STRETCH, add, row
 from tare.gui.kit.table import Column, Table
@@ -21,7 +21,7 @@ _COLUMNS = (
 )
 
 
-class BudgetDialog(Dialog):
+class BudgetDialog(GrowingDialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         text = "The least-used items go first. Pinned items, and the tools that an agent needs, stay."
         super().__init__(parent, "Fit a budget", text, width=620)

@@ -8,9 +8,9 @@ from tare.core.advice.sections import Destination, Move, Section
 from tare.core.formats.secrets import mask
 from tare.core.model.items import Item
 from tare.core.workbench import Workbench
+from tare.gui.dialogs.growing import GrowingDialog
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Banner, Card
-from tare.gui.kit.dialogs import Dialog
 from tare.gui.kit.jobs import Job
 from tare.gui.kit.layout import add, column, row
 from tare.gui.kit.text import Label
@@ -26,7 +26,7 @@ def _field(title: str, widget: QWidget) -> QWidget:
     return box
 
 
-class MoveDialog(Dialog):
+class MoveDialog(GrowingDialog):
     def __init__(self, parent: QWidget, session: Session, bench: Workbench, item_id: str = "") -> None:
         text = "Tick what the agent needs only now and then. It moves to its own file, and no line is lost."
         super().__init__(parent, "Move text to on demand", text, width=660)

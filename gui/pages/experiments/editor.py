@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from tare.core.experiments.model import Arm, Experiment, Task
+from tare.gui.dialogs.growing import GrowingDialog
 from tare.gui.kit.cards import Banner
-from tare.gui.kit.dialogs import Dialog
 from tare.gui.kit.layout import STRETCH, column, row, scrolling
 from tare.gui.kit.text import Label, button
 from tare.gui.pages.experiments.parts import failures_in
@@ -51,7 +51,7 @@ class _TaskFields(QWidget):
         self.setLayout(row(column(self.name, STRETCH, gap=0), (self.prompt, 1), column(4, self.remove, STRETCH, gap=0)))
 
 
-class Editor(Dialog):
+class Editor(GrowingDialog):
     def __init__(
         self,
         parent: QWidget,

@@ -10,9 +10,9 @@ from tare.core.experiments.running.proposal import Proposal, propose
 from tare.core.experiments.running.runner import Approval, Tally
 from tare.core.experiments.wording import listed
 from tare.core.model.machine import Setup
+from tare.gui.dialogs.growing import GrowingDialog
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Banner, Card, Tile
-from tare.gui.kit.dialogs import Dialog
 from tare.gui.kit.jobs import Job, JobBar
 from tare.gui.kit.layout import GAP, STRETCH, add, column, holding, row
 from tare.gui.kit.table import Column, Table
@@ -30,7 +30,7 @@ _EFFECTS = (
 )
 
 
-class RunDialog(Dialog):
+class RunDialog(GrowingDialog):
     """Nothing starts before the box is ticked, and any change to the figures clears the tick."""
 
     saved = Signal(object)
