@@ -202,9 +202,10 @@ class Experiments(QWidget):
         if experiment.runs:
             self.results.set_experiment(experiment)
         a, b = (arm.name for arm in experiment.arms)
+        tasks = f" on {numbers.plural(len(experiment.tasks), 'task')}" if experiment.tasks else ""
         self._waiting.set(
             f"{experiment.name} has no runs yet",
-            f"It sets {b} against {a} on {numbers.plural(len(experiment.tasks), 'task')}. Let Tare run the tasks "
+            f"It sets {b} against {a}{tasks}. Let Tare run the tasks "
             "through Claude Code, pick conversations that you have already had, or import a file.",
         )
         self.changed.emit()

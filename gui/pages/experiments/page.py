@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar
 
 from tare.core.report.document import Section
 from tare.gui.kit.export import export_document
-from tare.gui.kit.layout import PAGE_MARGINS, STRETCH, column, row
+from tare.gui.kit.layout import PAGE_MARGINS, STRETCH, clear, column, holding, row
 from tare.gui.kit.page import Page
 from tare.gui.kit.text import button
 from tare.gui.pages.experiments.arms import Experiments
@@ -19,6 +19,23 @@ class ExperimentsPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self._frame = column()
+        self.setLayout(self._frame)
+        self._build()
+        self.refresh_on(session.opened)
+
+    def refresh(self) -> None:
+        # The demo has a home of its own, and what is saved there is deleted with it.
+        if self.session.machine != self._machine:
+            clear(self._frame)
+            self._build()
+
+    def report_sections(self) -> Sequence[Section]:
+        return self.experiments.report_sections() if self.session.machine == self._machine else ()
+
+    def _build(self) -> None:
+        session = self.session
+        self._machine = session.machine
         self.experiments, self.reports = Experiments(session), SelfReports(session.machine)
         self._halves: tuple[Experiments | SelfReports, ...] = (self.experiments, self.reports)
         self.tabs, self._stack = QTabBar(), QStackedWidget()
@@ -31,14 +48,11 @@ class ExperimentsPage(Page):
         self.reports.changed.connect(self._follow)
         self.export = button("Export…", self._export, icon="export")
         bar = row(self.tabs, STRETCH, *(half.tools for half in self._halves), self.export)
-        self.setLayout(column(bar, (self._stack, 1), margins=PAGE_MARGINS))
+        self._frame.addWidget(holding(column(bar, (self._stack, 1), margins=PAGE_MARGINS)))
         self.tabs.currentChanged.connect(self._follow)
         in_cursor = session.host is not None and session.host.id == "cursor"
         self.tabs.setCurrentIndex(self.experiments.empty and (in_cursor or not self.reports.empty))
         self._follow()
-
-    def report_sections(self) -> Sequence[Section]:
-        return self.experiments.report_sections()
 
     def _follow(self) -> None:
         current = self._halves[self.tabs.currentIndex()]

@@ -6,6 +6,7 @@ from PySide6.QtGui import QGuiApplication
 from tare.core.experiments.model import Arm, Metric, Task
 from tare.core.experiments.self_reports.model import PROMPT
 from tare.core.experiments.store import Store
+from tare.gui.kit.text import Label
 from tests.support.experiments import block, worked_case
 from tests.support.files import lay_out
 from tests.support.gui import choose_file, click, dialog, open_page, open_window, settle, texts
@@ -121,3 +122,25 @@ def test_stored_files_that_cannot_be_read_are_named(open_experiments, machine):
     assert "broken.json" in texts(page)
     page.tabs.setCurrentIndex(1)
     assert "newer Tare" in texts(page)
+
+
+def test_what_is_made_after_leaving_the_demo_is_kept_in_the_real_home(qtbot, machine):
+    window = open_window(demo=True, qtbot=qtbot)
+    page = open_page(window, "experiments")
+    page.experiments._keep(worked_case())
+    click(window, "Leave the demo")
+    click(page, "New experiment")
+    dialog().name.setText("Mine")
+    click(dialog(), "Save")
+    assert [each.name for each in Store(machine).experiments()[0]] == ["Mine"]
+    assert page.experiments.chooser.count() == 1
+
+
+def test_a_refusal_to_run_cuts_off_no_text(open_experiments, machine):
+    Store(machine).save(worked_case())
+    click(open_experiments(), "Run tasks…")
+    dialog().said.set("A long reason. " * 40, "danger")
+    settle()
+    wrapped = [label for label in dialog().findChildren(Label) if label.isVisible() and label.wordWrap()]
+    assert wrapped and all(label.height() >= label.heightForWidth(label.width()) for label in wrapped)
+    dialog().reject()
