@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QStackedWidget
 
 from tare.core.advice.sections import movable
 from tare.core.advice.suggestions import Advice, Suggestion, advise
+from tare.core.formats.secrets import mask
 from tare.core.history.history import History
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Banner, Card, EmptyState
@@ -28,6 +29,8 @@ _COLUMNS = (
         hint="Safe: backed by history or free of loss, and touching nothing that is shared",
     ),
 )
+_LEAN = ("This setup is lean", "Nothing is unused, doubled or misconfigured, as far as Tare can tell.")
+_UNPROVEN = ("Nothing to suggest yet", "Nothing is doubled or misconfigured. Only history can tell what is unused.")
 
 
 class AdvicePage(Page):
@@ -36,40 +39,48 @@ class AdvicePage(Page):
         self.advice: Advice | None = None
         self._job: Job | None = None
         self._asked: object = None
+        self._stopped = False
+        self._pinned = session.pinned
         self._saving, self._summary = Label("", "hero"), Label("", "muted", wrap=True)
         self._apply = button("Apply the safe ones", self._apply_safe, "primary")
         self._move = button("Move text…", self._open_move, hint="Load parts of an instruction file only on demand")
-        fit = button("Fit a budget…", lambda: BudgetDialog(self, session).open())
+        self._fit = button("Fit a budget…", lambda: BudgetDialog(self, session).open())
         words = column(self._saving, self._summary, gap=2)
-        head = Card(row((words, 1), self._move, fit, self._apply))
+        head = Card(row((words, 1), self._move, self._fit, self._apply))
 
         self.table, self.detail = Table("Suggestions", _COLUMNS), SuggestionDetail(session)
         self.table.selected.connect(self.detail.show_suggestion)
-        self._empty = EmptyState("", icon="advice")
+        self._again = button("Try again", self._start_over)
+        self._empty = EmptyState("", "", self._again, icon="advice")
         self._body = QStackedWidget()
         self._body.addWidget(Card(self._empty))
         self._body.addWidget(holding(row((Card(self.table, margins=8), 3), (self.detail, 2), gap=GAP)))
         self._caveat, self._bar = Banner(), JobBar()
         self.setLayout(column(head, self._caveat, self._bar, (self._body, 1), margins=PAGE_MARGINS))
+        session.opened.connect(self._forget)
         self.refresh_on(session.planned, session.projected)
 
     def refresh(self) -> None:
         session = self.session
-        if not (bench := session.bench) or not session.plan:
+        if not (bench := session.bench) or not session.plan or self._stopped:
             return
         history, workload = session.history.history, session.outlook.workload
         asked = (session.plan.base, session.plan.reach, session.pinned, history, workload)
         if asked == self._asked:
             return
-        if self._job:
-            self._job.cancel()
-        if self.advice is None or self.advice.safe_plan.base is not session.plan.base:
-            self._wait()
+        self._drop_job()
+        if self.advice is None or self.advice.safe_plan.before.total_tokens != session.plan.before.total_tokens:
+            self._forget()
+        elif self.advice.safe_plan.base is not session.plan.base or self._pinned != session.pinned:
+            self._apply.setEnabled(False)
+        self._pinned = session.pinned
         self._asked = asked
         self._move.setEnabled(bool(movable(bench)))
+        self._fit.setEnabled(session.plan.before.total_tokens > 0)
         if session.outlook.loaded and (history or session.history.error):
             known = history or History(bench.host.id)
-            self._job = Job(self, lambda progress: advise(bench, known, workload, progress), self._fill)
+            self._job = Job(self, lambda progress: advise(bench, known, workload, progress), self._fill, self._stop)
+            self._job.ended.connect(self._ended)
             if self.advice is None:
                 self._bar.follow(self._job, "Pricing suggestions")
         else:
@@ -79,14 +90,37 @@ class AdvicePage(Page):
         if subject:
             self._open_move(subject)
 
-    def _wait(self) -> None:
+    def _drop_job(self) -> None:
+        job, self._job = self._job, None
+        if job:
+            job.cancel()
+
+    def _forget(self) -> None:
+        """Advice on another setup, or from before a change, must be neither read nor applied."""
+        self._drop_job()
+        self.advice = self._asked = None
         self._apply.setEnabled(False)
-        if self.advice is None or self.advice.safe_plan.before.host != getattr(self.session.host, "id", None):
-            self.advice = None
-            self._saving.setText("…")
-            self._summary.setText("Looking at your setup and your history.")
-            self._empty.set("Working out what each change would save")
-            self._body.setCurrentIndex(0)
+        self._stopped = False
+        self._again.hide()
+        self._caveat.set("")
+        self._saving.set("Advice", "muted")
+        self._summary.setText("What you could switch off or mend, going by your setup and your history.")
+        self._empty.set("Working out what each change would save")
+        self._body.setCurrentIndex(0)
+
+    def _ended(self) -> None:
+        if self._job and self._job.cancelled:
+            self._stop("You stopped it before it had finished.")
+
+    def _stop(self, reason: str) -> None:
+        self._forget()
+        self._empty.set("There is no advice yet", mask(reason))
+        self._stopped = True
+        self._again.show()
+
+    def _start_over(self) -> None:
+        self._forget()
+        self.refresh()
 
     def _fill(self, advice: Advice) -> None:
         self.advice, plan = advice, advice.safe_plan
@@ -101,13 +135,13 @@ class AdvicePage(Page):
                 f"tokens a request, {numbers.compact(projection.week.tokens)} saved a week."
             )
         else:
-            self._saving.set(numbers.plural(len(advice.suggestions), "suggestion"))
+            self._saving.set(numbers.plural(len(advice.suggestions), "suggestion"), "")
             self._summary.setText("A safe one needs evidence from history, or must lose nothing. There is none now.")
         previous: Suggestion | None = self.table.current
         self.table.set_rows(advice.suggestions)
         same = [found for found in self.table.rows if previous and found.title == previous.title]
         self.table.select(next(iter(same + self.table.rows), None))
-        self._empty.set("This setup is lean", "Nothing is unused, doubled or misconfigured, as far as Tare can tell.")
+        self._empty.set(*(_UNPROVEN if advice.caveat else _LEAN))
         self._body.setCurrentIndex(1 if advice.suggestions else 0)
 
     def _apply_safe(self) -> None:

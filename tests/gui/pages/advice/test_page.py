@@ -1,9 +1,14 @@
+import time
+from dataclasses import replace
+
 import pytest
 from PySide6.QtCore import Qt
 
+from tare.core.model.errors import TareError
+from tare.gui.kit.jobs import JobBar
 from tare.gui.profiles.button import ProfileButton
 from tests.support.files import lay_out, snapshot
-from tests.support.gui import choose_file, click, dialog, open_page, open_window, settle, texts
+from tests.support.gui import choose_file, click, dialog, open_page, open_window, settle, texts, wait_until
 from tests.support.habits import backdate, work_for_a_month
 from tests.support.setups import PDF, claude_setup
 
@@ -93,3 +98,44 @@ def test_a_profile_is_imported_without_being_applied(window, tmp_path):
     assert "<b>team</b> & co" in texts(dialog()) and [row.item_id for row in dialog().table.rows] == [PDF]
     dialog().reject()
     assert item(window, PDF).enabled
+
+
+ADVISE = "tare.gui.pages.advice.page.advise"
+
+
+def until_cancelled(bench, history, workload, progress):
+    while True:
+        progress.check()
+        time.sleep(0.01)
+
+
+def test_another_project_shows_nothing_of_the_last_ones_advice_and_a_cancel_can_be_retried(
+    window, tmp_path, monkeypatch
+):
+    page, session = open_page(window, "advice"), window.workspace.session
+    assert page.detail.isVisible()
+    (tmp_path / "other").mkdir()
+    with monkeypatch.context() as patch:
+        patch.setattr(ADVISE, until_cancelled)
+        session.open(session.host, replace(session.setup, project=tmp_path / "other"))
+        wait_until(page.findChild(JobBar).isVisible)
+        assert not page.detail.isVisible() and "safe ones" not in texts(page)
+        click(page, "Cancel")
+    assert "You stopped it" in texts(page)
+    click(page, "Try again")
+    assert page.advice.safe_plan.before.total_tokens == session.baseline.total_tokens
+
+
+def test_a_setup_with_no_history_is_not_called_lean(qtbot, home, project):
+    (home / ".claude").mkdir(exist_ok=True)
+    page = open_page(open_window(project, "claude-code", qtbot=qtbot), "advice")
+    assert "Only history can tell what is unused." in texts(page)
+
+
+def test_advice_that_fails_says_why(window, monkeypatch):
+    def fail(*_):
+        raise TareError("The journal cannot be read.")
+
+    monkeypatch.setattr(ADVISE, fail)
+    page = open_page(window, "advice")
+    assert "The journal cannot be read." in texts(page) and "Working out" not in texts(page)
