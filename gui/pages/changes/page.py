@@ -32,6 +32,7 @@ class ChangesPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._job: Job | None = None
+        self._shown: Change | None = None
         self.table, self.waiting = Table("Changes", _COLUMNS), Banner()
         hint = "Switch back on all that Tare has switched off for this host, in every project"
         self.restore = button("Restore everything…", lambda: actions.restore_everything(session), hint=hint)
@@ -40,8 +41,10 @@ class ChangesPage(Page):
         self.name, self.summary = Label("", "heading", wrap=True), Label("", "muted", wrap=True)
         self.steps, self.files = Label(wrap=True), Label(wrap=True)
         self._steps_title, self._files_title = Label("What it did", "caption"), Label("Files", "caption")
-        facts = (self.name, self.summary, 10, self._steps_title, self.steps, 10, self._files_title, self.files)
-        side = Card((scrolling(column(*facts, STRETCH, gap=3)), 1), row(self.revert, self.report, STRETCH))
+        facts = (self._steps_title, self.steps, 10, self._files_title, self.files)
+        # The buttons stand at the top, since the notice of an applied change covers the foot of the page.
+        buttons = row(self.revert, self.report, STRETCH)
+        side = Card(column(self.name, self.summary, gap=3), buttons, (scrolling(column(*facts, STRETCH, gap=3)), 1))
         side.setFixedWidth(max(330, side.minimumSizeHint().width()))
         caption = "Any of them can be reverted, not only the last. Others' edits to the same files are kept."
         listed = Card(self.waiting, (self.table, 1), title="Changes", caption=caption, actions=(self.restore,))
@@ -62,7 +65,7 @@ class ChangesPage(Page):
 
     def _fill(self, found: tuple[list[Change], bool]) -> None:
         changes, can_restore = found
-        selected = self.table.current if len(changes) == len(self.table.rows) else None
+        selected = self._shown if len(changes) == len(self.table.rows) else None
         self._stack.setCurrentIndex(bool(changes))
         self.restore.setEnabled(can_restore)
         hosts = " and ".join(dict.fromkeys(change.host for change in changes if change.standing is Standing.WAITING))
@@ -73,6 +76,7 @@ class ChangesPage(Page):
             self.table.select(change)
 
     def _show(self, change: Change | None) -> None:
+        self._shown = change
         self.revert.setEnabled(bool(change and change.standing is not Standing.UNDONE))
         self.report.setEnabled(bool(change and change.standing is not Standing.WAITING))
         if change:
@@ -86,7 +90,8 @@ class ChangesPage(Page):
             self._files_title.setVisible(bool(change.files))
 
     def _revert(self) -> None:
-        change: Change = self.table.current
+        change = self._shown
+        assert change
         if change.standing is Standing.WAITING:
             actions.revert(self.session, change.entry)
         else:
@@ -94,7 +99,8 @@ class ChangesPage(Page):
             dialogs.confirm(self, "Revert this change?", change.title, "Revert", revert)
 
     def _export(self) -> None:
-        export_report(self, self.session, self.table.current.entry)
+        assert self._shown
+        export_report(self, self.session, self._shown.entry)
 
 
 def _lines(lines: Sequence[str]) -> str:

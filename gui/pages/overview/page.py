@@ -6,6 +6,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
+from tare.core.costs.projection import Saving
 from tare.core.formats.secrets import mask
 from tare.core.overview import Row, overview
 from tare.core.presenting.opening import short_path
@@ -63,12 +64,17 @@ class OverviewPage(Page):
         card = Card(*parts, title="Overview", caption=caption, actions=(button("Weigh again", self._weigh),))
         self.setLayout(column(card, margins=PAGE_MARGINS))
         self._seen: object = None
-        self.refresh_on(session.scanned)
+        self._machine = session.machine
+        self.refresh_on(session.scanned, session.projected)
 
     def refresh(self) -> None:
         # A running host rewrites its files all the time, mostly to no effect.
-        setup, baseline = self.session.setup, self.session.baseline
-        if (seen := (setup, baseline and baseline.total_tokens)) != self._seen:
+        setup, baseline, outlook = self.session.setup, self.session.baseline, self.session.outlook
+        if setup.machine != self._machine:
+            self._machine = setup.machine
+            self._fill([])
+        seen = (setup, baseline and baseline.total_tokens, outlook.typed_workload, outlook.typed_price)
+        if seen != self._seen:
             self._seen = seen
             self._weigh()
 
@@ -85,19 +91,22 @@ class OverviewPage(Page):
         def assumed(place: Row) -> str:
             return "" if place.from_history else "faint"
 
+        def week(place: Row) -> Saving | None:
+            return None if _weight(place) is None else place.week
+
         return [
             Column("Project", self._name, stretch=True),
             Column("Host", lambda place: place.host.title),
             Column("By layer", lambda place: "", stretch=True),
-            Column("Baseline", lambda place: place.total_tokens, numbers.count, missing="unknown"),
+            Column("Baseline", _weight, numbers.count, missing="unknown"),
             Column(
                 "Your setup", lambda place: place.configured_tokens, numbers.count, hint="The part that you control"
             ),
             Column("Unknown", lambda place: place.unknown or None, numbers.count, missing="", hint="Items left out"),
-            Column("Tokens a week", lambda place: place.week and place.week.tokens, numbers.compact, tone=assumed),
+            Column("Tokens a week", lambda place: (sent := week(place)) and sent.tokens, numbers.compact, tone=assumed),
             Column(
                 "Cost a week",
-                lambda place: place.week and place.week.dollars_cached,
+                lambda place: (sent := week(place)) and sent.dollars_cached,
                 numbers.money,
                 missing="unknown",
                 tone=assumed,
@@ -121,6 +130,11 @@ class OverviewPage(Page):
     def _open(self, place: Row) -> None:
         setup = replace(self.session.setup, project=place.project or self.session.machine.home, model=None)
         self.session.setup_wanted.emit(place.host, setup)
+
+
+def _weight(place: Row) -> int | None:
+    """Unknown is never shown as 0."""
+    return None if place.unknown and not place.total_tokens else place.total_tokens
 
 
 PAGE = OverviewPage
