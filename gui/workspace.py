@@ -53,6 +53,7 @@ class Workspace(QWidget):
         self.setLayout(row(self.sidebar, (column(top, (self._stack, 1), self._foot, gap=0), 1), gap=0))
         self.toast = Toast(self, self._stack)
         self.sidebar.chosen.connect(self.show_page)
+        self.sidebar.chosen.connect(self.toast.hide)
         session.page_wanted.connect(self.show_page)
         session.setup_wanted.connect(self._go_to)
         session.review_wanted.connect(lambda: actions.review(self, session))

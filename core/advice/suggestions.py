@@ -11,7 +11,7 @@ from tare.core.changes.review import Review
 from tare.core.costs.projection import Workload
 from tare.core.formats.secrets import mask
 from tare.core.history.evidence import ENOUGH_DAYS, ENOUGH_PROMPTS, Verdict
-from tare.core.history.history import History
+from tare.core.history.history import History, reader_of
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Intent, Switch
 from tare.core.model.items import Item
@@ -102,7 +102,14 @@ def advise(bench: Workbench, history: History, workload: Workload, progress: Pro
             cautions = ("It saves this only beside the other safe ones; alone, it makes the request larger.",)
             suggestions.append(replace(suggestion, tokens_saved=saved, weekly_tokens_saved=weekly, cautions=cautions))
     suggestions.sort(key=lambda suggestion: (-suggestion.weekly_tokens_saved, not suggestion.intents))
-    return Advice(tuple(suggestions), safe_plan, workload, None if situation.evidence.covers() else _LITTLE_HISTORY)
+    return Advice(tuple(suggestions), safe_plan, workload, _caveat(situation))
+
+
+def _caveat(situation: Situation) -> str | None:
+    host = situation.bench.host
+    if reader_of(host.id) is None:
+        return f"{host.title} keeps no history, so Tare cannot tell what is unused."
+    return None if situation.evidence.covers() else _LITTLE_HISTORY
 
 
 def _once_each(intents: Iterable[Intent]) -> list[Intent]:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 MASK = "••••••"
@@ -32,6 +32,7 @@ _PLAIN_NAME = re.compile(r"[\w.:@/*-]+(?:\([\w.:@/*~-]+\))?")
 _STRING = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|\'[^\'\n]*\'', re.S)
 
 
+@lru_cache(maxsize=256)  # Many items share one note.
 def mask(text: str) -> str:
     """Hides what looks like a credential in free text."""
     return _LABELLED.sub(lambda found: found[found.lastindex or 0] + MASK, _WHOLE.sub(MASK, text))

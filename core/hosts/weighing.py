@@ -1,6 +1,7 @@
 """From a host's description of its items to figures that add up."""
 
 from dataclasses import replace as replace_fields
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -48,6 +49,7 @@ def _weighed(item: Item, enabled: bool, counter: Counter) -> Item:
     return replace(item, enabled=enabled, tokens=tokens, chars=chars, basis=basis, on_demand_tokens=on_demand)
 
 
+@lru_cache(maxsize=limits.ITEMS)
 def _with_words(heading: str) -> str:
     """Plain words of the same length count within a few tokens of the host's own."""
     return heading.replace(BLANK * 5, "word ").replace(BLANK, "")

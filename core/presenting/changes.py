@@ -39,7 +39,8 @@ def listed_changes(bench: Workbench) -> list[Change]:
 def _change(bench: Workbench, entry: Entry) -> Change:
     host, home = get_host(entry.host), bench.setup.machine.home
     standing = Standing.IN_FORCE if bench.journal.can_revert(entry) else Standing.UNDONE
-    everywhere = entry.reach is Reach.USER or not host.has_projects
+    wide = any(action.everywhere or action.reach is Reach.USER for action in entry.actions)
+    everywhere = wide or entry.reach is Reach.USER or not host.has_projects
     return Change(
         entry,
         mask(entry.title),

@@ -144,8 +144,8 @@ class _Reader:
         places = self._places
         base = {Scope.USER: places.config_dir, Scope.MANAGED: places.managed_dir}.get(scope, places.project)
         for folder in (base, self._view.real(base)):
-            if path.is_relative_to(folder):
-                return path.relative_to(folder).as_posix()
+            if path.parts[: len(folder.parts)] == folder.parts:
+                return "/".join(path.parts[len(folder.parts) :])
         if base == places.project and path.is_relative_to(places.git_root or base):
             return Path(os.path.relpath(path, base)).as_posix()
         return f"~/{path.relative_to(places.home).as_posix()}" if path.is_relative_to(places.home) else path.as_posix()

@@ -59,7 +59,9 @@ class _Bar(pg.GraphicsObject):  # type: ignore[misc]
             painter.fillPath(shape, shade)
             if area.width() > shortest:
                 is_light = 0.3 * shade.redF() + 0.59 * shade.greenF() + 0.11 * shade.blueF() > 0.5
-                painter.setPen(QColor("#10151d" if is_light else "white"))
+                on_shade = "#10151d" if is_light else "white"
+                painter.setOpacity(1)
+                painter.setPen(QColor(on_shade if self.marked in (None, layer) else theme.colors().text))
                 painter.drawText(area, Qt.AlignmentFlag.AlignCenter, numbers.compact(size))
 
 

@@ -15,16 +15,16 @@ from tare.gui.kit.dialogs import open_outside
 from tare.gui.kit.jobs import Job
 from tare.gui.kit.layout import STRETCH, column, holding, row, scrolling
 from tare.gui.kit.text import CodeView, ElidedLabel, Label, button, tip
-from tare.gui.pages.baseline.model import weight
+from tare.gui.pages.baseline.model import OutlineModel, weight
 from tare.gui.session import Session
 
 _PAUSE_MS = 40  # Ticks and arrow keys come first.
 
 
 class DetailPane(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, rows: OutlineModel) -> None:
         super().__init__()
-        self._session, self._key = session, ""
+        self._session, self._rows, self._key = session, rows, ""
         self._job: Job | None = None
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._timer.timeout.connect(self._show)
@@ -63,7 +63,7 @@ class DetailPane(QWidget):
         session, key = self._session, self._key
         found, item = session.outline.rows.get(key), session.outline.items.get(key)
         if found and (bench := session.bench) and (plan := session.plan):
-            members = [key] if item and not item.lock else session.outline.switches_below(key)
+            members = [key] if item and not item.lock else session.outline.switches_below(key, self._rows.shown)
             self._job = Job(self, lambda _: details.effect_of(bench, plan, item, members), self._take, self._fail)
         else:
             self._take(None)

@@ -27,7 +27,8 @@ class BaselinePage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.headline, self.projection = Headline(session.backlog), ProjectionCard(session)
-        self.tree, self.detail, self.notes = ItemTree(), DetailPane(session), NotesPane(session)
+        self.tree = ItemTree()
+        self.detail, self.notes = DetailPane(session, self.tree.rows), NotesPane(session)
         self.search = named(QLineEdit(placeholderText="Search items", clearButtonEnabled=True), "Search items")
         self.search.addAction(icons.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.search.setMaximumWidth(300)
@@ -108,6 +109,7 @@ class BaselinePage(Page):
 
     def _search(self, text: str) -> None:
         self.tree.rows.set_search(text.strip())
+        self.detail.refresh()
         if not text:
             self.tree.scrollTo(self.tree.currentIndex())
         self._show_rows()
