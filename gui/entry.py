@@ -1,5 +1,6 @@
 """The `tare` program: the commands of the core, and the two that open the window. Qt is imported only for those."""
 
+import atexit
 import gc
 import sys
 from collections.abc import Sequence
@@ -17,7 +18,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         return launch(Request())
 
-    gc.set_threshold(50_000)  # A command builds many objects and drops few.
+    # A command builds many objects and drops few. Going through them all again on the way out is time lost.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     from tare.core.cli import app
     from tare.gui import commands
 

@@ -18,7 +18,7 @@ from tare.core.model.machine import Machine
 
 T = TypeVar("T")
 
-_BUFFER_BYTES = 2**17
+_BUFFER_BYTES = 2**19
 _HEAD_BYTES = 600
 _NEWLINE = ord("\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -42,10 +42,10 @@ class Source:
     skipped: int = 0
     torn: bool = False
 
-    def rows(self, kind: type[T], ignore: re.Pattern[bytes] | None = None) -> Iterator[T]:
+    def rows(self, kind: type[T], ignore: tuple[bytes, bytes] | None = None) -> Iterator[T]:
         """Each line as `kind`: best a struct that names only the fields needed, as the others are then never built.
 
-        A line with `ignore` near its start is not parsed at all.
+        A line with either of `ignore` near its start is not parsed at all.
         """
         decoder = msgspec.json.Decoder(kind)
         with self.path.open("rb", buffering=_BUFFER_BYTES) as file:
@@ -57,7 +57,9 @@ class Source:
                 finished = line[-1] == _NEWLINE
                 if finished:
                     self.end = position = position + len(line)
-                    if ignore and ignore.search(line, 0, _HEAD_BYTES):
+                    if ignore and (
+                        line.find(ignore[0], 0, _HEAD_BYTES) > 0 or line.find(ignore[1], 0, _HEAD_BYTES) > 0
+                    ):
                         continue
                 elif len(line) == limits.FILE_BYTES:
                     self.end = position = _pass_line(file)

@@ -17,7 +17,7 @@ RESUMABLE = True
 HOME_VARIABLE = "CLAUDE_CONFIG_DIR"
 
 # Tool results are most of the bytes. In text, quotation marks are escaped, so only a user row's keys can match.
-_TOOL_RESULT = re.compile(rb'user","(?:toolUseResult"|message":\{"role":"user","content":\[\{"tool_use_id")')
+_TOOL_RESULT = (b'user","toolUseResult"', b'user","message":{"role":"user","content":[{"tool_use_id"')
 _COMMAND = re.compile(r"<command-name>\s*/?([^<\s]{1,200})\s*</command-name>")
 _SERVER = re.compile(r"mcp__.+?__")
 _LOCAL_OUTPUT = ("<local-command-stdout>", "<local-command-stderr>")
