@@ -221,7 +221,7 @@ def _folder(machine: Machine, host_id: str) -> Path:
 
 def _path(machine: Machine, host_id: str, name: str) -> Path:
     name = name.strip()
-    if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
+    if not 0 < len(name) <= _LONGEST_NAME or re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", name):
         raise TareError(f"A profile's name must be 1 to {_LONGEST_NAME} printable characters.")
     return _folder(machine, host_id) / (
         re.sub(r"[^\w -]", lambda found: quote(found[0], safe="").replace(".", "%2E"), name) + ".toml"

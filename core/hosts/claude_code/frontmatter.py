@@ -12,6 +12,7 @@ _CLOSING = re.compile(r"---(?:\s*\n|\s*)?")
 _FIELD = re.compile(r"([A-Za-z_-]+):\s+([^\r\n]+)")
 _PLAIN_FIELD = re.compile(r"([A-Za-z_-]+): +([^\W_](?:[^:#\r\n]|:(?=\S)|(?<=\S)#)*+)\r?")
 _NEEDS_QUOTES = re.compile(r"[{}\[\]*&#!|>%@`]|: ")
+_CLOSING_COMMENT = re.compile(r"""(?<=["'\]])[ \t]+#.*""")
 _NULLS = ("", "~", "null", "Null", "NULL")
 # The fast parser recurses in C, where a deep enough header would crash the process.
 _FAST_PARSER_CHARS = 5_000
@@ -59,7 +60,7 @@ def read_page(text: str, older: bool = False) -> Page:
     fields = _parse(header)
     if fields is None:
         # Older versions mend no line that ends in CRLF.
-        fields = _parse("\n".join(map(_repaired, re.split("\n" if older else "\r?\n", header))))
+        fields = _parse("\n".join(_repaired(line, older) for line in re.split("\n" if older else "\r?\n", header)))
     fault = "its frontmatter is not valid YAML" if fields is None else None
     return Page(fields if isinstance(fields, dict) else {}, body, fault)
 
@@ -75,12 +76,13 @@ def _parse(source: str) -> object:
         return None
 
 
-def _repaired(line: str) -> str:
+def _repaired(line: str, older: bool) -> str:
     if not (field := _FIELD.fullmatch(line)):
         return re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), line)
     key, value = field.groups()
-    quoted = value[0] in "\"'" and value[0] == value[-1]
-    if quoted or not _NEEDS_QUOTES.search(value) or (value[0] + value[-1] == "[]" and isinstance(_parse(value), list)):
+    bare = value if older else _CLOSING_COMMENT.sub("", value)
+    quoted = any(text[0] in "\"'" and text[0] == text[-1] for text in (value, bare))
+    if quoted or not _NEEDS_QUOTES.search(value) or (bare[0] + bare[-1] == "[]" and isinstance(_parse(bare), list)):
         return line
     escaped = value.replace("\\", "\\\\").replace('"', '\\"')
     return f'{key}: "{escaped}"'

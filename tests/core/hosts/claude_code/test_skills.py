@@ -20,6 +20,7 @@ HOOKS = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "K
         (skill("Reads.", "name: A Title\n"), "- pdf: Reads.\n"),
         ("\ufeff" + skill("Use for [ref: X]").replace("\n", "\r\n"), "- pdf: Use for [ref: X]\n"),
         (skill("|\n  One\n  <two>"), "- pdf: One &lt;two&gt;\n"),
+        (skill("'Reads.' # why", "argument-hint: [a] [b]\n"), "- pdf: Reads.\n"),
         ("# Heading\nMore.", "- pdf: Heading\n"),
         (skill("x" * 2000), f"- pdf: {'x' * 1535}…\n"),
         (skill("Reads.", 'disable-model-invocation: "true"\n'), ""),
