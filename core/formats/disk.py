@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from tare.core.model.errors import Unreadable
 
+# Windows also has junctions, short names and letter case to resolve.
+_ANY_MAY_BE_LINK = os.name == "nt"
+
 
 class Entry(NamedTuple):
     """`is_dir` follows links."""
@@ -17,33 +20,37 @@ class Entry(NamedTuple):
     is_link: bool
 
 
-def may_be_link(path: Path) -> bool:
-    # Windows also has junctions, short names and letter case to resolve.
-    return os.name == "nt" or os.path.islink(path)  # noqa: PTH114  This one never raises.
+class Look(NamedTuple):
+    """`is_dir` and `modified` follow links, and are None where nothing is there."""
+
+    may_be_link: bool
+    is_dir: bool | None = None
+    modified: float | None = None
 
 
-def real(path: Path) -> Path:
+_NOTHING = Look(_ANY_MAY_BE_LINK)
+
+
+def look(path: str) -> Look:
     try:
-        return Path(os.path.realpath(path))
+        status = os.lstat(path)
+    except (OSError, ValueError):
+        return _NOTHING
+    if is_link := stat.S_ISLNK(status.st_mode):
+        try:
+            status = os.stat(path)
+        except (FileNotFoundError, NotADirectoryError):
+            return Look(True)
+        except OSError:
+            return Look(True, False)
+    return Look(is_link or _ANY_MAY_BE_LINK, stat.S_ISDIR(status.st_mode), status.st_mtime)
+
+
+def real(path: str) -> str:
+    try:
+        return os.path.realpath(path)
     except (OSError, ValueError):
         return path
-
-
-def is_dir(path: Path) -> bool | None:
-    """None where nothing is there."""
-    try:
-        return stat.S_ISDIR(path.stat().st_mode)
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return None
-    except OSError:
-        return False if os.path.lexists(path) else None
-
-
-def modified(path: Path) -> float | None:
-    try:
-        return path.stat().st_mtime
-    except (OSError, ValueError):
-        return None
 
 
 def entries(folder: Path) -> tuple[Entry, ...]:
@@ -57,5 +64,5 @@ def entries(folder: Path) -> tuple[Entry, ...]:
 
 
 def _entry(folder: Path, found: os.DirEntry[str]) -> Entry:
-    path, is_link = folder / found.name, found.is_symlink()
-    return Entry(found.name, path, bool(is_dir(path)) if is_link else found.is_dir(), is_link)
+    is_link = found.is_symlink()
+    return Entry(found.name, folder / found.name, bool(look(found.path).is_dir) if is_link else found.is_dir(), is_link)

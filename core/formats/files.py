@@ -19,7 +19,8 @@ def read_file(path: Path, limit: int = limits.FILE_BYTES) -> bytes | None:
             raise Unreadable(path, "it is not an ordinary file")
         if status.st_size > limit:
             raise Unreadable(path, f"it is larger than the limit of {limit // 2**20} MB")
-        return path.read_bytes()
+        with path.open("rb", buffering=0) as file:
+            return file.readall()
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:

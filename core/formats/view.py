@@ -1,5 +1,9 @@
-"""The one way that hosts see files: a snapshot of the disk, with a plan's edits laid over it."""
+"""The one way that hosts see files: a snapshot of the disk, with a plan's edits laid over it.
 
+Inside, paths are strings: over thousands of files, pathlib would take more time than all the reading.
+"""
+
+import os
 import threading
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from pathlib import Path
@@ -17,17 +21,24 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+class _Calls(threading.local):
+    """What each of the calls under way on this thread has looked at, the innermost last."""
+
+    def __init__(self) -> None:
+        self.stack: list[set[str]] = []
+
+
 class _Snapshot:
     """What has been read from the disk and worked out from it, shared by a view and all that are laid over it."""
 
     def __init__(self) -> None:
         self.answers: dict[Hashable, Any] = {}
-        self.reals: dict[str, Path] = {}
-        self.places: dict[str, Path] = {}
+        self.looks: dict[str, disk.Look] = {}
+        self.places: dict[str, tuple[str, str]] = {}
         self.results: dict[Hashable, tuple[Any, frozenset[str]]] = {}
         self.looked_at: set[str] = set()
         self.listed: set[str] = set()
-        self.calls = threading.local()
+        self.calls = _Calls()
 
 
 class View:
@@ -42,7 +53,7 @@ class View:
 
     def read(self, path: Path) -> bytes | None:
         """None where there is no file. Raises `Unreadable`."""
-        return self.content(Target(path))
+        return self._content(path, None)
 
     def text(self, path: Path) -> str | None:
         """Prose, as the hosts decode it: UTF-8, with bad bytes replaced and no BOM."""
@@ -56,25 +67,11 @@ class View:
         return self.remember(_parsed, Target(path, row), syntax)
 
     def content(self, target: Target) -> bytes | None:
-        path = self._source(target.path)
-        if path is None:
-            return None
-        key = (str(self.real(path)), target.row)
-        self._depend(key[0])
-        if target.row is not None and (stack := self._stack()):
-            stack[-1].add(_row_key(*key))
-        if key in self._contents:
-            return self._contents[key]
-        return self._ask(read_file, path) if target.row is None else self._ask(read_row, path, target.row)
+        return self._content(target.path, target.row)
 
     def real(self, path: Path) -> Path:
-        key = str(path)
-        if (known := self._snapshot.reals.get(key)) is None:
-            # From its folder's, which spares a look at every level for every file.
-            place = self._place(path)
-            is_plain = path.name not in ("", "..") and not disk.may_be_link(place)
-            known = self._snapshot.reals[key] = place if is_plain else disk.real(path)
-        return known
+        real = self._locate(key := str(path))[1]
+        return path if real == key else Path(real)
 
     def is_file(self, path: Path) -> bool:
         """Anything but a folder, so that reading a pipe or a looping link becomes a named problem."""
@@ -85,13 +82,15 @@ class View:
 
     def modified(self, path: Path) -> float | None:
         """On the disk: a plan's edits do not move it."""
-        source = self._source(path)
-        return self._ask(disk.modified, source) if source else None
+        if (source := self._source(path)) is None:
+            return None
+        self._snapshot.looked_at.add(key := str(source))
+        return self._look(key).modified
 
     def entries(self, folder: Path) -> tuple[Entry, ...]:
         """By name; none for a missing folder. Raises `Unreadable`."""
-        self._snapshot.listed.add(str(folder))
-        real = str(self.real(folder))
+        self._snapshot.listed.add(key := str(folder))
+        real = self._locate(key)[1]
         self._depend(real)
         found = self._ask(disk.entries, folder)
         if not (changed := self._presence.get(real)):
@@ -121,7 +120,7 @@ class View:
         """
         key = (function, args, tuple(kwargs.items()))
         known = self._snapshot.results.get(key)
-        stack = self._stack()
+        stack = self._snapshot.calls.stack
         if known is None or not self._touched.isdisjoint(known[1]):
             stack.append(set())
             try:
@@ -139,7 +138,7 @@ class View:
 
     def noting(self, call: Callable[[], T]) -> tuple[T, Callable[[Target], bool]]:
         """The result of a call, and a test of whether it looked at a file or row."""
-        stack = self._stack()
+        stack = self._snapshot.calls.stack
         stack.append(looked_at := set[str]())
         try:
             result = call()
@@ -182,10 +181,11 @@ class View:
                 raise Conflict(f"{path} is no longer there.")
             if self._is_dir(edit.to) is not None:
                 raise Conflict(f"{path} cannot be renamed: {edit.to.name} is already there.")
-            self._renamed[str(self._place(edit.to))] = self._source(path)
-            self._renamed[str(self._place(path))] = None
-            self._set_presence(self._place(path), None)
-            self._set_presence(self._place(edit.to), False)
+            old, new = self._locate(str(path))[0], self._locate(str(edit.to))[0]
+            self._renamed[new] = self._source(path)
+            self._renamed[old] = None
+            self._set_presence(Path(old), None)
+            self._set_presence(Path(new), False)
             return
         before = self.content(edit.target)
         after = editing.apply(edit, before)
@@ -204,36 +204,55 @@ class View:
         self._presence.setdefault(str(path.parent), {})[path.name] = is_dir
         self._touched |= {str(path), str(path.parent)}
 
-    def _place(self, path: Path) -> Path:
-        """The entry itself, not what it links to."""
-        key = str(path)
-        if (known := self._snapshot.places.get(key)) is None:
-            folder = path.parent
-            real = self._real_folder(folder) if path.name else folder
-            known = self._snapshot.places[key] = path if str(real) == str(folder) else real / path.name
+    def _content(self, asked: Path, row: str | None) -> bytes | None:
+        if (path := self._source(asked)) is None:
+            return None
+        real = self._locate(str(path))[1]
+        self._depend(real)
+        if row is not None and (stack := self._snapshot.calls.stack):
+            stack[-1].add(_row_key(real, row))
+        if (real, row) in self._contents:
+            return self._contents[real, row]
+        return self._ask(read_file, path) if row is None else self._ask(read_row, path, row)
+
+    def _locate(self, path: str) -> tuple[str, str]:
+        """Where the entry itself is, and what it links to. From its folder's, which spares a look at every level."""
+        if (known := self._snapshot.places.get(path)) is None:
+            folder, name = os.path.split(path)
+            place = path
+            if name:
+                real = self._locate(folder)[1] if folder.count(os.sep) < limits.NESTING else disk.real(folder)
+                place = path if real == folder else os.path.join(real, name)
+            is_plain = name not in ("", ".", "..") and not self._look(place).may_be_link
+            known = self._snapshot.places[path] = place, place if is_plain else disk.real(path)
         return known
 
-    def _real_folder(self, folder: Path) -> Path:
-        return self.real(folder) if len(folder.parts) < limits.NESTING else disk.real(folder)
+    def _look(self, path: str) -> disk.Look:
+        if (known := self._snapshot.looks.get(path)) is None:
+            known = self._snapshot.looks[path] = disk.look(path)
+        return known
 
     def _source(self, path: Path) -> Path | None:
         """Where the file at this path was before the plan's renames."""
-        place = str(self._place(path))
+        place, real = self._locate(str(path))
         self._depend(place)
         if not self._renamed:
             return path
         if place in self._renamed:
             return self._renamed[place]
         # A link dangles once its target is renamed.
-        return path if self._renamed.get(str(self.real(path)), path) else None
+        return path if self._renamed.get(real, path) else None
 
     def _is_dir(self, path: Path) -> bool | None:
         """None where nothing is there."""
-        for known in (self._place(path), self.real(path)):
-            self._depend(str(known))
-            if self._presence and known.name in (changed := self._presence.get(str(known.parent), {})):
-                return changed[known.name]
-        return self._ask(disk.is_dir, path)
+        for known in self._locate(key := str(path)):
+            self._depend(known)
+            if self._presence:
+                folder, name = os.path.split(known)
+                if name in (changed := self._presence.get(folder, {})):
+                    return changed[name]
+        self._snapshot.looked_at.add(key)
+        return self._look(key).is_dir
 
     def _ask(self, question: Callable[..., T], path: Path, *args: str) -> T:
         key = (question, str(path), args)
@@ -249,13 +268,9 @@ class View:
         answer: T = answers[key]
         return answer
 
-    def _stack(self) -> list[set[str]]:
-        stack: list[set[str]] = self._snapshot.calls.__dict__.setdefault("stack", [])
-        return stack
-
     def _depend(self, path: str) -> None:
         self._snapshot.looked_at.add(path)
-        if stack := self._stack():
+        if stack := self._snapshot.calls.stack:
             stack[-1].add(path)
 
 

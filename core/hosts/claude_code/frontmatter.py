@@ -36,6 +36,8 @@ class Page(NamedTuple):
     @property
     def paths(self) -> list[str]:
         """The patterns that it waits for; none where it always applies."""
+        if "paths" not in self.fields:
+            return []
         patterns = [part.strip() for entry in self.words("paths") for part in re.split(r",(?![^{]{0,200}})", entry)]
         patterns = [pattern for pattern in patterns if pattern.removesuffix("/**")]
         return patterns if any(pattern.removesuffix("/**") != "**" for pattern in patterns) else []

@@ -125,6 +125,7 @@ class _Reader:
             return
         source = self._view.text(path) or ""
         real, name = self._view.real(path), self._name(listed, scope)
+        project = self._places.project.parts
         item_id = unique_id(f"rule:{scope}:{name}", self._ids)
         self._found.documents[path] = Document(
             id=item_id,
@@ -135,7 +136,7 @@ class _Reader:
             text=text,
             waits_for=tuple(page.paths),
             imports=tuple(self._imports(page.body, path, item_id)),
-            outside=not real.is_relative_to(self._places.project),
+            outside=real.parts[: len(project)] != project,
             since=self._view.modified(path),
         )
         self._found.problems.extend(_faults(page, source, path, item_id, is_rule="rules" in listed.parts[:-1]))
@@ -171,7 +172,7 @@ def _faults(page: Page, source: str, path: Path, item_id: str, is_rule: bool) ->
         return
     if page.fault:
         yield Problem(path, f"The rule is sent with every request, because {page.fault}.", item_id)
-    wide = Page({"paths": page.fields.get("globs")}, "").paths
+    wide = "globs" in page.fields and Page({"paths": page.fields["globs"]}, "").paths
     if wide and "paths" not in page.fields and page.text("alwaysApply") != "true":
         header = source.removesuffix(page.body)
         edit = ReplaceText(Target(path), header, re.sub(r"^globs:", "paths:", header, flags=re.M))

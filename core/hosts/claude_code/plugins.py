@@ -14,7 +14,8 @@ from tare.core.model.baseline import Problem
 from tare.core.model.items import Scope
 
 _AMONG_SKILLS = "@skills-dir"
-_MANIFEST = ".claude-plugin/plugin.json"
+_ABOUT = ".claude-plugin"
+_MANIFEST = f"{_ABOUT}/plugin.json"
 _UNSEEN_FIELDS = ("lspServers", "monitors", "outputStyles", "settings")
 _UNSEEN_FILES = (".lsp.json", "monitors", "bin", "output-styles", "settings.json")
 _SCOPES = {"managed": Scope.MANAGED, "project": Scope.PROJECT, "local": Scope.LOCAL}
@@ -77,7 +78,8 @@ def find_plugins(view: View, places: Locations) -> Installed:
     with noting(found.problems):
         for entry in view.entries(places.config_dir / "skills"):
             with noting(found.problems):
-                if entry.is_dir and isinstance(name := read_table(view, entry.path / _MANIFEST).get("name"), str):
+                is_plugin = entry.is_dir and view.is_dir(entry.path / _ABOUT)
+                if is_plugin and isinstance(name := read_table(view, entry.path / _MANIFEST).get("name"), str):
                     _add(view, found, folder, name + _AMONG_SKILLS, Scope.USER, {"installPath": str(entry.path)})
     return found
 
@@ -144,7 +146,7 @@ def _in_marketplace(view: View, folder: Path, key: str) -> tuple[dict[str, Any] 
             return None, None
         about = table(known.get(market))
         place = folder / str(about.get("installLocation"))
-        listing = read_table(view, place / ".claude-plugin" / "marketplace.json" if view.is_dir(place) else place)
+        listing = read_table(view, place / _ABOUT / "marketplace.json" if view.is_dir(place) else place)
         if listing:
             entry = next(
                 (each for each in map(table, _as_list(listing.get("plugins"))) if each.get("name") == name), None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tare.core.formats.view import View
+from tare.core.formats.view import Entry, View
 from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.locations import Locations
 from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
@@ -17,7 +17,7 @@ from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Scope, Trait
 
 _FIRST_LINE_CHARS = 100
-_PUNCTUATION_ORDER = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+_PUNCTUATION_ORDER = {ord(char): rank for rank, char in enumerate(" _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$")}
 
 
 class Skill(NamedTuple):
@@ -44,7 +44,7 @@ def find_skills(view: View, places: Locations, older: bool) -> tuple[list[Skill]
     ids: set[str] = set()
     seen = set()
     for source in _sources(view, places, problems):
-        if (same := (view.real(source.path), source.plugin)) not in seen:
+        if (same := (str(view.real(source.path)), source.plugin and source.plugin.key)) not in seen:
             seen.add(same)
             with noting(problems):
                 if page := load_page(view, source.path, older):
@@ -65,9 +65,9 @@ def _sources(view: View, places: Locations, problems: list[Problem]) -> Iterator
     folders = [(places.managed_dir / ".claude", Scope.MANAGED), (places.config_dir, Scope.USER)]
     folders += [(folder, Scope.PROJECT) for folder in places.project_config_dirs]
     for folder, scope in folders:
-        for path in _skill_files(view, folder / "skills", problems):
+        for entry in _skill_folders(view, folder / "skills", problems):
             # A skill's folder may be a plugin too, and then goes with it.
-            yield _Source(path.parent.name, path, Kind.SKILL, scope, parent=owners.get(path.parent))
+            yield _Source(entry.name, entry.path / "SKILL.md", Kind.SKILL, scope, parent=owners.get(entry.path))
     commands = [
         _Source(name, path, Kind.COMMAND, scope)
         for folder, scope in folders
@@ -81,8 +81,9 @@ def _sources(view: View, places: Locations, problems: list[Problem]) -> Iterator
     for plugin in plugins:
         for place in plugin.skills:
             own = place / "SKILL.md"
-            for path in [own] if view.is_file(own) else _skill_files(view, place, problems):
-                name = path.parent.name
+            roots = [place] if view.is_file(own) else [entry.path for entry in _skill_folders(view, place, problems)]
+            for root in roots:
+                name, path = root.name, root / "SKILL.md"
                 with noting(problems):
                     if path == own and (page := load_page(view, own, older=False)):
                         name = page.text("name") or name
@@ -90,10 +91,9 @@ def _sources(view: View, places: Locations, problems: list[Problem]) -> Iterator
                 yield _Source(f"{plugin.name}:{name}", path, Kind.SKILL, Scope.PLUGIN, plugin)
 
 
-def _skill_files(view: View, folder: Path, problems: list[Problem]) -> list[Path]:
+def _skill_folders(view: View, folder: Path, problems: list[Problem]) -> list[Entry]:
     with noting(problems):
-        entries = sorted(view.entries(folder), key=lambda entry: _collated(entry.name))
-        return [entry.path / "SKILL.md" for entry in entries if entry.is_dir]
+        return sorted((entry for entry in view.entries(folder) if entry.is_dir), key=lambda one: _collated(one.name))
     return []
 
 
@@ -105,16 +105,19 @@ def _command_files(view: View, place: Path, problems: list[Problem]) -> Iterator
     # A folder with a SKILL.md is one command, and the files beside that are its material.
     packaged = {path.parent for path in paths if path.name.lower() == "skill.md"}
     for path in paths:
-        if path.parent not in packaged:
-            yield ":".join(path.relative_to(place).parts).removesuffix(".md"), path
+        below = path.parts[len(place.parts) :]
+        if not packaged or path.parent not in packaged:
+            yield ":".join(below).removesuffix(".md"), path
         elif path.name.lower() == "skill.md":
-            yield ":".join(path.parent.relative_to(place).parts) or place.name, path
+            yield ":".join(below[:-1]) or place.name, path
 
 
-def _collated(name: str) -> tuple[list[int], str]:
+def _collated(name: str) -> tuple[str, str]:
     """As a dictionary sorts: punctuation, digits, then letters whatever their case or accent."""
-    plain = [char for char in unicodedata.normalize("NFD", name.lower()) if not unicodedata.combining(char)]
-    return [_PUNCTUATION_ORDER.find(c) if c in _PUNCTUATION_ORDER else ord(c) for c in plain], name.swapcase()
+    plain = name.lower()
+    if not plain.isascii():
+        plain = "".join(char for char in unicodedata.normalize("NFD", plain) if not unicodedata.combining(char))
+    return plain.translate(_PUNCTUATION_ORDER), name.swapcase()
 
 
 def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -> Skill:

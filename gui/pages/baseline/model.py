@@ -1,10 +1,11 @@
 """The outline as a Qt model. A tick changes rows in place; only a new shape resets it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from enum import IntEnum
 from typing import Any
 
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, QObject, Qt, Signal
+from PySide6.QtCore import QModelIndex, QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QStandardItem, QStandardItemModel
 
 from tare.core.history.evidence import Finding, Verdict
 from tare.core.presenting.details import about
@@ -16,9 +17,8 @@ from tare.gui.kit.text import tip
 
 _NOWHERE = QModelIndex()
 _Role = Qt.ItemDataRole
-_Flag = Qt.ItemFlag
-_SELECTABLE = _Flag.ItemIsEnabled | _Flag.ItemIsSelectable
-_CHECKABLE = _SELECTABLE | _Flag.ItemIsUserCheckable
+_KEY = int(_Role.UserRole)
+_FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsUserCheckable
 _CHECKS = {
     Tick.ON: Qt.CheckState.Checked,
     Tick.OFF: Qt.CheckState.Unchecked,
@@ -49,31 +49,33 @@ _HEADINGS = (
 _COLUMNS = len(_HEADINGS)
 
 
-class OutlineModel(QAbstractItemModel):
+class OutlineModel(QStandardItemModel):
+    """Qt's items hold only the shape and the keys. A view asks about every open row, too often to ask Python."""
+
     toggled = Signal(str)
 
     def __init__(self, parent: QObject | None = None) -> None:
-        super().__init__(parent)
+        super().__init__(0, _COLUMNS, parent)
         self.outline, self.outlook = Outline(), Outlook()
         self.search = ""
         self._order = (Field.TOKENS, Qt.SortOrder.DescendingOrder)
         self.shown: dict[str, list[str]] = {ROOT: []}
-        # An index's id is its row's place in `_keys`. The root's is 0, as in Qt's invalid index.
-        self._keys = [ROOT]
-        self._below: dict[int, range] = {}
-        self._places: dict[str, tuple[int, int, str]] = {}
+        self._places: dict[str, tuple[int, str]] = {}
+        blank = QStandardItem()
+        blank.setFlags(_FLAGS)
+        self.setItemPrototype(blank)
 
     def set_outline(self, outline: Outline, rescanned: bool) -> None:
         """Rows keep their order through a tick, so that none moves from under the pointer."""
         old = self.outline
         if not self._arrange(outline, rescanned or outline.children is not old.children):
             rescaled = (outline.heaviest, outline.total) != (old.heaviest, old.total)
-            self._touch([key for key in self._places if rescaled or outline.rows[key] != old.rows[key]])
+            self._touch(lambda key: rescaled or outline.rows[key] != old.rows[key])
 
     def set_outlook(self, outlook: Outlook) -> None:
         self.outlook = outlook
         if not self._arrange(self.outline, self._order[0] in (Field.USES, Field.LAST_USED)):
-            self._touch(self._places)
+            self._touch(lambda _: True)
 
     def set_search(self, search: str) -> None:
         self.search = search
@@ -85,15 +87,14 @@ class OutlineModel(QAbstractItemModel):
         self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, _COLUMNS - 1)
 
     def row_at(self, index: Index) -> Row:
-        return self.outline.rows[self._keys[index.internalId()]]
+        return self.outline.rows[super().data(index.sibling(index.row(), 0), _KEY)]
 
     def index_of(self, key: str, column: int = 0) -> QModelIndex:
         place = self._places.get(key)
-        return self.createIndex(place[1], column, place[0]) if place else _NOWHERE
+        return self.index(place[0], column, self.index_of(place[1])) if place else _NOWHERE
 
     def depth(self, key: str) -> int:
-        parent = self._places[key][2]
-        return self.depth(parent) + 1 if parent else 0
+        return self.depth(parent) + 1 if (parent := self._places[key][1]) else 0
 
     def finding(self, row: Row) -> Finding | None:
         return self.outlook.findings.get(row.key)
@@ -119,27 +120,6 @@ class OutlineModel(QAbstractItemModel):
         if finding.last_used:
             return numbers.ago(finding.last_used)
         return "never" if finding.verdict is Verdict.UNUSED else "no evidence"
-
-    def index(self, row: int, column: int, parent: Index = _NOWHERE) -> QModelIndex:
-        ids = self._below.get(parent.internalId(), ())
-        return self.createIndex(row, column, ids[row]) if 0 <= row < len(ids) and 0 <= column < _COLUMNS else _NOWHERE
-
-    def parent(self, index: Index = _NOWHERE) -> QModelIndex:  # type: ignore[override]
-        return self.index_of(self._places[self._keys[index.internalId()]][2]) if index.isValid() else _NOWHERE
-
-    def rowCount(self, parent: Index = _NOWHERE) -> int:
-        return len(self._below.get(parent.internalId(), ())) if parent.column() <= 0 else 0
-
-    def hasChildren(self, parent: Index = _NOWHERE) -> bool:
-        return parent.internalId() in self._below and parent.column() <= 0
-
-    def columnCount(self, parent: Index = _NOWHERE) -> int:
-        return _COLUMNS
-
-    def flags(self, index: Index) -> Qt.ItemFlag:
-        if (row := self.outline.rows.get(self._keys[index.internalId()])) is None:
-            return _Flag.NoItemFlags
-        return _CHECKABLE if row.tick in _CHECKS and index.column() == 0 else _SELECTABLE
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal:
@@ -167,7 +147,7 @@ class OutlineModel(QAbstractItemModel):
         return None
 
     def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
-        if role != _Role.CheckStateRole or not self.flags(index) & _Flag.ItemIsUserCheckable:
+        if role != _Role.CheckStateRole or self.data(index, role) is None:
             return False
         self.toggled.emit(self.row_at(index).key)
         return True
@@ -181,16 +161,21 @@ class OutlineModel(QAbstractItemModel):
             return False
         self.beginResetModel()
         self.outline, self.shown = outline, shown
-        places = [(key, row, parent) for parent, keys in shown.items() for row, key in enumerate(keys)]
-        self._keys = [ROOT, *(key for key, _, _ in places)]
-        self._places = {key: (number, row, parent) for number, (key, row, parent) in enumerate(places, 1)}
-        self._below = {
-            self._places[parent][0] if parent else 0: range(self._places[keys[0]][0], self._places[keys[-1]][0] + 1)
-            for parent, keys in shown.items()
-            if keys
-        }
+        with QSignalBlocker(self):  # The reset says it all.
+            self.setRowCount(0)
+            self._places = {key: (row, parent) for parent, keys in shown.items() for row, key in enumerate(keys)}
+            self._add_rows(ROOT, _NOWHERE)
         self.endResetModel()
         return True
+
+    def _add_rows(self, parent: str, below: QModelIndex) -> None:
+        keys, store = self.shown[parent], super().setData
+        self.insertRows(0, len(keys), below)
+        for row, key in enumerate(keys):
+            store(index := self.index(row, 0, below), key, _KEY)
+            if self.shown.get(key):
+                self.insertColumns(0, _COLUMNS, index)
+                self._add_rows(key, index)
 
     def _sort_value(self) -> Callable[[Row], Any]:
         def used(row: Row) -> float | None:
@@ -207,13 +192,12 @@ class OutlineModel(QAbstractItemModel):
         }
         return values.get(field, lambda row: row.now)
 
-    def _touch(self, keys: Iterable[str]) -> None:
+    def _touch(self, has_changed: Callable[[str], bool]) -> None:
         """One signal for each parent, however many of its rows have changed."""
-        by_parent: dict[str, list[str]] = {}
-        for key in keys:
-            by_parent.setdefault(self._places[key][2], []).append(key)
-        for changed in by_parent.values():
-            self.dataChanged.emit(self.index_of(changed[0]), self.index_of(changed[-1], _COLUMNS - 1))
+        for keys in self.shown.values():
+            if (first := next(filter(has_changed, keys), None)) is not None:
+                last = next(filter(has_changed, reversed(keys)))
+                self.dataChanged.emit(self.index_of(first), self.index_of(last, _COLUMNS - 1))
 
 
 def weight(row: Row) -> str:

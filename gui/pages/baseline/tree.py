@@ -48,6 +48,7 @@ class ItemTree(QTreeView):
         self.setItemDelegate(_Height(self))
         self.setAccessibleName("Items in every request")
         self.setUniformRowHeights(True)
+        self.setEditTriggers(QTreeView.EditTrigger.NoEditTriggers)
         self.setIndentation(0)
         self.setRootIsDecorated(False)
         self.setAllColumnsShowFocus(True)
