@@ -1,6 +1,7 @@
 """The way in for the window and the commands: one host in one project, and the changes pending there."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -83,6 +84,10 @@ class Workbench:
     def preview_with(self, intents: Iterable[Intent]) -> Plan:
         """What `add` would make of the pending plan."""
         return self.preview(self._merged(intents))
+
+    def rehearse(self, act: "Callable[[Workbench], object]") -> None:
+        """Works out a change of the pending plan, and leaves it unmade. Making it then takes no time."""
+        act(copy(self))
 
     def add(self, intents: Iterable[Intent]) -> tuple[Refusal, ...]:
         """A switch replaces a pending one of the same item. Returns what could not be added, and why."""

@@ -68,6 +68,7 @@ class Session(QObject):
         self.backlog = ThreadPoolExecutor(1, "backlog")
         """For what may come a moment later. Threads share one interpreter, so in turn is sooner than side by side."""
         self._looking: Job | None = None
+        self._rehearsal: Job | None = None
         self._upkeep = Upkeep(self)
         self.history.changed.connect(self._look_ahead)
 
@@ -125,6 +126,13 @@ class Session(QObject):
 
     def replan(self, act: Callable[[Workbench], tuple[Refusal, ...]]) -> None:
         self.change(act, self._refused)
+
+    def rehearse(self, act: Callable[[Workbench], object]) -> None:
+        """Of a change that is likely to come next, which is then ready at once."""
+        if self._rehearsal:
+            self._rehearsal.cancel()
+        if self.plan and (bench := self.bench):
+            self._rehearsal = Job(self, lambda _: bench.rehearse(act), None, lambda _: None, self.worker)
 
     def discard(self) -> None:
         self.change(Workbench.discard)

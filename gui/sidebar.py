@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QButtonGroup, QFrame, QLabel, QPushButton, QWidget
 
 from tare.gui.kit import icons
@@ -23,6 +24,8 @@ class Sidebar(QFrame):
         logo.setPixmap(icons.app_icon().pixmap(26, 26))
         brand = row(logo, Label("Tare", "title"), STRETCH, gap=9, margins=(7, 4, 0, 12))
         self.setLayout(column(brand, *self.buttons.values(), STRETCH, footer, gap=3, margins=10))
+
+    def showEvent(self, event: QShowEvent) -> None:
         self.setFixedWidth(max(148, self.sizeHint().width()))
 
     def mark(self, name: str) -> None:

@@ -85,12 +85,12 @@ class MainWindow(QMainWindow):
         if self.isVisible():
             self.setPalette(QPalette())
             theme.apply(self._theme)
+            theme.dress(self)
             jobs.Job(self, lambda _: import_module("tare.gui.workspace"), self._fill)
 
     def _fill(self, module: Any) -> None:
         self.workspace = workspace = module.Workspace(self)
-        self.setCentralWidget(workspace)
-        workspace.start(self.request)
+        workspace.start(self, self.request)
 
     def _remember(self, **settings: str) -> None:
         if not self.request.demo:

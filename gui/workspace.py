@@ -13,14 +13,16 @@ from tare.core.model.progress import Progress
 from tare.core.presenting.opening import first_setup
 from tare.gui import actions
 from tare.gui.demo import DemoFolder, demo_note
-from tare.gui.kit import dialogs, icons, numbers
+from tare.gui.kit import dialogs, icons, numbers, steps
 from tare.gui.kit.jobs import Job
 from tare.gui.kit.layout import STRETCH, Island, column, holding, row
 from tare.gui.kit.page import Page
+from tare.gui.kit.steps import Steps
 from tare.gui.kit.text import button
 from tare.gui.launch import Request
 from tare.gui.menus import fill_menus
 from tare.gui.pages import PAGES, load_page
+from tare.gui.pages.baseline.page import BaselinePage
 from tare.gui.pending import PendingBar
 from tare.gui.pickers import Pickers
 from tare.gui.placeholder import Placeholder
@@ -35,37 +37,15 @@ if TYPE_CHECKING:
 
 class Workspace(QWidget):
     def __init__(self, window: "MainWindow") -> None:
-        super().__init__()
+        super().__init__(window)
         self._machine = window.machine
-        self.session = session = Session(Setup(window.machine, window.machine.home), self)
+        self.session = Session(Setup(window.machine, window.machine.home), self)
         self.pages: dict[str, Page] = {}
         self._wanted, self._subject = "baseline", ""
         self._looked = False
-        self._demo, self._demo_note = DemoFolder(), demo_note(lambda: self._find(Request()))
-        self.sidebar = Sidebar(PAGES, self._demo_note)
-        self.pickers, self.pending = Pickers(session, self.open), PendingBar(session)
-        self.export = button("Export report", self.export_report, icon="export")
-        self._tools = holding(row(ProfileButton(session), self.export))
-        self._placeholder, self._stack = Placeholder(self.open_demo, self.look_again), QStackedWidget()
-        self._stack.addWidget(self._placeholder)
-        top = row(self.pickers, STRETCH, self._tools, margins=(16, 12, 16, 12))
-        self._foot = Island(self.pending)
-        self.setLayout(row(self.sidebar, (column(top, (self._stack, 1), self._foot, gap=0), 1), gap=0))
-        self.toast = Toast(self, self._stack)
-        self.sidebar.chosen.connect(self.show_page)
-        self.sidebar.chosen.connect(self.toast.hide)
-        session.page_wanted.connect(self.show_page)
-        session.setup_wanted.connect(self._go_to)
-        session.review_wanted.connect(lambda: actions.review(self, session))
-        session.noticed.connect(self.toast.say)
-        session.exported.connect(self._exported)
-        session.applied.connect(self._applied)
-        session.opened.connect(self.toast.hide)
-        session.opened.connect(self._show)
-        session.planned.connect(self._show)
-        window.setWindowIcon(icons.app_icon())
-        fill_menus(window, self)
-        self._show()
+        self._demo = DemoFolder()
+        self._coming = {"baseline"}
+        self._warm: dict[Page, bool] = {}
 
     @property
     def in_demo(self) -> bool:
@@ -75,9 +55,8 @@ class Workspace(QWidget):
     def has_pending(self) -> bool:
         return bool(self.session.plan and self.session.plan.intents)
 
-    def start(self, request: Request) -> None:
-        self.show_page("baseline")
-        self._find(request)
+    def start(self, window: "MainWindow", request: Request) -> None:
+        steps.run(self, self._assemble(window, request))
 
     def look_again(self) -> None:
         if self.session.host:
@@ -112,12 +91,55 @@ class Workspace(QWidget):
         self.sidebar.mark(name)
         if name in self.pages:
             self._show()
-        else:
-            Job(self, lambda _: load_page(name), lambda kind: self._add_page(name, kind))
+        elif name not in self._coming:
+            self._coming.add(name)
+            Job(self, lambda _: load_page(name), lambda kind: steps.run(self, self._add_page(name, kind)))
 
     def shut_down(self) -> None:
         self.session.close()
         self._demo.remove()
+
+    def _assemble(self, window: "MainWindow", request: Request) -> Steps:
+        session = self.session
+        self._demo_note = demo_note(lambda: self._find(Request()))
+        self.sidebar = Sidebar(PAGES, self._demo_note)
+        yield
+        self.pickers, self.pending = Pickers(session, self.open), PendingBar(session)
+        yield
+        self.export = button("Export report", self.export_report, icon="export")
+        self._tools = holding(row(ProfileButton(session), self.export))
+        self._placeholder, self._stack = Placeholder(self.open_demo, self.look_again), QStackedWidget()
+        self._stack.addWidget(self._placeholder)
+        yield
+        top = row(self.pickers, STRETCH, self._tools, margins=(16, 12, 16, 12))
+        self._foot = Island(self.pending)
+        self.setLayout(row(self.sidebar, (column(top, (self._stack, 1), self._foot, gap=0), 1), gap=0))
+        self.toast = Toast(self, self._stack)
+        yield from steps.polishing(self)
+        window.setWindowIcon(icons.app_icon())
+        self._connect()
+        self.sidebar.mark(self._wanted)
+        self._show()
+        window.setCentralWidget(self)
+        fill_menus(window, self)
+        self.show()
+        yield from steps.pause()
+        yield from self._add_page("baseline", BaselinePage)
+        self._find(request)
+
+    def _connect(self) -> None:
+        session = self.session
+        self.sidebar.chosen.connect(self.show_page)
+        self.sidebar.chosen.connect(self.toast.hide)
+        session.page_wanted.connect(self.show_page)
+        session.setup_wanted.connect(self._go_to)
+        session.review_wanted.connect(lambda: actions.review(self, session))
+        session.noticed.connect(self.toast.say)
+        session.exported.connect(self._exported)
+        session.applied.connect(self._applied)
+        session.opened.connect(self.toast.hide)
+        session.opened.connect(self._show)
+        session.planned.connect(self._show)
 
     def _find(self, request: Request) -> None:
         def work(progress: Progress) -> tuple[Host | None, Setup]:
@@ -137,11 +159,19 @@ class Workspace(QWidget):
         self.open(host, setup)
         self.show_page("baseline")
 
-    def _add_page(self, name: str, kind: type[Page]) -> None:
-        if name not in self.pages:
-            self.pages[name] = kind(self.session)
-            self._stack.addWidget(self.pages[name])
+    def _add_page(self, name: str, kind: type[Page]) -> Steps:
+        page = kind(self.session)
+        self._stack.addWidget(page)
+        yield from page.assemble()
+        yield from steps.polishing(page)
+        self.pages[name] = page
         self._show()
+
+    def _bring_in(self, page: Page) -> Steps:
+        yield from page.warm_up(self._stack.size())
+        self._warm[page] = True
+        self._show()
+        yield from steps.pause()
 
     def _show(self) -> None:
         session, page = self.session, self.pages.get(self._wanted)
@@ -150,7 +180,10 @@ class Workspace(QWidget):
         self._demo_note.setVisible(self.in_demo)
         self._tools.setVisible(session.host is not None)
         self.export.setEnabled(session.plan is not None)
-        if page and ready:
+        if page and ready and page not in self._warm:
+            self._warm[page] = False
+            steps.run(page, self._bring_in(page))
+        elif page and ready and self._warm[page]:
             self._stack.setCurrentWidget(page)
             subject, self._subject = self._subject, ""
             if subject:

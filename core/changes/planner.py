@@ -22,6 +22,7 @@ from tare.core.model.items import Item, Scope, Trait
 from tare.core.model.machine import Setup
 
 _VERBS = {State.ON: "Switch on", State.OFF: "Switch off", State.MANUAL: "Hide from the model:"}
+_PLANS_KEPT = 4
 
 _Checkpoint = tuple[Intent, Draft, tuple[Refusal, ...]]
 
@@ -37,6 +38,7 @@ class Planner:
         self._weigh = weigh
         self._scans: dict[Path, tuple[Baseline, Callable[[Target], bool]]] = {}
         self._trails: dict[Reach, list[_Checkpoint]] = {}
+        self._latest: tuple[tuple[tuple[tuple[Intent, ...], Reach], Plan], ...] = ()
 
     @cached_property
     def baseline(self) -> Baseline:
@@ -63,7 +65,15 @@ class Planner:
 
     def plan(self, intents: Iterable[Intent], reach: Reach = Reach.PROJECT) -> Plan:
         """An intent that cannot be met is left out, and listed in the plan's `refusals`."""
-        wanted = tuple(intents)
+        asked = (tuple(intents), reach)
+        for known, plan in self._latest:
+            if known == asked:
+                return plan
+        plan = self._planned(*asked)
+        self._latest = ((asked, plan), *self._latest[: _PLANS_KEPT - 1])
+        return plan
+
+    def _planned(self, wanted: tuple[Intent, ...], reach: Reach) -> Plan:
         draft, refusals = self._drafted(wanted, reach)
         refused = {id(refusal.intent) for refusal in refusals}
         wanted = tuple(intent for intent in wanted if id(intent) not in refused)

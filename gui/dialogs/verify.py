@@ -13,7 +13,7 @@ from tare.gui.kit import dialogs, numbers
 from tare.gui.kit.cards import Banner, Card, Tile
 from tare.gui.kit.jobs import Job, JobBar
 from tare.gui.kit.layout import GAP, STRETCH, add, clear, column, row, scrolling
-from tare.gui.kit.table import Column, Table
+from tare.gui.kit.table import EVERY_ROW, Column, Table
 from tare.gui.kit.text import CodeView, ElidedLabel, Label, button, named
 from tare.gui.session import Session
 
@@ -142,7 +142,7 @@ def _result(found: verify.Verification) -> QWidget:
         ("Not checked", _UNCHECKED, found.unchecked),
     ):
         if rows:
-            table = Table(name, columns, fit=True)
+            table = Table(name, columns, fit=EVERY_ROW)
             add(body, Card(table, margins=8))
             table.set_rows(rows)
     add(body, Label(mask("\n".join(found.notes)), "caption", wrap=True), STRETCH)

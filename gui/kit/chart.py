@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import cycle
 from typing import Any, NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QFontMetrics
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QColor, QFontMetrics, QShowEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tare.core.report.document import BarChart, Chart, LineChart, Series, Unit
 from tare.core.report.palette import SERIES_COLOURS, Colour
-from tare.gui.kit import numbers, theme
-from tare.gui.kit.layout import column
+from tare.gui.kit import numbers, steps, theme
+from tare.gui.kit.layout import column, holding
 from tare.gui.kit.legend import Legend
 from tare.gui.kit.text import HoverTip, Label
 
@@ -34,6 +35,11 @@ def bare_plot(**axes: Any) -> Any:
     plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     plot.wheelEvent = lambda event: event.ignore()  # The page scrolls instead.
     return plot
+
+
+def _coloured(chart: Chart) -> list[tuple[Series, Colour]]:
+    spare = cycle(SERIES_COLOURS)
+    return [(series, series.colour or next(spare)) for series in chart.series]
 
 
 class _Point(NamedTuple):
@@ -86,18 +92,29 @@ class ChartView(QWidget):
         self._marks: Sequence[tuple[float, str]] = ()
         self._x_text: Callable[[float], str] | None = None
         self._points: list[_Point] = []
-        self._left, self._bottom = _Axis("left"), _Axis("bottom")
-        self.plot = bare_plot(left=self._left, bottom=self._bottom)
-        self.plot.setMinimumHeight(height)
-        self.plot.sizeHint = self.plot.minimumSize
-        self.plot.getPlotItem().setContentsMargins(0, 8, 18, 0)
-        self._tip = HoverTip(self.plot.viewport())
-        self.plot.scene().sigMouseMoved.connect(self._hover)
-        self.plot.scene().sigMouseClicked.connect(self._click)
+        self._due = self._queued = False
+        self._box = column()
+        self._slot = holding(self._box)
+        self.set_height(height)
         self._legend, self._x_title = Legend(), Label("", "caption")
         self._x_title.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setLayout(column(self._legend, (self.plot, 1), self._x_title, gap=4))
-        theme.current().changed.connect(self._draw)
+        self.setLayout(column(self._legend, (self._slot, 1), self._x_title, gap=4))
+        theme.current().changed.connect(self._outdate)
+
+    @cached_property
+    def plot(self) -> Any:
+        """It takes longer to make than the rest of a page, so it waits until it is in view."""
+        self._left, self._bottom = _Axis("left"), _Axis("bottom")
+        plot = bare_plot(left=self._left, bottom=self._bottom)
+        plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        plot.getPlotItem().setContentsMargins(0, 8, 18, 0)
+        self._tip = HoverTip(plot.viewport())
+        plot.scene().sigMouseMoved.connect(self._hover)
+        plot.scene().sigMouseClicked.connect(self._click)
+        return plot
+
+    def set_height(self, least: int) -> None:
+        self._slot.setMinimumHeight(least)
 
     def set_chart(
         self, chart: Chart, *, marks: Sequence[tuple[float, str]] = (), x_text: Callable[[float], str] | None = None
@@ -105,7 +122,9 @@ class ChartView(QWidget):
         """`marks` are named upright lines, at an `x` or a category's number. `x_text` writes an `x`, say as a date."""
         self.chart, self._marks, self._x_text = chart, marks, x_text
         self.setAccessibleName(chart.title)
-        self._draw()
+        self._legend.set_entries([(series.name, colour) for series, colour in _coloured(chart) if chart.series[1:]])
+        self._x_title.set(chart.x_title if isinstance(chart, LineChart) else "")
+        self._outdate()
 
     def describe(self, series: int, position: int) -> str:
         """What hovering shows."""
@@ -114,20 +133,41 @@ class ChartView(QWidget):
         if chart.categories:
             title, shown = chart.categories[position], chart.series
         else:
-            title, shown = self._bottom.write(chart.series[series].x[position]), [chart.series[series]]
+            title, shown = self._write_x(chart.series[series].x[position]), [chart.series[series]]
         unit = Unit.COUNT if chart.unit is Unit.COMPACT else chart.unit
         values = [(each.name, each.values[position]) for each in shown if position < len(each.values)]
         return "\n".join([title, *(f"{name}: {write(unit, value)}" for name, value in values if value is not None)])
 
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._due:
+            self._outdate()
+
+    def _outdate(self) -> None:
+        self._points, self._due = [], True
+        if self.isVisible() and self.chart and not self._queued:
+            self._queued = True
+            steps.run(self, self._drawing())
+
+    def _drawing(self) -> steps.Steps:
+        yield from steps.pause()  # What is around it shows first.
+        plot = self.plot
+        yield
+        self._due = self._queued = False
+        self._draw()
+        if plot.parentWidget() is None:
+            yield
+            self._box.addWidget(plot)
+            yield from steps.pause()
+
+    def _write_x(self, x: float) -> str:
+        unit = self.chart.x_unit if isinstance(self.chart, LineChart) else Unit.NUMBER
+        return self._x_text(x) if self._x_text else write(unit, x)
+
     def _draw(self) -> None:
-        if (chart := self.chart) is None:
-            return
+        chart = self.chart
+        assert chart is not None
         self.plot.clear()
-        self._points = []
-        spare = cycle(SERIES_COLOURS)
-        coloured = [(series, series.colour or next(spare)) for series in chart.series]
-        self._legend.set_entries([(series.name, colour) for series, colour in coloured if len(coloured) > 1])
-        self._x_title.set(chart.x_title if isinstance(chart, LineChart) else "")
+        coloured = _coloured(chart)
         if isinstance(chart, BarChart):
             self._draw_bars(chart, coloured)
         else:
@@ -180,8 +220,7 @@ class ChartView(QWidget):
         along, across = (self._left, self._bottom) if lying else (self._bottom, self._left)
         along.names, across.names = chart.categories, ()
         across.write = lambda value: write(chart.unit, value)
-        if isinstance(chart, LineChart):
-            along.write = self._x_text or (lambda value: write(chart.x_unit, value))
+        along.write = self._write_x
         for axis in (along, across):
             axis.setZValue(-1000)
             axis.setPen(QColor(Qt.GlobalColor.transparent))

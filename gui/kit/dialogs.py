@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QWidget
 
+from tare.gui.kit import theme
 from tare.gui.kit.layout import STRETCH, Part, add, column, row
 from tare.gui.kit.text import Label, button
 
@@ -16,6 +17,8 @@ class Dialog(QDialog):
 
     def __init__(self, parent: QWidget | None, title: str, text: str = "", *parts: Part, width: int = 480) -> None:
         super().__init__(parent)
+        if parent is None:
+            theme.dress(self)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
         self.setMinimumWidth(width)

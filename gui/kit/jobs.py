@@ -11,6 +11,7 @@ from shiboken6 import isValid
 
 from tare.core.model.errors import Cancelled, TareError
 from tare.core.model.progress import Progress
+from tare.gui.kit import steps
 from tare.gui.kit.layout import row
 from tare.gui.kit.text import ElidedLabel, button
 
@@ -66,6 +67,7 @@ class Job(QObject):
         self.progressed.emit(min(done, total) // scale, total // scale, message)
 
     def _run(self) -> None:
+        steps.give_way()
         try:
             self._progress.check()
             self._result = self._work(self._progress)
@@ -94,11 +96,12 @@ class Job(QObject):
 
 
 def busy() -> bool:
-    return bool(_running)
+    return bool(_running) or steps.under_way()
 
 
 def stop_all() -> None:
     """Cancels every job and waits, so that none leaves a process behind or a write half done."""
+    steps.drop_all()
     for job in list(_running):
         job.cancel()
     for job in list(_running):

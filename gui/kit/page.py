@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import SignalInstance
+from PySide6.QtCore import QSize, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
+
+from tare.gui.kit.steps import Steps, pause, polishing
 
 if TYPE_CHECKING:
     from tare.core.report.document import Section
@@ -24,6 +26,17 @@ class Page(QWidget):
         super().__init__()
         self.session = session
         self._stale = True
+
+    def assemble(self) -> Steps:
+        """For a page that takes too long to build in one go. Connect to the session last."""
+        yield
+
+    def warm_up(self, size: QSize) -> Steps:
+        """Fills it out of sight, before it is first shown."""
+        self.resize(size)
+        yield from pause()
+        self._catch_up()
+        yield from polishing(self)
 
     def refresh_on(self, *signals: SignalInstance) -> None:
         """`refresh` then runs at each of them while the page is in view, and else once when it comes back."""
@@ -46,6 +59,11 @@ class Page(QWidget):
             self._outdate()
 
     def _outdate(self) -> None:
-        self._stale = not self.isVisible() or (self.needs_scan and self.session.plan is None)
-        if not self._stale:
+        self._stale = True
+        if self.isVisible():
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self.session.plan or not self.needs_scan:
+            self._stale = False
             self.refresh()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView
 
 from tare.gui.kit import theme
@@ -12,6 +12,8 @@ from tare.gui.kit.text import tip
 
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
+EVERY_ROW = 2**30
+_MEASURED_ROWS = 100
 _Role = Qt.ItemDataRole
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -59,6 +61,11 @@ class _Model(QAbstractTableModel):
         self._order = (column, order)
         self.fill(self.rows)
 
+    def text(self, row: Any, section: int) -> str:
+        column = self.columns[section]
+        value = column.value(row)
+        return column.missing if value is None else (column.show or str)(value)
+
     def rowCount(self, parent: Index = ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
@@ -80,8 +87,7 @@ class _Model(QAbstractTableModel):
             return None
         column, row = self.columns[index.column()], self.rows[index.row()]
         if role in (_Role.DisplayRole, _Role.ToolTipRole):
-            value = column.value(row)
-            text = column.missing if value is None else (column.show or str)(value)
+            text = self.text(row, index.column())
             return text if role == _Role.DisplayRole else tip(text) if column.stretch else None
         if role == _Role.TextAlignmentRole:
             return _RIGHT if column.show else _LEFT
@@ -93,15 +99,17 @@ class _Model(QAbstractTableModel):
 
 
 class Table(QTreeView):
-    """Rows are any objects. With `fit`, it is as tall as its rows, for a page that scrolls as a whole."""
+    """Rows are any objects. It is as tall as its rows, up to `fit` of them, on a page that scrolls as a whole."""
 
     selected = Signal(object)
     opened = Signal(object)
     """A double click, or Enter."""
 
-    def __init__(self, name: str, columns: Sequence[Column], *, sortable: bool = True, fit: bool = False) -> None:
+    def __init__(self, name: str, columns: Sequence[Column], *, sortable: bool = True, fit: int = 0) -> None:
         super().__init__()
         self._model, self._fit = _Model(columns, self), fit
+        self._widths: dict[int, int] = {}
+        self._model.modelReset.connect(lambda: self._widths.clear())
         self.setModel(self._model)
         self.setAccessibleName(name)
         self.setRootIsDecorated(False)
@@ -110,7 +118,6 @@ class Table(QTreeView):
         header = self.header()
         header.setStretchLastSection(False)
         header.setSectionsMovable(False)
-        header.setResizeContentsPrecision(50)
         header.setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
         self.setSortingEnabled(sortable)
         header.setSortIndicatorShown(False)
@@ -139,9 +146,26 @@ class Table(QTreeView):
 
     def set_rows(self, rows: Iterable[Any]) -> None:
         self._model.fill(rows)
+        self._fit_height()
+
+    def sizeHintForColumn(self, column: int) -> int:
+        # Qt asks this often, and would each time style and measure every cell.
+        if column not in self._widths and self.rows:
+            texts = {self._model.text(row, column): number for number, row in enumerate(self.rows[:_MEASURED_ROWS])}
+            widest = {texts[max(texts, key=size)] for size in (len, self.fontMetrics().horizontalAdvance)}
+            self._widths[column] = max(self.sizeHintForIndex(self._model.index(row, column)).width() for row in widest)
+        return self._widths.get(column, 0)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        # Only now is it sure to have the window's style.
+        self._widths.clear()
+        self._fit_height()
+        super().showEvent(event)
+
+    def _fit_height(self) -> None:
         if self._fit:
             self.ensurePolished()
-            height = max(self.sizeHintForRow(0), 0) * len(self.rows)
+            height = max(self.sizeHintForRow(0), 0) * min(len(self.rows), self._fit)
             self.setFixedHeight(self.header().sizeHint().height() + height + 4)
 
     def _remember_choice(self) -> None:

@@ -5,7 +5,7 @@ from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from tare import resources
 from tare.core.report.palette import Colour
@@ -39,7 +39,9 @@ class _Theme(QObject):
         if wanted is not self.colors and isinstance(app, QApplication):
             self.colors = wanted
             app.setPalette(_palette(wanted))
-            app.setStyleSheet(_style_sheet(wanted))
+            for window in app.topLevelWidgets():
+                if window.styleSheet():
+                    dress(window)
             self.changed.emit()
 
 
@@ -56,6 +58,11 @@ def apply(choice: str) -> None:
     schemes = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
     QGuiApplication.styleHints().setColorScheme(schemes.get(choice, Qt.ColorScheme.Unknown))
     current().update()
+
+
+def dress(window: QWidget) -> None:
+    """For a window with no parent. A style sheet on the application would double the cost of nesting widgets."""
+    window.setStyleSheet(_style_sheet(colors()))
 
 
 def colors() -> Colors:
@@ -86,6 +93,7 @@ def code_font() -> QFont:
     return made
 
 
+@cache
 def _style_sheet(colors: Colors) -> str:
     sizes = {name: f"{font(name).pointSizeF():.2f}pt" for name in _SIZES}
     template = Template((resources.FOLDER / "window.qss").read_text("utf-8"))

@@ -43,12 +43,16 @@ class Headline(Card):
         self.setAccessibleName("Baseline")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.bars: Any = None
+        self._loading: Job | None = None
         self._plan: Plan | None = None
 
+    def load_bars(self) -> None:
+        """pyqtgraph takes longer to import than all the rest, so the figures do not wait for it."""
+        self._loading = self._loading or Job(
+            self, lambda _: import_module("tare.gui.pages.baseline.bars"), self._add_bars, executor=self._backlog
+        )
+
     def set_plan(self, plan: Plan, host_title: str) -> None:
-        if self._plan is None:
-            # pyqtgraph takes longer to import than all the rest, so the figures do not wait for it.
-            Job(self, lambda _: import_module("tare.gui.pages.baseline.bars"), self._add_bars, executor=self._backlog)
         self._plan, before, after = plan, plan.before, plan.after
         pending = bool(plan.actions)
         self.before.set(numbers.count(known(before.total_tokens, before.unknown)), "muted" if pending else "")

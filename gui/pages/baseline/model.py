@@ -17,7 +17,6 @@ from tare.gui.kit.text import tip
 
 _NOWHERE = QModelIndex()
 _Role = Qt.ItemDataRole
-_KEY = int(_Role.UserRole)
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsUserCheckable
 _CHECKS = {
     Tick.ON: Qt.CheckState.Checked,
@@ -50,7 +49,7 @@ _COLUMNS = len(_HEADINGS)
 
 
 class OutlineModel(QStandardItemModel):
-    """Qt's items hold only the shape and the keys. A view asks about every open row, too often to ask Python."""
+    """Qt's items hold only the shape. A view asks about every open row, too often to ask Python."""
 
     toggled = Signal(str)
 
@@ -68,7 +67,7 @@ class OutlineModel(QStandardItemModel):
     def set_outline(self, outline: Outline, rescanned: bool) -> None:
         """Rows keep their order through a tick, so that none moves from under the pointer."""
         old = self.outline
-        if not self._arrange(outline, rescanned or outline.children is not old.children):
+        if not self._arrange(outline, rescanned or outline.children is not old.children) and outline is not old:
             rescaled = (outline.heaviest, outline.total) != (old.heaviest, old.total)
             self._touch(lambda key: rescaled or outline.rows[key] != old.rows[key])
 
@@ -82,12 +81,13 @@ class OutlineModel(QStandardItemModel):
         self._arrange(self.outline, True)
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
-        self._order = (Field(max(column, 0)), order)
-        self._arrange(self.outline, True)
+        was, self._order = self._order, (Field(max(column, 0)), order)
+        self._arrange(self.outline, self._order != was)
         self.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, _COLUMNS - 1)
 
     def row_at(self, index: Index) -> Row:
-        return self.outline.rows[super().data(index.sibling(index.row(), 0), _KEY)]
+        parent = index.parent()
+        return self.outline.rows[self.shown[self.row_at(parent).key if parent.isValid() else ROOT][index.row()]]
 
     def index_of(self, key: str, column: int = 0) -> QModelIndex:
         place = self._places.get(key)
@@ -139,6 +139,9 @@ class OutlineModel(QStandardItemModel):
         if role == _Role.DisplayRole:
             return self.text(row, field)
         if role == _Role.CheckStateRole and field == Field.NAME:
+            # Qt makes a row's item only now. A screen reader asks next for its flags, which say that it can be ticked.
+            with QSignalBlocker(self):
+                super().setData(index, None)
             return _CHECKS.get(row.tick)
         if role == _Role.ToolTipRole and field == Field.NAME and row.key in self.outline.items:
             return tip(about(self.outline.items[row.key]))
@@ -169,12 +172,11 @@ class OutlineModel(QStandardItemModel):
         return True
 
     def _add_rows(self, parent: str, below: QModelIndex) -> None:
-        keys, store = self.shown[parent], super().setData
+        keys = self.shown[parent]
         self.insertRows(0, len(keys), below)
         for row, key in enumerate(keys):
-            store(index := self.index(row, 0, below), key, _KEY)
             if self.shown.get(key):
-                self.insertColumns(0, _COLUMNS, index)
+                self.insertColumns(0, _COLUMNS, index := self.index(row, 0, below))
                 self._add_rows(key, index)
 
     def _sort_value(self) -> Callable[[Row], Any]:

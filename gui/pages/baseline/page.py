@@ -1,6 +1,6 @@
 """The Baseline page."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QTabWidget
 
@@ -14,21 +14,24 @@ from tare.gui.kit import icons
 from tare.gui.kit.cards import Card, EmptyState
 from tare.gui.kit.layout import GAP, STRETCH, Island, column, holding, row
 from tare.gui.kit.page import SEARCH, Page
+from tare.gui.kit.steps import Steps
 from tare.gui.kit.text import button, named
 from tare.gui.pages.baseline.detail import DetailPane
 from tare.gui.pages.baseline.headline import Headline
 from tare.gui.pages.baseline.notes import NotesPane
 from tare.gui.pages.baseline.projection import ProjectionCard
 from tare.gui.pages.baseline.tree import ItemTree
-from tare.gui.session import Session
 
 
 class BaselinePage(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def assemble(self) -> Steps:
+        session = self.session
         self.headline, self.projection = Headline(session.backlog), ProjectionCard(session)
+        yield
         self.tree = ItemTree()
+        yield
         self.detail, self.notes = DetailPane(session, self.tree.rows), NotesPane(session)
+        yield
         self.search = named(QLineEdit(placeholderText="Search items", clearButtonEnabled=True), "Search items")
         self.search.addAction(icons.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.search.setMaximumWidth(300)
@@ -44,13 +47,22 @@ class BaselinePage(Page):
         self._rows = QStackedWidget()
         self._rows.addWidget(self.tree)
         self._rows.addWidget(self._nothing)
+        yield
         self._side = Card(self.tabs, margins=(1, 6, 1, 4))
         items = Card(tools, (self._rows, 1), gap=4, margins=(10, 10, 10, 6))
         top, bottom = row((self.headline, 1), self.projection, gap=GAP), row((items, 1), self._side, gap=GAP)
-        self.setLayout(column(Island(holding(top)), (bottom, 1), margins=(16, 0, 16, GAP)))
+        self.setLayout(box := column(Island(holding(top)), margins=(16, 0, 16, GAP)))
+        yield
+        box.addLayout(bottom, 1)
         self._base: object = None
         self._setup: object = None
         self._connect()
+
+    def warm_up(self, size: QSize) -> Steps:
+        yield from super().warm_up(size)
+        for part in (self.headline, self.projection, self._side, self.tree):
+            part.grab()  # The first page loads the fonts and icons as it paints.
+            yield
 
     def refresh(self) -> None:
         session, plan = self.session, self.session.plan
@@ -97,10 +109,12 @@ class BaselinePage(Page):
     def _connect(self) -> None:
         session = self.session
         self.refresh_on(session.planned, session.projected, session.offered, session.history.changed)
+        session.planned.connect(self.headline.load_bars)
         self.search.textChanged.connect(self._search)
         self.search.returnPressed.connect(lambda: self.tree.setFocus(Qt.FocusReason.TabFocusReason))
         QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self.search.clear)
         self.tree.rows.toggled.connect(self._toggle)
+        self.tree.pointed.connect(self._rehearse)
         self.tree.selected.connect(self._select)
         self.headline.layer_chosen.connect(self._select_layer)
         self.notes.searched.connect(self.search.setText)
@@ -131,6 +145,10 @@ class BaselinePage(Page):
         else:
             members = outline.switches_below(key, self.tree.rows.shown)
             self.session.replan(lambda bench: ticks.toggle_together(bench, members))
+
+    def _rehearse(self, key: str) -> None:
+        if (item := self.session.outline.items.get(key)) and item.switchable:
+            self.session.rehearse(lambda bench: ticks.toggle(bench, key))
 
     def _select(self, key: str) -> None:
         self.detail.set_key(key)

@@ -61,6 +61,8 @@ class ProjectionCard(Card):
             gap=0,
             margins=(16, 10, 12, 8),
         )
+        # One that can be selected is laid out and painted again at every tick.
+        self.source.setTextInteractionFlags(Qt.TextInteractionFlag.NoTextInteraction)
         self.source.setFixedHeight(2 * QFontMetrics(theme.font("small")).lineSpacing() + 2)
         self.setAccessibleName("Weekly projection")
         for amount in (self.prompts, self.turns):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QModelIndex, QPoint, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QModelIndex, QPoint, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAccessible, QFocusEvent, QKeyEvent, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
 
@@ -21,6 +21,7 @@ _WIDEST = {
     Field.TOKENS: "Tokens ↓",
 }
 _NAME_ROOM = 270
+_REST_MS = 30
 _FEW = 8
 _MOST_OPENED = 400
 
@@ -32,6 +33,8 @@ class _Height(QStyledItemDelegate):
 
 class ItemTree(QTreeView):
     selected = Signal(str)
+    pointed = Signal(str)
+    """The pointer has come to rest on a row."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -41,6 +44,8 @@ class ItemTree(QTreeView):
         self._painter = RowPainter(self.rows)
         self._open: set[str] = set()
         self._hovered = ""
+        self._resting = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._resting.timeout.connect(lambda: self.pointed.emit(self._hovered))
         self._scrolled = 0
         self._needs = {field: self.fontMetrics().horizontalAdvance(text) + 12 for field, text in _WIDEST.items()}
         self._widths: dict[Field, int] = {}
@@ -188,6 +193,7 @@ class ItemTree(QTreeView):
         if key != self._hovered:
             self._repaint(key, self._hovered)
             self._hovered = key
+            self._resting.start()
 
     def _repaint(self, *keys: str) -> None:
         for key in keys:

@@ -8,47 +8,54 @@ from tare.core.report.document import Section
 from tare.gui.kit.export import export_document
 from tare.gui.kit.layout import PAGE_MARGINS, STRETCH, clear, column, holding, row
 from tare.gui.kit.page import Page
+from tare.gui.kit.steps import Steps
 from tare.gui.kit.text import button
 from tare.gui.pages.experiments.arms import Experiments
 from tare.gui.pages.experiments.reports import SelfReports
-from tare.gui.session import Session
 
 
 class ExperimentsPage(Page):
     needs_scan = False
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def assemble(self) -> Steps:
         self._frame = column()
         self.setLayout(self._frame)
-        self._build()
-        self.refresh_on(session.opened)
+        yield from self._build()
+        self.refresh_on(self.session.opened)
 
     def refresh(self) -> None:
         # The demo has a home of its own, and what is saved there is deleted with it.
         if self.session.machine != self._machine:
             clear(self._frame)
-            self._build()
+            for _ in self._build():
+                pass
 
     def report_sections(self) -> Sequence[Section]:
         return self.experiments.report_sections() if self.session.machine == self._machine else ()
 
-    def _build(self) -> None:
+    def _build(self) -> Steps:
         session = self.session
         self._machine = session.machine
-        self.experiments, self.reports = Experiments(session), SelfReports(session.machine)
+        self.experiments = Experiments(session)
+        yield
+        self.reports = SelfReports(self._machine)
+        yield
         self._halves: tuple[Experiments | SelfReports, ...] = (self.experiments, self.reports)
         self.tabs, self._stack = QTabBar(), QStackedWidget()
         self.tabs.setAccessibleName("Kind of experiment")
         self.tabs.setExpanding(False)
-        for title, half in zip(("A/B on tasks", "Cursor self-reports"), self._halves, strict=True):
+        for title in ("A/B on tasks", "Cursor self-reports"):
             self.tabs.addTab(title)
-            self._stack.addWidget(half)
         self.experiments.changed.connect(self._follow)
         self.reports.changed.connect(self._follow)
         self.export = button("Export…", self._export, icon="export")
+        for half in self._halves:
+            half.tools.hide()  # Both together would widen the window.
         bar = row(self.tabs, STRETCH, *(half.tools for half in self._halves), self.export)
         self._frame.addWidget(holding(column(bar, (self._stack, 1), margins=PAGE_MARGINS)))
+        for half in self._halves:
+            yield
+            self._stack.addWidget(half)
         self.tabs.currentChanged.connect(self._follow)
         in_cursor = session.host is not None and session.host.id == "cursor"
         self.tabs.setCurrentIndex(self.experiments.empty and (in_cursor or not self.reports.empty))

@@ -62,12 +62,10 @@ class Sheet(QWidget):
         lines = [Line(at, cells, tones[n] if n < len(tones) else "") for n, (at, cells) in enumerate(rows)]
         clear(self._box)
         columns = [shown(at, source) for at, source in enumerate(table.columns)]
-        self.table = Table(self._name, columns, sortable=False, fit=len(lines) <= _MOST_ROWS)
+        self.table = Table(self._name, columns, sortable=False, fit=_MOST_ROWS)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self._box.addWidget(self.table)
         self.table.set_rows(lines)
-        if len(lines) > _MOST_ROWS:
-            self.table.setFixedHeight(self.table.sizeHintForRow(0) * (_MOST_ROWS + 1))
 
     @property
     def chosen(self) -> list[int]:

@@ -194,7 +194,7 @@ class SelfReports(QWidget):
         for tile, figure in zip(self.tiles, document.headlines(analysis), strict=True):
             tile.set(figure.value, figure.note)
         self._charts.setVisible(bool(analysis.finished.runs))
-        self.time.plot.setMinimumHeight(chart_height(len(analysis.finished.runs), 25))
+        self.time.set_height(chart_height(len(analysis.finished.runs), 25))
         self.time.set_chart(document.time_chart(analysis))
         self.tokens.set_chart(document.token_chart(analysis))
         self.notes.set_notes([("info", warning) for warning in analysis.warnings])

@@ -105,7 +105,7 @@ class Results(QWidget):
         self._change_card.setVisible(bool(comparison and comparison.paired))
         if comparison is None:
             return
-        self.medians.plot.setMinimumHeight(chart_height(len(comparison.tasks), 38))
+        self.medians.set_height(chart_height(len(comparison.tasks), 38))
         self.medians.set_chart(document.chart(experiment, comparison))
         self._change_card.caption.set(f"{experiment.arms[1].name} against {experiment.arms[0].name}.")
         self.changes.set_chart(document.change_chart(comparison))

@@ -18,13 +18,13 @@ from tare.gui.kit.export import export_document
 from tare.gui.kit.jobs import Job, JobBar
 from tare.gui.kit.layout import PAGE_MARGINS, STRETCH, column, row
 from tare.gui.kit.page import Page
+from tare.gui.kit.steps import Steps
 from tare.gui.kit.text import button
 from tare.gui.pages.usage.compaction import CompactionTab
 from tare.gui.pages.usage.context import ContextTab
 from tare.gui.pages.usage.parts import Tab, picker
 from tare.gui.pages.usage.periods import PeriodsTab
 from tare.gui.pages.usage.summary import SummaryTab
-from tare.gui.session import Session
 
 _RUNS = {"All runs": "", "Interactive": "interactive", "Headless": "headless", "Subagents": "subagent"}
 _DAYS = {"All time": 0, "Last 7 days": 7, "Last 30 days": 30, "Last 90 days": 90}
@@ -34,19 +34,23 @@ _NO_TOKENS = "Cursor keeps no token counts on this computer. For those, export t
 class UsagePage(Page):
     needs_scan = False
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def assemble(self) -> Steps:
+        session = self.session
         self.usage: Usage | None = None
         self._export: tuple[Path, History] | None = None
         self._job: Job | None = None
-        self.summary, self.context, self.periods = SummaryTab(), ContextTab(), PeriodsTab()
+        self.summary = SummaryTab()
+        yield
+        self.periods = PeriodsTab()
+        yield
+        self.context = ContextTab()
+        yield
         self.compaction = CompactionTab(session)
+        yield
         self._pages: list[Tab] = [self.summary, self.context, self.compaction, self.periods]
         self.empty, self.tabs, self._stack = EmptyState("", icon="usage"), QTabBar(), QStackedWidget()
         for title in ("Summary", "Context", "Compaction", "Two periods"):
             self.tabs.addTab(title)
-        for widget in (self.empty, *self._pages):
-            self._stack.addWidget(widget)
         self.tabs.setAccessibleName("Views of usage")
         self.tabs.setDrawBase(False)
         self.tabs.currentChanged.connect(lambda _: self._show())
@@ -60,6 +64,9 @@ class UsagePage(Page):
         self._csv = Banner("", "info", self._back_button, self._csv_button)
         top = row(self.tabs, STRETCH, self.projects, self.runs, self.days, self._export_button)
         self.setLayout(column(top, self._bar, self._trouble, self._csv, (self._stack, 1), margins=PAGE_MARGINS))
+        for widget in (self.empty, *self._pages):
+            yield
+            self._stack.addWidget(widget)
         feed.started.connect(self._follow)
         if feed.job and feed.reading:
             self._follow(feed.job)
@@ -87,7 +94,13 @@ class UsagePage(Page):
             origins=(Origin(run),) if run else (),
         )
         machine = session.machine
-        self._job = Job(self, lambda _: Usage(history, choice, applied_changes(machine)), self._take)
+
+        def work(progress: object) -> Usage:
+            usage = Usage(history, choice, applied_changes(machine))
+            _ = usage.sized, usage.history.totals  # Summed here, and not on the GUI thread.
+            return usage
+
+        self._job = Job(self, work, self._take)
 
     def report_sections(self) -> Sequence[Section]:
         return self._document(replay=False)().sections if self.usage and self.usage.history.span else ()

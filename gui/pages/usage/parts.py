@@ -11,7 +11,7 @@ from tare.core.report.document import Cell, Unit
 from tare.gui.kit.cards import EmptyState
 from tare.gui.kit.chart import ChartView, write
 from tare.gui.kit.layout import clear, column, scrolling
-from tare.gui.kit.table import Column, Table
+from tare.gui.kit.table import EVERY_ROW, Column, Table
 
 _BESIDE_SCROLL_BAR = 6
 
@@ -66,7 +66,7 @@ class ReportTable(QWidget):
             self._columns = table.columns
             clear(self._box)
             columns = [_column(place, each, tone) for place, each in enumerate(table.columns)]
-            self.table = Table(self._name, columns, sortable=self._sortable, fit=True)
+            self.table = Table(self._name, columns, sortable=self._sortable, fit=EVERY_ROW)
             self._box.addWidget(self.table)
         self.table.set_rows(table.rows)
 
