@@ -60,8 +60,10 @@ def main():
             ("filled", "The bars are drawn too", "8×"),
             ("complete", "Prices and history are in", ""),
             ("tick", "A tick, click to repaint", "16 ms at 300 items"),
+            ("tick_at_once", "The same, with no pointing", "16 ms at 300 items"),
             ("held_starting", "GUI thread held, starting", "50 ms"),
             ("held_working", "GUI thread held, in use", "50 ms"),
+            ("held_opening", "GUI thread held, new pages", "50 ms"),
         ):
             ratios = name in ("shown", "figures", "filled", "complete")
             cells = [

@@ -102,10 +102,13 @@ def tare():
     found["complete"] = now()
     pause(300)
     found["held_starting"] = pulse.stop()
-    found["tick"] = tick(page, session, busy)
+    found["tick"], found["tick_at_once"] = tick(page, session, busy, True), tick(page, session, busy, False)
     pulse = Pulse()
     use(page, session, busy)
     found["held_working"] = pulse.stop()
+    pulse = Pulse()
+    visit(window.workspace, busy)
+    found["held_opening"] = pulse.stop()
     pause(1000)
     until(lambda: not busy())
     before = time.process_time()
@@ -120,7 +123,7 @@ def tare():
     return found
 
 
-def tick(page, session, busy):
+def tick(page, session, busy, pointing):
     import statistics
 
     from PySide6.QtCore import QEventLoop, Qt
@@ -130,7 +133,10 @@ def tick(page, session, busy):
     session.planned.connect(loop.quit)
     shown = page.tree.rows.shown
     for key in shown["/user/SKILLS"][:10] + shown["/user/RULES"][:10]:
-        page.reveal(key)
+        page.tree.scrollTo(page.tree.rows.index_of(key))
+        if pointing:
+            page.reveal(key)
+            QTest.mouseMove(page.tree.viewport(), page.tree.box_of(key))
         pause(100)
         until(lambda: not busy())
         pause(20)
@@ -139,6 +145,8 @@ def tick(page, session, busy):
         loop.exec()
         times.append([end - begun for end, begun in zip(run_until(page.tree.viewport()), start, strict=True)])
     assert len(session.plan.intents) == 20
+    session.planned.disconnect(loop.quit)
+    session.discard()
     return [statistics.median(side) for side in zip(*times, strict=True)]
 
 
@@ -157,6 +165,15 @@ def use(page, session, busy):
         session.discard,
     ):
         step()
+        pause(100)
+        until(lambda: not busy())
+
+
+def visit(workspace, busy):
+    from tare.gui.pages import PAGES
+
+    for name in PAGES:
+        workspace.show_page(name)
         pause(100)
         until(lambda: not busy())
 

@@ -9,10 +9,12 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QAbstractSpinB
 from tare.core.model.machine import Mode
 from tare.core.preferences import load_preferences, preferences_path
 from tare.gui import entry, launch, requirements
-from tare.gui.kit import theme
+from tare.gui.kit import dialogs, theme
+from tare.gui.kit.chart import ChartView
+from tare.gui.pages import PAGES
 from tests.support import setups
 from tests.support.files import lay_out, snapshot
-from tests.support.gui import choose_menu, click, dialog, open_page, open_window, texts, tick
+from tests.support.gui import choose_menu, click, dialog, open_page, open_window, settle, texts, tick
 
 
 def run_tare(*arguments, code="import sys; from tare.gui.entry import main; sys.exit(main())", **env):
@@ -135,6 +137,35 @@ def test_controls_have_names_for_screen_readers(qtbot, home, project):
     ]
     assert len(controls) > 15
     assert [control for control in controls if not control.accessibleName()] == []
+
+
+def test_every_page_fits_the_smallest_screen_and_draws_its_charts(qtbot):
+    window, charts = open_window(qtbot=qtbot, demo=True), []
+    for name in PAGES:
+        page = open_page(window, name)
+        assert page.isVisible()
+        assert window.size().toTuple() == (1280, 720), name
+        charts += [chart.plot.isVisible() for chart in page.findChildren(ChartView) if chart.isVisible()]
+    assert charts
+    assert all(charts)
+
+
+def test_the_page_chosen_last_is_shown_however_fast_the_choices_come(qtbot):
+    window = open_window(qtbot=qtbot, demo=True)
+    for name in (*PAGES, "usage"):
+        window.workspace.sidebar.buttons[name].click()
+    settle()
+    assert [name for name, page in window.workspace.pages.items() if page.isVisible()] == ["usage"]
+
+
+@pytest.mark.parametrize("owned", [True, False])
+def test_an_open_dialog_follows_the_theme(qtbot, owned):
+    window = open_window(qtbot=qtbot)
+    dialogs.tell(window if owned else None, "Title", "Text")
+    for choice in ("dark", "light"):
+        theme.apply(choice)
+        assert dialog().grab().toImage().pixelColor(2, 2).name() == theme.colors().window
+    dialog().close()
 
 
 def test_a_crash_shows_masked_details_to_copy(qtbot, home):

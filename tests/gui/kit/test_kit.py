@@ -8,7 +8,7 @@ from tare.core.report.document import BarChart, LineChart, Series, Unit
 from tare.gui.kit import numbers, theme
 from tare.gui.kit.chart import ChartView
 from tare.gui.kit.jobs import Job
-from tare.gui.kit.table import Column, Table
+from tare.gui.kit.table import EVERY_ROW, Column, Table
 from tests.support.gui import settle
 
 
@@ -48,6 +48,18 @@ def test_a_table_sorts_by_value_with_unknown_last(qtbot, qtmodeltester):
     for order, names in ((Qt.SortOrder.AscendingOrder, "Cba"), (Qt.SortOrder.DescendingOrder, "bCa")):
         table.sortByColumn(1, order)
         assert "".join(name for name, _ in table.rows) == names
+
+
+def test_a_table_has_room_for_its_widest_cell_and_its_rows(qtbot):
+    columns = [Column("Name", str), Column("N", int, numbers.count)]
+    table = Table("Sizes", columns, fit=EVERY_ROW)
+    qtbot.addWidget(table)
+    table.show()
+    for rows in ([1, 2], [1, 123_456_789_012, *range(20)]):
+        table.set_rows(rows)
+        settle()
+        assert table.columnWidth(1) >= table.sizeHintForIndex(table.model().index(1, 1)).width()
+        assert table.verticalScrollBar().maximum() == 0
 
 
 def test_a_job_gives_its_result_or_its_refusal_and_nothing_once_cancelled(qapp):

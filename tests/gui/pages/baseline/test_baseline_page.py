@@ -1,9 +1,10 @@
 import os
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtGui import QAccessible, QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
@@ -62,6 +63,41 @@ def test_a_tick_changes_rows_in_place_and_a_second_takes_it_back(opened, qtbot):
     QTest.keyClick(page.tree, Qt.Key.Key_Space)
     settle()
     assert session.plan.intents == ()
+
+
+def test_pointing_at_a_row_plans_its_tick_and_leaves_it_unmade(opened, qtbot):
+    window, page, session = opened()
+    unchanged = session.plan
+    page.tree.scrollTo(page.tree.rows.index_of(PDF))
+    with qtbot.waitSignal(page.tree.pointed):
+        QTest.mouseMove(page.tree.viewport(), page.tree.box_of(PDF))
+    settle()
+    assert session.plan is unchanged
+    with mock.patch("tare.core.workbench.weigh") as weigh:
+        tick(window, PDF)
+    weigh.assert_not_called()
+    assert [intent.item_id for intent in session.plan.intents] == [PDF]
+
+
+def test_a_tick_planned_ahead_is_not_used_once_a_file_has_changed(opened, home):
+    window, page, session = opened()
+    page.tree.pointed.emit(PDF)
+    settle()
+    lay_out(home, {".claude/skills/pdf/SKILL.md": skill("pdf", "Much longer now. " * 20)})
+    session.refresh()
+    settle()
+    tick(window, PDF)
+    assert session.baseline.by_id[PDF].tokens > 80
+    assert cell(page, PDF, Field.CHANGE) == f"−{session.baseline.by_id[PDF].tokens}"
+
+
+def test_a_screen_reader_hears_that_a_row_is_ticked(opened):
+    _, page, _ = opened()
+    page.tree.scrollTo(page.tree.rows.index_of(PDF))
+    tree = QAccessible.queryAccessibleInterface(page.tree)
+    cells = [tree.child(number) for number in range(tree.childCount())]
+    (state,) = [each.state() for each in cells if each.text(QAccessible.Text.Name) == cell(page, PDF)]
+    assert (state.checkable, state.checked) == (True, True)
 
 
 def test_a_group_switches_what_the_search_shows_and_spares_essential_tools(opened):
