@@ -69,6 +69,7 @@ class Session(QObject):
         """For what may come a moment later. Threads share one interpreter, so in turn is sooner than side by side."""
         self._looking: Job | None = None
         self._rehearsal: Job | None = None
+        self._last_change: Job | None = None
         self._upkeep = Upkeep(self)
         self.history.changed.connect(self._look_ahead)
 
@@ -83,6 +84,10 @@ class Session(QObject):
     @property
     def baseline(self) -> Baseline | None:
         return self.plan.before if self.plan else None
+
+    @property
+    def changing(self) -> bool:
+        return bool(self._last_change and self._last_change.running)
 
     def open(self, host: Host | None, setup: Setup) -> None:
         """Pending changes stay only where the host and the project do."""
@@ -192,7 +197,8 @@ class Session(QObject):
             if bench is self.bench:
                 (failed if failed and isValid(owner or self) else self.warn)(message)
 
-        return Job(self, work, take, fail, self.worker)
+        self._last_change = Job(self, work, take, fail, self.worker)
+        return self._last_change
 
     def close(self) -> None:
         self.bench = None

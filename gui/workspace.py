@@ -35,6 +35,11 @@ if TYPE_CHECKING:
     from tare.gui.window import MainWindow
 
 
+class _PageStack(QStackedWidget):
+    def hasHeightForWidth(self) -> bool:
+        return False  # Qt would wrap the text of every hidden page again at each change of layout.
+
+
 class Workspace(QWidget):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
@@ -108,7 +113,7 @@ class Workspace(QWidget):
         yield
         self.export = button("Export report", self.export_report, icon="export")
         self._tools = holding(row(ProfileButton(session), self.export))
-        self._placeholder, self._stack = Placeholder(self.open_demo, self.look_again), QStackedWidget()
+        self._placeholder, self._stack = Placeholder(self.open_demo, self.look_again), _PageStack()
         self._stack.addWidget(self._placeholder)
         yield
         top = row(self.pickers, STRETCH, self._tools, margins=(16, 12, 16, 12))
@@ -161,6 +166,7 @@ class Workspace(QWidget):
 
     def _add_page(self, name: str, kind: type[Page]) -> Steps:
         page = kind(self.session)
+        yield
         self._stack.addWidget(page)
         yield from page.assemble()
         yield from steps.polishing(page)

@@ -62,7 +62,9 @@ class DetailPane(QWidget):
     def _show(self) -> None:
         session, key = self._session, self._key
         found, item = session.outline.rows.get(key), session.outline.items.get(key)
-        if found and (bench := session.bench) and (plan := session.plan):
+        if session.changing:
+            self._timer.start()  # What it would work out now is about to be outdated.
+        elif found and (bench := session.bench) and (plan := session.plan):
             members = [key] if item and not item.lock else session.outline.switches_below(key, self._rows.shown)
             self._job = Job(self, lambda _: details.effect_of(bench, plan, item, members), self._take, self._fail)
         else:

@@ -38,10 +38,10 @@ from tare.gui.session import Session
 class Experiments(QWidget):
     changed = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, results: Results) -> None:
         super().__init__()
         self._session, self._store = session, Store(session.machine)
-        self.said, self.progress, self.results = Banner(closable=True), JobBar(), Results()
+        self.said, self.progress, self.results = Banner(closable=True), JobBar(), results
         self._saved, problems = self._store.experiments()
         self.chooser = QComboBox()
         self.chooser.setAccessibleName("Experiment")

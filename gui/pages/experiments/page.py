@@ -11,7 +11,9 @@ from tare.gui.kit.page import Page
 from tare.gui.kit.steps import Steps
 from tare.gui.kit.text import button
 from tare.gui.pages.experiments.arms import Experiments
+from tare.gui.pages.experiments.report_results import ReportResults
 from tare.gui.pages.experiments.reports import SelfReports
+from tare.gui.pages.experiments.results import Results
 
 
 class ExperimentsPage(Page):
@@ -36,9 +38,13 @@ class ExperimentsPage(Page):
     def _build(self) -> Steps:
         session = self.session
         self._machine = session.machine
-        self.experiments = Experiments(session)
+        results = Results()
         yield
-        self.reports = SelfReports(self._machine)
+        self.experiments = Experiments(session, results)
+        yield
+        report_results = ReportResults()
+        yield
+        self.reports = SelfReports(self._machine, report_results)
         yield
         self._halves: tuple[Experiments | SelfReports, ...] = (self.experiments, self.reports)
         self.tabs, self._stack = QTabBar(), QStackedWidget()

@@ -17,65 +17,35 @@ from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine
 from tare.core.report.document import Document
 from tare.gui.kit import numbers
-from tare.gui.kit.cards import Banner, Card, EmptyState, Tile
-from tare.gui.kit.chart import ChartView
+from tare.gui.kit.cards import Banner, Card, EmptyState
 from tare.gui.kit.dialogs import Dialog, choose_files, confirm
 from tare.gui.kit.jobs import Job, JobBar
-from tare.gui.kit.layout import GAP, STRETCH, column, holding, row, scrolling
+from tare.gui.kit.layout import column, holding, row, scrolling
 from tare.gui.kit.text import CodeView, Label, button
 from tare.gui.pages.experiments.parts import (
     BESIDE_SCROLL_BAR,
     FILTERS,
-    Notes,
     PasteDialog,
-    Sheet,
-    chart_height,
     failures_in,
     menu_button,
     with_problems,
 )
-
-_STRETCHED = {"Runs": (1,), "Pairs": (1, 2), "Families": (0,), "Rankings": (1, 2, 3, 4)}
-_CAPTIONS = {
-    "Runs": "Runs that did not finish are listed, and left out of every sum.",
-    "Pairs": "Two runs of the same task. These are the figures that compare fairly.",
-    "Families": "By the model that answered.",
-    "Rankings": "Lowest first. Families are ranked by their mean.",
-}
+from tare.gui.pages.experiments.report_results import ReportResults
 
 
 class SelfReports(QWidget):
     changed = Signal()
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, results: ReportResults) -> None:
         super().__init__()
         self._machine, self._store = machine, Store(machine)
-        self.analysis = Analysis([])
+        self.analysis, self.results = Analysis([]), results
+        results.remove_asked.connect(self._remove)
         self.said, self.progress = Banner(closable=True), JobBar()
         sources = (("Search Cursor's transcripts", self.search), ("Import files…", self.choose), ("Paste…", self.paste))
         clear_all = button("Remove all…", self._ask_to_clear)
         self.tools = holding(
             row(button("The prompt…", self.show_prompt), menu_button("Add reports", *sources), clear_all)
-        )
-        self.tiles = [Tile(figure.label) for figure in document.headlines(self.analysis)]
-        self.time, self.tokens, self.notes, self.flags = ChartView(), ChartView(), Notes(), Notes()
-        self.sheets = {title: Sheet(title) for title in document.TABLES}
-        self.remove = button("Remove selected", self._remove_chosen, "link")
-        self._cards = {
-            title: Card(sheet, title=title, caption=_CAPTIONS[title], actions=(self.remove,) if title == "Runs" else ())
-            for title, sheet in self.sheets.items()
-        }
-        time_card = Card((self.time, 1), title="Where the time went", caption="In seconds.")
-        token_card = Card((self.tokens, 1), title="Tokens", caption="As each agent estimated them.")
-        self._charts = holding(row((time_card, 1), (token_card, 1), gap=GAP))
-        notes = Card(self.notes, STRETCH, title="Before you rely on this")
-        results = column(
-            row(*((tile, 1) for tile in self.tiles), gap=GAP),
-            self._charts,
-            row((notes, 1), (Card(self.flags, STRETCH, title="Figures that do not add up"), 1), gap=GAP),
-            *self._cards.values(),
-            STRETCH,
-            margins=BESIDE_SCROLL_BAR,
         )
         steps = EmptyState(
             "Let Cursor's agents report what they spent",
@@ -89,7 +59,7 @@ class SelfReports(QWidget):
         )
         self._stack = QStackedWidget()
         self._stack.addWidget(Card((steps, 1)))
-        self._stack.addWidget(scrolling(results))
+        self._stack.addWidget(scrolling(column(results, margins=BESIDE_SCROLL_BAR)))
         self.setLayout(column(self.said, self.progress, (self._stack, 1)))
         try:
             self._show(self._store.reports())
@@ -170,8 +140,7 @@ class SelfReports(QWidget):
         self._store.save_reports(reports)
         self._show(reports)
 
-    def _remove_chosen(self) -> None:
-        gone = self.sheets["Runs"].chosen
+    def _remove(self, gone: list[int]) -> None:
         with failures_in(self.said):
             self._keep([run for position, run in enumerate(self.analysis.runs) if position not in gone])
 
@@ -186,24 +155,8 @@ class SelfReports(QWidget):
         )
 
     def _show(self, reports: Sequence[SelfReport]) -> None:
-        self.analysis = analysis = Analysis(reports)
+        self.analysis = Analysis(reports)
         self._stack.setCurrentIndex(bool(reports))
         self.changed.emit()
-        if not reports:
-            return
-        for tile, figure in zip(self.tiles, document.headlines(analysis), strict=True):
-            tile.set(figure.value, figure.note)
-        self._charts.setVisible(bool(analysis.finished.runs))
-        self.time.set_height(chart_height(len(analysis.finished.runs), 25))
-        self.time.set_chart(document.time_chart(analysis))
-        self.tokens.set_chart(document.token_chart(analysis))
-        self.notes.set_notes([("info", warning) for warning in analysis.warnings])
-        flags = [("warning", line) for line in document.flag_lines(analysis)]
-        self.flags.set_notes(flags or [("good", "Each run's tokens, parts and timestamps agree with each other.")])
-        tones = ["danger" if not run.ok else "warning" if run.flags or run.fell_back else "muted" for run in reports]
-        for title, make in document.TABLES.items():
-            table = make(analysis)
-            self._cards[title].setVisible(bool(table.rows))
-            self.sheets[title].set_table(table, tones if title == "Runs" else (), _STRETCHED[title])
-        self.remove.setEnabled(False)
-        self.sheets["Runs"].table.selected.connect(lambda: self.remove.setEnabled(bool(self.sheets["Runs"].chosen)))
+        if reports:
+            self.results.set_analysis(self.analysis)
