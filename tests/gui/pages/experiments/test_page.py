@@ -111,6 +111,10 @@ def test_self_reports_are_pasted_found_and_kept(open_experiments, home, machine)
         settle()
     assert all(part in texts(page) for part in ("304,000", "100× the characters", "not a bill", "no new runs"))
     assert [run.task_id for run in Store(machine).reports()] == ["T1", "T2"]
+    runs = page.reports.results.sheets["Runs"].table
+    runs.select(runs.rows[0])
+    click(page.reports.results.remove)
+    assert [run.task_id for run in Store(machine).reports()] == ["T2"]
     click(page, "Remove all…")
     click(dialog(), "Remove")
     assert Store(machine).reports() == []
