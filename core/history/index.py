@@ -81,6 +81,7 @@ class Index:
         if self.path.exists():
             with self._connect() as connection:
                 if self._has_tables(connection):
+                    connection.execute("PRAGMA threads = 2")  # For sorting.
                     yield from connection.execute(statement, values)
 
     def files(self) -> dict[bytes, FileState]:

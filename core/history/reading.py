@@ -23,7 +23,7 @@ PART_BYTES = 8 * 2**20
 _BATCHES_A_WORKER = 4  # Fewer are read sooner than a process starts.
 _MOST_WORKERS = 8  # More than this wait for the one writer, and only take up memory.
 _BATCHES_AHEAD = 24
-_SAVE_EVERY_BYTES = 160 * 2**20
+_SAVE_EVERY_BYTES = 300 * 2**20
 
 
 @dataclass

@@ -54,6 +54,8 @@ def start_worker() -> None:
             parent.join()
             os._exit(1)
 
+    if hasattr(os, "nice"):
+        os.nice(10)  # The one process that stores it all comes first, and so does the user's own work.
     gc.disable()  # Reading makes millions of objects and no cycles.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
