@@ -12,9 +12,8 @@ from typing import Any, NamedTuple
 
 from tare.core.model.machine import Machine, Mode
 
-# A worker that computes hands the interpreter over this soon. One repaint asks for it hundreds of times.
-_SWITCH_AWAKE_SECONDS = 0.00005
-_SWITCH_IDLE_SECONDS = 0.001
+# A worker thread that computes hands the interpreter to the GUI thread this soon. A repaint asks for it many times.
+_SWITCH_SECONDS = 0.00005
 # A full collection stops every thread for a tenth of a second, and by default start-up alone sets off several.
 _COLLECT_AFTER = (10_000, 3, 150)
 
@@ -86,6 +85,5 @@ def start_qt() -> Any:
     qInstallMessageHandler(None)
     app.setApplicationName("Tare")
     app.setDesktopFileName("tare")
-    app.eventDispatcher().awake.connect(lambda: sys.setswitchinterval(_SWITCH_AWAKE_SECONDS))
-    app.eventDispatcher().aboutToBlock.connect(lambda: sys.setswitchinterval(_SWITCH_IDLE_SECONDS))
+    sys.setswitchinterval(_SWITCH_SECONDS)
     return app
