@@ -77,7 +77,7 @@ class View:
         """Anything but a folder, so that reading a pipe or a looping link becomes a named problem."""
         return self._is_dir(path) is False
 
-    def is_dir(self, path: Path) -> bool:
+    def is_dir(self, path: Path | str) -> bool:
         return self._is_dir(path) is True
 
     def modified(self, path: Path) -> float | None:
@@ -243,7 +243,7 @@ class View:
         # A link dangles once its target is renamed.
         return path if self._renamed.get(real, path) else None
 
-    def _is_dir(self, path: Path) -> bool | None:
+    def _is_dir(self, path: Path | str) -> bool | None:
         """None where nothing is there."""
         for known in self._locate(key := str(path)):
             self._depend(known)

@@ -76,9 +76,10 @@ def find_plugins(view: View, places: Locations) -> Installed:
                     _add(view, found, folder, key, scope, install)
                 break
     with noting(found.problems):
-        for entry in view.entries(places.config_dir / "skills"):
+        skills = places.config_dir / "skills"
+        for entry in view.entries(skills):
             with noting(found.problems):
-                is_plugin = entry.is_dir and view.is_dir(entry.path / _ABOUT)
+                is_plugin = entry.is_dir and view.is_dir(f"{skills}{os.sep}{entry.name}{os.sep}{_ABOUT}")
                 if is_plugin and isinstance(name := read_table(view, entry.path / _MANIFEST).get("name"), str):
                     _add(view, found, folder, name + _AMONG_SKILLS, Scope.USER, {"installPath": str(entry.path)})
     return found

@@ -61,13 +61,13 @@ def _id(source: _Source) -> str:
 
 def _sources(view: View, places: Locations, problems: list[Problem]) -> Iterator[_Source]:
     plugins = view.remember(find_plugins, places).plugins
-    owners = {plugin.root: plugin.id for plugin in plugins}
     folders = [(places.managed_dir / ".claude", Scope.MANAGED), (places.config_dir, Scope.USER)]
     folders += [(folder, Scope.PROJECT) for folder in places.project_config_dirs]
     for folder, scope in folders:
+        # A skill's folder may be a plugin too, and then goes with it.
+        owners = {plugin.root.name: plugin.id for plugin in plugins if plugin.root.parent == folder / "skills"}
         for entry in _skill_folders(view, folder / "skills", problems):
-            # A skill's folder may be a plugin too, and then goes with it.
-            yield _Source(entry.name, entry.path / "SKILL.md", Kind.SKILL, scope, parent=owners.get(entry.path))
+            yield _Source(entry.name, entry.path / "SKILL.md", Kind.SKILL, scope, parent=owners.get(entry.name))
     commands = [
         _Source(name, path, Kind.COMMAND, scope)
         for folder, scope in folders
