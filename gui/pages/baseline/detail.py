@@ -25,6 +25,7 @@ class DetailPane(QWidget):
     def __init__(self, session: Session, rows: OutlineModel) -> None:
         super().__init__()
         self._session, self._rows, self._key = session, rows, ""
+        self._shown = ""  # It lags behind `_key`, and the controls act on what the user sees.
         self._job: Job | None = None
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._timer.timeout.connect(self._show)
@@ -36,9 +37,9 @@ class DetailPane(QWidget):
         self.manual, self.pin = QCheckBox("By name only"), QCheckBox("Pin")
         self.manual.setToolTip(tip("Hide it from the model, and keep it for calling by name"))
         self.pin.setToolTip(tip("Advice never suggests switching off a pinned item"))
-        self.manual.toggled.connect(lambda on: session.switch([self._key], State.MANUAL if on else State.ON))
-        self.pin.toggled.connect(lambda on: session.pin(self._key, on))
-        self._move = button("Move sections…", lambda: session.show_page("advice", self._key), "link")
+        self.manual.toggled.connect(lambda on: session.switch([self._shown], State.MANUAL if on else State.ON))
+        self.pin.toggled.connect(lambda on: session.pin(self._shown, on))
+        self._move = button("Move sections…", lambda: session.show_page("advice", self._shown), "link")
         self._options = holding(row(self.manual, self.pin, STRETCH, self._move, gap=14))
         self.text_title, self.text = Label("", "caption"), CodeView(name="The text that is sent", fit=True)
         title = column(row((self.name, 1), self.basis), self.kind, gap=2)
@@ -75,7 +76,7 @@ class DetailPane(QWidget):
 
     def _take(self, effect: Effect | None) -> None:
         """All at once, so that the pane never shows two items' facts."""
-        outline = self._session.outline
+        outline, self._shown = self._session.outline, self._key
         found, item = outline.rows.get(self._key), outline.items.get(self._key)
         self.name.setText(found.name if found else "Nothing selected")
         self.kind.set(self._summary(found, item) if found else "Select a row to see what it sends, and what it costs.")
@@ -139,5 +140,5 @@ class DetailPane(QWidget):
         return [*([finding.reason] if finding else []), *shared, *effect.notes]
 
     def _open(self) -> None:
-        if (item := self._session.outline.items.get(self._key)) and item.path:
+        if (item := self._session.outline.items.get(self._shown)) and item.path:
             open_outside(item.path)

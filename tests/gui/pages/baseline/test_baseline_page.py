@@ -183,6 +183,15 @@ def test_by_name_only_and_pin(opened, machine):
     assert load_preferences(machine).pinned == {"claude-code": (PDF,)}
 
 
+def test_the_details_act_on_the_item_that_they_show(opened, machine):
+    _, page, _ = opened()
+    page.reveal(PDF)
+    settle()
+    page.reveal(SLIDES)
+    click(page.detail, "Pin")
+    assert load_preferences(machine).pinned == {"claude-code": (PDF,)}
+
+
 def test_the_projection_follows_what_is_typed_and_keeps_it(opened, machine):
     window, page, session = opened()
     tick(window, "tool:builtin:Workflow")
