@@ -28,7 +28,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.machine, self.request = machine, request
         self.workspace: Workspace | None = None
-        self._started = False
+        self._importer = threading.Thread(target=self._import_kit, daemon=True)
         preferences = Preferences()
         with suppress(TareError):  # The scan names the problem.
             preferences = load_preferences(machine)
@@ -50,9 +50,8 @@ class MainWindow(QMainWindow):
         show_crash(self, error, self.machine.home)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._started:
-            self._started = True
-            threading.Thread(target=self._import_kit, daemon=True).start()
+        if self._importer.ident is None:
+            self._importer.start()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.workspace and event.spontaneous() and self.workspace.has_pending:
@@ -60,6 +59,8 @@ class MainWindow(QMainWindow):
             self.quit()
             return
         self._remember(geometry=bytes(self.saveGeometry().toBase64().data()).decode())
+        if self._importer.is_alive():
+            self._importer.join()  # Python crashes if it ends while a thread is inside PySide.
         import_module("tare.gui.kit.jobs").stop_all()
         if self.workspace:
             self.workspace.shut_down()

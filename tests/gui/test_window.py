@@ -92,6 +92,22 @@ def test_with_no_host_it_offers_the_demo_which_leaves_nothing_behind(qtbot, home
     assert snapshot(home) == files
 
 
+def test_closing_at_the_first_paint_leaves_no_thread_inside_qt():
+    code = """
+import threading
+from tare.core.model.machine import Machine
+from tare.gui.launch import Request, start_qt
+from tare.gui.window import MainWindow
+
+app, window = start_qt(), MainWindow(Machine.detect(), Request())
+window.grab()
+window.close()
+assert threading.active_count() == 1
+"""
+    run = run_tare(code=code, QT_QPA_PLATFORM="offscreen")
+    assert run.returncode == 0, run.stderr
+
+
 def test_it_reopens_as_it_was_left(qtbot, home, machine, project, monkeypatch):
     setups.claude_setup(home, project)
     setups.cursor_setup(machine, project)
