@@ -127,8 +127,10 @@ class UsagePage(Page):
 
     def _why_empty(self) -> tuple[str, str]:
         host, usage = self.session.host, self.usage
-        if host is None or reader_of(host.id) is None:
-            return "No history here", f"{host.title if host else 'This host'} keeps no transcripts on this computer."
+        if host is None:
+            return "No history here", "No coding agent was found. File > Try the demo shows this page on a sample."
+        if reader_of(host.id) is None:
+            return "No history here", f"{host.title} keeps no transcripts on this computer."
         if usage is None and self.session.history.error:
             return "History could not be read", "The message above says why."
         if usage is None:

@@ -3,7 +3,8 @@
 from datetime import date
 from typing import cast
 
-from PySide6.QtCore import QDate, QSignalBlocker
+from PySide6.QtCore import QDate, QSignalBlocker, Qt
+from PySide6.QtGui import QFocusEvent, QTextCharFormat
 from PySide6.QtWidgets import QDateEdit
 
 from tare.core.history import trends
@@ -17,6 +18,14 @@ from tare.gui.kit.chart import ChartView
 from tare.gui.kit.layout import GAP, STRETCH, column, row
 from tare.gui.kit.text import Label
 from tare.gui.pages.usage.parts import ReportTable, Tab
+
+
+class _DateEdit(QDateEdit):
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        # Qt's red weekends glare in the dark theme. Asking for the calendar builds it, so this waits for first use.
+        for day in (Qt.DayOfWeek.Saturday, Qt.DayOfWeek.Sunday):
+            self.calendarWidget().setWeekdayTextFormat(day, QTextCharFormat())
+        super().focusInEvent(event)
 
 
 class PeriodsTab(Tab):
@@ -51,7 +60,7 @@ class PeriodsTab(Tab):
         self._chart_card.title.set(chart.title)
 
     def _date(self, name: str) -> QDateEdit:
-        edit = QDateEdit()
+        edit = _DateEdit()
         edit.setAccessibleName(name)
         edit.setCalendarPopup(True)
         edit.setDisplayFormat("d MMM yyyy")

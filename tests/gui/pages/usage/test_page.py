@@ -2,10 +2,11 @@ import json
 from datetime import timedelta
 
 import pytest
-from PySide6.QtCore import QDate
+from PySide6.QtCore import QDate, Qt
 
 from tare.core.changes.journal import Entry, Journal, Status
 from tare.core.model.progress import Progress
+from tare.gui.kit import theme
 from tests.support import cursor
 from tests.support.files import lay_out
 from tests.support.gui import choose_file, click, dialog, open_page, open_window, settle, texts, wait_until
@@ -105,6 +106,22 @@ def test_any_two_periods(opened, worked):
     assert tab.table.table.rows[0] == ["Prompts", "12", "1", pytest.approx(-11 / 12)]
     tab.dates[0].setDate(QDate(2026, 6, 2))
     assert tab.table.table.rows[0] == ["Prompts", "1", "1", 0]
+
+
+def test_the_calendar_follows_the_theme(opened, worked):
+    edit = opened(tab=3).periods.dates[0]
+    edit.setFocus()
+    wait_until(edit.hasFocus)
+    calendar = edit.calendarWidget()
+    assert calendar.weekdayTextFormat(Qt.DayOfWeek.Sunday).isEmpty()
+    for choice in ("dark", "light"):
+        theme.apply(choice)
+        picture = calendar.grab().toImage()
+        assert picture.pixelColor(3, picture.height() - 4).name() == theme.colors().card
+
+
+def test_with_no_host_it_points_to_the_demo(qtbot):
+    assert "Try the demo" in texts(open_page(open_window(qtbot=qtbot), "usage"))
 
 
 def test_export(opened, worked, tmp_path):
