@@ -21,6 +21,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A command builds many objects and drops few. Going through them all again on the way out is time lost.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if words[0] == "scan":
+        from tare.core.cli.repeating import run_or_repeat
+
+        return run_or_repeat(words, lambda: _run(words))
+    return _run(words)
+
+
+def _run(words: list[str]) -> int:
     from tare.core.cli import app
     from tare.gui import commands
 

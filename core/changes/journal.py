@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from tare.core.changes.git import workspace_of
 from tare.core.changes.steps import Step
-from tare.core.formats import stored
+from tare.core.formats import disk, stored
 from tare.core.formats.files import make_private_folder
 from tare.core.model.baseline import Baseline
 from tare.core.model.edits import RemoveIfEmpty, Rename
@@ -162,6 +162,11 @@ class Journal:
                 error.path, f"{error.reason}. To carry on without that change, move the file away"
             ) from error
         return [replace(entry, status=status) for entry in found if entry]
+
+    def is_settled(self) -> bool:
+        """Whether no change is waiting or half written, as of now."""
+        unsettled = (f".{Status.WAITING}.json", f".{Status.WRITING}.json")
+        return not any(entry.name.endswith(unsettled) for entry in disk.entries(self.folder))
 
     @cached_property
     def standing(self) -> dict[str, tuple[Entry, Action]]:

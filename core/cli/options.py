@@ -3,12 +3,13 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from tare.core.formats.environment import NotedVariables
 from tare.core.hosts.registry import HOST_IDS
 from tare.core.model.machine import Machine, Mode, Setup
 
@@ -43,7 +44,8 @@ class Common:
 
     @functools.cached_property
     def machine(self) -> Machine:
-        return Machine.detect(self.home)
+        machine = Machine.detect(self.home)
+        return replace(machine, env=NotedVariables(machine.env))
 
     @property
     def setup(self) -> Setup:

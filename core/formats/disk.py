@@ -1,10 +1,13 @@
 """The questions that a view asks of the disk. A missing or impossible path is an answer, not an error."""
 
 import os
+import shutil
 import stat
+import time
 from pathlib import Path
 from typing import NamedTuple
 
+from tare.core.formats.ledger import question
 from tare.core.model.errors import Unreadable
 
 # Windows also has junctions, short names and letter case to resolve.
@@ -46,6 +49,28 @@ def look(path: str) -> Look:
     return Look(is_link or _ANY_MAY_BE_LINK, stat.S_ISDIR(status.st_mode), status.st_mtime)
 
 
+@question
+def kind(path: str) -> tuple[bool, bool | None]:
+    """A look without the time, which on a folder moves with every file that comes or goes."""
+    return look(path)[:2]
+
+
+@question
+def modified(path: str) -> float | None:
+    return look(path).modified
+
+
+@question
+def stamp(path: str) -> tuple[int, ...] | None:
+    """Stands for the content of a file that is too large to read twice. Ask for it before reading."""
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@question
 def real(path: str) -> str:
     try:
         return os.path.realpath(path)
@@ -53,16 +78,33 @@ def real(path: str) -> str:
         return path
 
 
+@question
+def program(name: str, search_path: str) -> str | None:
+    return shutil.which(name, path=search_path)
+
+
+@question
+def this_minute() -> float:
+    """The time, in steps long enough for an answer to stand a while."""
+    return time.time() // 60 * 60
+
+
 def entries(folder: Path) -> tuple[Entry, ...]:
+    return tuple(Entry(name, folder / name, is_dir, is_link) for name, is_dir, is_link in listing(str(folder)))
+
+
+@question
+def listing(folder: str) -> list[tuple[str, bool, bool]]:
+    """The fields of each `Entry` but its path."""
     try:
-        with os.scandir(folder) as listing:
-            return tuple(sorted(_entry(folder, found) for found in listing))
+        with os.scandir(folder) as found:
+            return sorted(map(_described, found))
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        return ()
+        return []
     except OSError as error:
-        raise Unreadable(folder, error.strerror or str(error)) from error
+        raise Unreadable(Path(folder), error.strerror or str(error)) from error
 
 
-def _entry(folder: Path, found: os.DirEntry[str]) -> Entry:
+def _described(found: os.DirEntry[str]) -> tuple[str, bool, bool]:
     is_link = found.is_symlink()
-    return Entry(found.name, folder / found.name, bool(look(found.path).is_dir) if is_link else found.is_dir(), is_link)
+    return found.name, bool(look(found.path).is_dir) if is_link else found.is_dir(), is_link

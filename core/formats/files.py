@@ -5,6 +5,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
+from tare.core.formats.ledger import question
 from tare.core.model import limits
 from tare.core.model.errors import Unreadable
 
@@ -13,20 +14,25 @@ TEMPORARY_SUFFIX = ".tare-tmp"
 
 def read_file(path: Path, limit: int = limits.FILE_BYTES) -> bytes | None:
     """None where there is no file. A pipe or a device is refused unopened, as reading one may never end."""
+    return _content(str(path), limit)
+
+
+@question
+def _content(path: str, limit: int) -> bytes | None:
     try:
-        status = path.stat()
+        status = os.stat(path)  # noqa: PTH116  Strings are faster, over thousands of files.
         if not stat.S_ISREG(status.st_mode):
-            raise Unreadable(path, "it is not an ordinary file")
+            raise Unreadable(Path(path), "it is not an ordinary file")
         if status.st_size > limit:
-            raise Unreadable(path, f"it is larger than the limit of {limit // 2**20} MB")
-        with path.open("rb", buffering=0) as file:
+            raise Unreadable(Path(path), f"it is larger than the limit of {limit // 2**20} MB")
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
             return file.readall()
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise Unreadable(path, error.strerror or str(error)) from error
+        raise Unreadable(Path(path), error.strerror or str(error)) from error
     except ValueError as error:
-        raise Unreadable(path, "it is not a valid path") from error
+        raise Unreadable(Path(path), "it is not a valid path") from error
 
 
 def write_atomic(path: Path, content: bytes, new_mode: int = 0o666) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from tare.core.formats import disk, documents, editing
+from tare.core.formats import disk, documents, editing, ledger
 from tare.core.formats.database import read_row
 from tare.core.formats.disk import Entry as Entry
 from tare.core.formats.files import read_file
@@ -85,7 +85,8 @@ class View:
         if (source := self._source(path)) is None:
             return None
         self._snapshot.looked_at.add(key := str(source))
-        return self._look(key).modified
+        ledger.note(disk.modified, (key,), modified := self._look(key).modified)
+        return modified
 
     def entries(self, folder: Path) -> tuple[Entry, ...]:
         """By name; none for a missing folder. Raises `Unreadable`."""
@@ -230,6 +231,7 @@ class View:
     def _look(self, path: str) -> disk.Look:
         if (known := self._snapshot.looks.get(path)) is None:
             known = self._snapshot.looks[path] = disk.look(path)
+            ledger.note(disk.kind, (path,), known[:2])
         return known
 
     def _source(self, path: Path) -> Path | None:

@@ -23,6 +23,8 @@ class Host(ABC):
     has_projects = True
     forms_with_globs: tuple[str, ...] = ()
     """Those of `on_demand_forms` that are loaded for files that match a pattern."""
+    repeatable = False
+    """Whether `installed` and `scan` learn all that they know through a view or the questions of `formats.disk`."""
 
     @abstractmethod
     def installed(self, machine: Machine) -> bool: ...

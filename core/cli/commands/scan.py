@@ -1,15 +1,19 @@
 """`tare scan`."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from tare.core.cli.options import Common, with_common
 from tare.core.cli.output import say, say_json, say_table, warn
+from tare.core.cli.repeating import repeatable
 from tare.core.costs.figures import count
 from tare.core.formats.secrets import mask
+from tare.core.hosts.registry import HOST_IDS
 from tare.core.model.baseline import Baseline, Problem
+from tare.core.model.errors import Unreadable
 from tare.core.model.items import Item, Layer
 
 if TYPE_CHECKING:
@@ -30,9 +34,30 @@ def scan(
     """Weigh the baseline, item by item."""
     bench = common.workbench()
     failures = _probe(bench) if probe else []
+    over_budget = budget is not None and bench.baseline.total_tokens > budget
+    # The text of the user's files is not copied into the cache.
+    with repeatable(common.machine) if not (probe or text) and _can_repeat(bench, common) else nullcontext():
+        _report(bench, failures, common.json, text)
+        if budget is not None and over_budget:
+            _warn_of_budget(bench.baseline, budget)
+    if over_budget:
+        raise typer.Exit(_OVER_BUDGET)
+
+
+def _can_repeat(bench: "Workbench", common: Common) -> bool:
+    """A default host depends on those before it being absent, and a waiting change on which programs are running."""
+    host = bench.host
+    is_sure = bool(common.host) or (host.id == HOST_IDS[0] and host.installed(common.machine))
+    try:
+        return host.repeatable and is_sure and bench.journal.is_settled()
+    except Unreadable:
+        return False
+
+
+def _report(bench: "Workbench", failures: list[Problem], as_json: bool, text: bool) -> None:
     baseline = bench.baseline
     problems = [{"path": found.path, "message": mask(found.message)} for found in (*baseline.problems, *failures)]
-    if common.json:
+    if as_json:
         say_json(_as_json(baseline, text) | {"problems": problems})
     else:
         _print(bench.host.title, baseline, text)
@@ -42,13 +67,12 @@ def scan(
                 if problem["path"]
                 else f"Problem: {problem['message']}"
             )
-    if budget is not None and baseline.total_tokens > budget:
-        warn(
-            f"Over the budget of {count(budget)} by {count(baseline.total_tokens - budget)} tokens. The heaviest items:"
-        )
-        for item in _heaviest(baseline):
-            warn(f"  {count(baseline.tokens_with_children[item.id]):>8}  {item.id}")
-        raise typer.Exit(_OVER_BUDGET)
+
+
+def _warn_of_budget(baseline: Baseline, budget: int) -> None:
+    warn(f"Over the budget of {count(budget)} by {count(baseline.total_tokens - budget)} tokens. The heaviest items:")
+    for item in _heaviest(baseline):
+        warn(f"  {count(baseline.tokens_with_children[item.id]):>8}  {item.id}")
 
 
 def _heaviest(baseline: Baseline) -> list[Item]:

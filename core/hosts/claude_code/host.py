@@ -31,9 +31,11 @@ class ClaudeCode(Host):
     models = tuple(MODELS)
     forms_with_globs = (_RULE,)
     process_names = ("claude", "claude.exe")
+    repeatable = True
 
     def installed(self, machine: Machine) -> bool:
-        return locations.config_dir(machine).is_dir() or locations.state_file(machine).is_file()
+        view = View()
+        return view.is_dir(locations.config_dir(machine)) or view.is_file(locations.state_file(machine))
 
     def projects(self, view: View, machine: Machine) -> list[Path]:
         return locations.known_projects(view, machine)

@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from tare.core.formats.disk import stamp
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import sizes
 from tare.core.hosts.claude_code.locations import slug, strings, table
@@ -144,7 +145,7 @@ def dated_transcripts(view: View, config_dir: Path, project: Path) -> list[tuple
     with suppress(Unreadable):
         for entry in view.entries(config_dir / "projects" / slug(project)):
             with suppress(OSError):
-                if entry.name.endswith(".jsonl") and entry.path.is_file():
+                if entry.name.endswith(".jsonl") and stamp(str(entry.path)) and entry.path.is_file():
                     dated.append((entry.path.stat().st_mtime, entry.path))
     return sorted(dated)
 

@@ -3,7 +3,8 @@
 import dataclasses
 import json
 import re
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -100,9 +101,10 @@ class Servers:
         return configured.users_own(self._survey)
 
     @cached_property
-    def _variables(self) -> dict[str, str]:
+    def _variables(self) -> Mapping[str, str]:
         # A project's settings must not be able to change what one of the user's commands runs.
-        return {**self._survey.setup.machine.env, **self._survey.settings.only(Scope.USER, Scope.MANAGED).env}
+        inherited: Any = self._survey.setup.machine.env
+        return ChainMap(self._survey.settings.only(Scope.USER, Scope.MANAGED).env, inherited)
 
     def _add(self, config: Config) -> None:
         survey, name = self._survey, config.name

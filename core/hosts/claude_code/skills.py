@@ -1,12 +1,12 @@
 """The list of skills and commands: who is on it, and who keeps a description when it is full."""
 
-import time
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
 from msgspec.structs import replace
 
+from tare.core.formats.disk import this_minute
 from tare.core.hosts.claude_code.fixed import Part
 from tare.core.hosts.claude_code.locations import table
 from tare.core.hosts.claude_code.skill_files import Skill, find_skills
@@ -121,7 +121,8 @@ class _List:
         if sum(line.room for line in self.lines) - 1 <= budget:
             return
         room = budget + 1 - sum(line.room - line.spare for line in self.lines)
-        usage, now = table(self._survey.state.get("skillUsage")), time.time()
+        usage = table(self._survey.state.get("skillUsage"))
+        now = this_minute() if usage else 0
         note = f"The list of skills is over its {budget:,} characters, so the model sees only this one's name."
         for line in sorted(self.lines, key=lambda line: -_score(usage.get(self.items[line.index].name), now)):
             if line.spare <= room:

@@ -2,10 +2,10 @@
 
 import os
 import re
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from tare.core.formats import disk
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code.sizes import Table
 from tare.core.model.errors import Unreadable
@@ -19,18 +19,19 @@ _PACKAGE = "@anthropic-ai/claude-code"
 def find_program(machine: Machine) -> Path | None:
     """A window opened from the desktop has a short PATH, so the installers' own folders are tried too."""
     if named := machine.env.get(PROGRAM_VARIABLE):
-        found = shutil.which(named, path=machine.env.get("PATH", ""))
+        found = disk.program(named, machine.env.get("PATH", ""))
         return Path(found).absolute() if found else None
     # A relative entry would let a project supply the program.
     folders = [folder for folder in map(Path, machine.env.get("PATH", "").split(os.pathsep)) if folder.is_absolute()]
     folders += [machine.home / ".local" / "bin", machine.home / ".claude" / "local"]
     folders += map(machine.system_path, ("/opt/homebrew/bin", "/usr/local/bin"))
-    return next((Path(found) for folder in folders if (found := shutil.which(str(folder / "claude")))), None)
+    return next((Path(found) for folder in folders if (found := disk.program(str(folder / "claude"), ""))), None)
 
 
 def stamp(program: Path) -> str:
     """Changes when the program is updated."""
-    real = program.resolve()
+    real = Path(disk.real(str(program)))
+    disk.stamp(str(real))
     return f"{real}@{real.stat().st_mtime_ns}"
 
 
