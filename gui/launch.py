@@ -16,6 +16,8 @@ from tare.core.model.machine import Machine, Mode
 _SWITCH_SECONDS = 0.00005
 # A full collection stops every thread for a tenth of a second, and by default start-up alone sets off several.
 _COLLECT_AFTER = (10_000, 3, 150)
+# Starting makes modules and widgets, which stay. Looking for garbage among them takes a tenth of its time.
+_STARTING_MS = 3000
 
 
 class Request(NamedTuple):
@@ -67,9 +69,9 @@ def _ending_on_signals(app: Any) -> Iterator[None]:
 
 
 def start_qt() -> Any:
-    gc.set_threshold(*_COLLECT_AFTER)
+    gc.disable()
 
-    from PySide6.QtCore import QLibraryInfo, QtMsgType, qInstallMessageHandler
+    from PySide6.QtCore import QLibraryInfo, QtMsgType, QTimer, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
     def leave_if_fatal(kind: QtMsgType, context: object, message: str) -> None:
@@ -86,4 +88,11 @@ def start_qt() -> Any:
     app.setApplicationName("Tare")
     app.setDesktopFileName("tare")
     sys.setswitchinterval(_SWITCH_SECONDS)
+    QTimer.singleShot(_STARTING_MS, app, _start_collecting)
     return app
+
+
+def _start_collecting() -> None:
+    gc.freeze()
+    gc.set_threshold(*_COLLECT_AFTER)
+    gc.enable()

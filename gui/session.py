@@ -28,6 +28,7 @@ from tare.gui.kit.jobs import Job
 from tare.gui.upkeep import Upkeep
 
 _REASONS_SHOWN = 3
+_HALF_A_FRAME_SECONDS = 0.008
 
 
 class _Outcome(NamedTuple):
@@ -130,7 +131,9 @@ class Session(QObject):
         self.replan(lambda bench: bench.switch(wanted, state))
 
     def replan(self, act: Callable[[Workbench], tuple[Refusal, ...]]) -> None:
-        self.change(act, self._refused)
+        if job := self.change(act, self._refused):
+            # Most plans are ready by then, and are painted together with the click. Painting first would slow both.
+            job.wait(_HALF_A_FRAME_SECONDS)
 
     def rehearse(self, act: Callable[[Workbench], object]) -> None:
         """Of a change that is likely to come next, which is then ready at once."""

@@ -61,6 +61,10 @@ class Job(QObject):
     def cancel(self) -> None:
         self._progress.cancel()
 
+    def wait(self, seconds: float) -> None:
+        """Holds this thread until the work is over, or for that long. The result still comes by the event loop."""
+        self._over.wait(seconds)
+
     def _report(self, done: int, total: int, message: str) -> None:
         # Byte counts would overflow Qt's integers.
         scale = total // 2**30 + 1
@@ -105,7 +109,7 @@ def stop_all() -> None:
     for job in list(_running):
         job.cancel()
     for job in list(_running):
-        job._over.wait(30)
+        job.wait(30)
 
 
 class JobBar(QWidget):

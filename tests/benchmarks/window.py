@@ -1,6 +1,6 @@
 """The window's speed at 300 and 3,000 items, beside a bare PySide6 window.
 
-    xvfb-run -a python -m tests.benchmarks.window [--runs 5] [--items 300 3000]
+    xvfb-run -a python -m tests.benchmarks.window [--runs 9] [--items 300 3000]
 
 Each figure is the median over fresh processes with warm caches, from the start of the process. Without a display the
 window is drawn off screen. CPU time is given too, as it holds on a busy machine.
@@ -47,7 +47,7 @@ def measure(items, runs):
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=9)
     parser.add_argument("--items", type=int, nargs="+", default=[300, 3000])
     options = parser.parse_args()
     for items in options.items:

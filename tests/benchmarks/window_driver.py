@@ -129,8 +129,12 @@ def tick(page, session, busy, pointing):
     from PySide6.QtCore import QEventLoop, Qt
     from PySide6.QtTest import QTest
 
-    times, loop = [], QEventLoop()
-    session.planned.connect(loop.quit)
+    times, ends, loop = [], [], QEventLoop()
+
+    def await_paint():
+        when_painted(page.tree.viewport(), lambda: (ends.append(now()), loop.quit()))
+
+    session.planned.connect(await_paint)
     shown = page.tree.rows.shown
     for key in shown["/user/SKILLS"][:10] + shown["/user/RULES"][:10]:
         page.tree.scrollTo(page.tree.rows.index_of(key))
@@ -140,12 +144,14 @@ def tick(page, session, busy, pointing):
         pause(100)
         until(lambda: not busy())
         pause(20)
+        ends.clear()
         start = now()
         QTest.mouseClick(page.tree.viewport(), Qt.MouseButton.LeftButton, pos=page.tree.box_of(key))
-        loop.exec()
-        times.append([end - begun for end, begun in zip(run_until(page.tree.viewport()), start, strict=True)])
+        if not ends:  # The click itself handles events, and may have seen it through.
+            loop.exec()
+        times.append([end - begun for end, begun in zip(ends.pop(), start, strict=True)])
     assert len(session.plan.intents) == 20
-    session.planned.disconnect(loop.quit)
+    session.planned.disconnect(await_paint)
     session.discard()
     return [statistics.median(side) for side in zip(*times, strict=True)]
 
