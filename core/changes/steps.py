@@ -1,7 +1,7 @@
 """One edit as it was made: enough to take it back, without a copy of the file."""
 
 import hashlib
-import os
+from bisect import bisect_left
 from pathlib import Path
 
 from msgspec import Struct
@@ -86,11 +86,15 @@ def _take_back(view: View, step: Step) -> tuple[View, tuple[Step, ...]]:
 
 def _step(edit: ContentEdit, undo: tuple[Edit, ...], before: bytes | None, after: bytes | None) -> Step:
     old, new = before or b"", after or b""
-    start = len(os.path.commonprefix([old, new]))  # noqa: RUF071  These are not paths.
-    end = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))  # noqa: RUF071
+    start = _shared_length(old, new)
+    end = _shared_length(old[start:][::-1], new[start:][::-1])
     return Step(
         edit, undo, digest(before), digest(after), start, old[start : len(old) - end], new[start : len(new) - end]
     )
+
+
+def _shared_length(one: bytes, other: bytes) -> int:
+    return bisect_left(range(1, min(len(one), len(other)) + 1), True, key=lambda length: one[:length] != other[:length])
 
 
 def _splice(content: bytes | None, offset: int, old: bytes, new: bytes) -> bytes:

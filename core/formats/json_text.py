@@ -7,7 +7,13 @@ from typing import Any, NamedTuple
 from tare.core.formats.documents import blank_comments
 from tare.core.model.edits import Keys
 
-_TOKEN = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"|[{}\[\]:,]|[^\s{}\[\]:,"]+')
+_STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_AFTER_VALUE = re.compile(r"\s*+(?P<comma>,)?")
+# Of a list or an object, only the opening bracket.
+_VALUE = rf'(?P<value>{_STRING}|[\[{{]|[^\s{{}}\[\]:,"]+){_AFTER_VALUE.pattern}'
+_MEMBER = re.compile(rf"\s*+({_STRING})\s*+:\s*+{_VALUE}")
+_ELEMENT = re.compile(rf"\s*+{_VALUE}")
+_NEXT_BRACKET = re.compile(rf'(?:[^"{{}}\[\]]++|{_STRING})*+([{{}}\[\]])')
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -67,26 +73,29 @@ def _member(container: _Container, key: str | int) -> _Member | None:
 
 
 def _read_container(code: str, start: int) -> _Container:
-    is_object = code[start] == "{"
+    is_object, at = code[start] == "{", start + 1
+    opening = _MEMBER if is_object else _ELEMENT
     members: list[_Member] = []
-    tokens = _TOKEN.finditer(code, start + 1)
-    token = next(tokens)
-    while token[0] not in ("]", "}"):
-        first = token
-        if is_object:
-            next(tokens)
-            token = next(tokens)
-        value_start, depth = token.start(), 0
-        while depth := depth + (token[0] in ("[", "{")) - (token[0] in ("]", "}")):
-            token = next(tokens)
-        end, token = token.end(), next(tokens)
-        comma = token.start() if token[0] == "," else None
-        members.append(
-            _Member(json.loads(first[0]) if is_object else len(members), first.start(), value_start, end, comma)
-        )
-        if comma is not None:
-            token = next(tokens)
-    return _Container(start, token.start(), members)
+    while found := opening.match(code, at):
+        value_start, end = found.span("value")
+        at, comma = found.end(), found["comma"]
+        if code[value_start] in "[{":
+            end = _end_of_container(code, value_start)
+            after = _AFTER_VALUE.match(code, end)
+            assert after
+            at, comma = after.end(), after["comma"]
+        key = len(members) if not is_object else json.loads(name) if "\\" in (name := found[1]) else name[1:-1]
+        members.append(_Member(key, found.start(1), value_start, end, at - 1 if comma else None))
+    return _Container(start, code.index("}" if is_object else "]", at), members)
+
+
+def _end_of_container(code: str, start: int) -> int:
+    depth = 0
+    for found in _NEXT_BRACKET.finditer(code, start):
+        depth += 1 if found[1] in "[{" else -1
+        if not depth:
+            return found.end()
+    raise ValueError("the text is not valid JSON")
 
 
 def _append(text: str, code: str, parent: _Container, key: str | int, value: Any) -> str:

@@ -148,7 +148,7 @@ def _rewritten(edit: ValueEdit, raw: bytes, expected: Any, keys: Keys, value: An
         raise refusal from error
     if edit.syntax is Syntax.TOML:
         found, expected = (_without_empty_parents(data, keys) for data in (found, expected))
-    if not _same(found, expected):
+    if repr(found) != repr(expected) and not _same(found, expected):  # The first test is the quick one.
         raise refusal
     return after
 

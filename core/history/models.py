@@ -25,8 +25,8 @@ class _Remembered(Struct):
     models: dict[str, Model]
 
 
-def look_up(machine: Machine, names: Iterable[str]) -> dict[str, Model]:
-    """Remembered for the day. A price that the user has entered comes first."""
+def listed(machine: Machine, names: Iterable[str]) -> dict[str, Model]:
+    """Remembered for the day."""
     path = machine.cache_dir / "history-models.json"
     models = {"": Model()}
     with suppress(Unreadable):
@@ -36,6 +36,12 @@ def look_up(machine: Machine, names: Iterable[str]) -> dict[str, Model]:
         models |= {name: Model(price_of(name), context_window_of(name)) for name in missing}
         with suppress(OSError):
             stored.save(path, _Remembered(date.today(), models), _FORMAT)
+    return models
+
+
+def look_up(machine: Machine, names: Iterable[str]) -> dict[str, Model]:
+    """A price that the user has entered comes first."""
+    models = listed(machine, names)
     with suppress(Unreadable):
         for name, price in load_preferences(machine).prices.items():
             models[name] = Model(price, models.get(name, Model()).window)

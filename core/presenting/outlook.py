@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from tare.core.costs.prices import Price, context_window_of, price_of
+from tare.core.costs.prices import Price
 from tare.core.costs.projection import Projection, Saving, project
 from tare.core.history.evidence import Evidence, Finding
 from tare.core.history.history import History
+from tare.core.history.models import listed
 from tare.core.history.pace import Pace, habits_for
 from tare.core.model.baseline import Baseline
 from tare.core.model.machine import Setup
@@ -35,11 +36,12 @@ class Outlook(Pace):
 
 
 def look_ahead(baseline: Baseline, setup: Setup, history: History | None, evidence: Evidence | None) -> Outlook:
-    """Slow the first time, when it loads the price list."""
+    """Slow once a day, when it loads the price list."""
+    model = listed(setup.machine, [baseline.model])[baseline.model]
     return Outlook(
         habits=habits_for(history, setup) if history else None,
-        listed_price=price_of(baseline.model),
-        context_window=baseline.context_window or context_window_of(baseline.model),
+        listed_price=model.price,
+        context_window=baseline.context_window or model.window,
         findings=evidence.of_all(baseline, setup.project) if evidence and history and history.span else {},
         loaded=True,
     )

@@ -14,10 +14,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from tare.core.experiments.store import Store
 from tare.core.model.machine import Machine, Setup
+from tests.support.experiments import worked_case
 from tests.support.large import large_setup
+from tests.support.transcripts import Session, weeks_of_work
 
 DRIVER = Path(__file__).with_name("window_driver.py")
 
@@ -31,12 +35,22 @@ def run(kind, setup):
     return json.loads(done.stdout)
 
 
+def use_for_a_quarter(setup):
+    """So that every page has something to draw."""
+    start = datetime.now(UTC) - timedelta(91)
+    weeks_of_work(setup.machine.home, setup.project, days=90, start=start)
+    for week in range(12):
+        Session(setup.machine.home, setup.project, start + timedelta(weeks=week, hours=1)).grow([3_000] * 500).save()
+    Store(setup.machine).save(worked_case())
+
+
 def measure(items, runs):
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder).resolve() / "home"
         env = {"HOME": str(home), "TARE_SYSTEM_ROOT": f"{folder}/system", "LANG": "C.UTF-8"}
         setup = Setup(Machine(home, env), home / "shop")
         large_setup(setup, items)
+        use_for_a_quarter(setup)
         run("tare", setup)
         samples = [{**run("tare", setup), "bare": run("bare", setup)["shown"]} for _ in range(runs)]
     return {

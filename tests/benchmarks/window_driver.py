@@ -98,7 +98,7 @@ def tare():
     until(lambda: page.headline.bars)
     page.headline.bars.viewport().update()
     found["filled"] = run_until(page.headline.bars.viewport())
-    until(lambda: session.outlook.loaded and not busy())
+    until(lambda: session.outlook.findings and not busy())
     found["complete"] = now()
     pause(300)
     found["held_starting"] = pulse.stop()
