@@ -144,11 +144,11 @@ def _advanced(file: _File, source: Source, part: Part) -> FileState:
 
 def _in_workers(name: str, batches: list[_Batch], workers: int) -> Generator[tuple[_Batch, list[Part]], None, None]:
     """In order, and only a few batches ahead, which keeps memory flat and a cancel quick."""
-    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-    from multiprocessing import get_context
+    from concurrent.futures import BrokenExecutor, Future
 
-    # A fork would copy the locks that Qt's threads hold.
-    pool = ProcessPoolExecutor(workers, mp_context=get_context("spawn"), initializer=start_worker)
+    from tare.core.processes import Helpers
+
+    pool = Helpers(workers, start_worker)
     waiting: deque[tuple[_Batch, Future[list[Part]]]] = deque()
     try:
         for batch in batches:

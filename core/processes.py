@@ -1,0 +1,55 @@
+"""Helper processes, for work that would hold up the interpreter."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from multiprocessing import get_context, parent_process
+from typing import ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_SAFE_PATH = "PYTHONSAFEPATH"
+_starting = threading.Lock()
+
+
+class Helpers(ProcessPoolExecutor):
+    """They start as they are needed, from nothing: a fork would copy the locks that Qt's threads hold."""
+
+    def __init__(self, count: int, initializer: Callable[[], object]) -> None:
+        with _not_from_this_folder():
+            super().__init__(count, mp_context=get_context("spawn"), initializer=initializer)
+
+    def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
+        with _not_from_this_folder():
+            return super().submit(function, *args, **kwargs)
+
+
+def follow_parent() -> None:
+    """In a helper: it leaves Ctrl+C to Tare, and does not outlive it."""
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+@contextmanager
+def _not_from_this_folder() -> Iterator[None]:
+    """A new Python imports from the current folder first, and that may be a stranger's repository."""
+    with _starting:
+        before = os.environ.get(_SAFE_PATH)
+        os.environ[_SAFE_PATH] = "1"
+        try:
+            yield
+        finally:
+            if before is None:
+                del os.environ[_SAFE_PATH]
+            else:
+                os.environ[_SAFE_PATH] = before
