@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tare.core.model.machine import Machine, Mode
+from tare.core.tokens import keep_apart
 
 # A worker thread that computes hands the interpreter to the GUI thread this soon. A repaint asks for it many times.
 _SWITCH_SECONDS = 0.00005
@@ -71,7 +72,7 @@ def _ending_on_signals(app: Any) -> Iterator[None]:
 def start_qt() -> Any:
     gc.disable()
 
-    from PySide6.QtCore import QLibraryInfo, QtMsgType, QTimer, qInstallMessageHandler
+    from PySide6.QtCore import QLibraryInfo, QTimer, QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
     def leave_if_fatal(kind: QtMsgType, context: object, message: str) -> None:
@@ -88,6 +89,7 @@ def start_qt() -> Any:
     app.setApplicationName("Tare")
     app.setDesktopFileName("tare")
     sys.setswitchinterval(_SWITCH_SECONDS)
+    keep_apart()
     QTimer.singleShot(_STARTING_MS, app, _start_collecting)
     return app
 

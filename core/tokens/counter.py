@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -14,6 +15,13 @@ from tare.core.model.machine import Machine
 from tare.core.tokens.tokenizers import O200K, Family, count_by_ctok, count_by_ratio, family_of, has_ctok
 
 _KEPT_COUNTS = 50_000
+_memories: defaultdict[Path, list["_Memory"]] = defaultdict(list)
+_apart = threading.Event()
+
+
+def keep_apart() -> None:
+    """From now on new texts are counted in a helper process, so that this one's other threads never wait."""
+    _apart.set()
 
 
 class _Memory:
@@ -55,7 +63,16 @@ class _Memory:
 def _memory(folder: Path, family: Family, by_ctok: bool) -> _Memory:
     method = count_by_ctok if by_ctok else count_by_ratio
     name = f"{family.name}-ctok" if by_ctok else f"{family.name}-{family.ratio}"
-    return _Memory(folder / "counts" / f"{name}.msgpack", lambda text: method(text, family))
+
+    def count(text: str) -> int:
+        if not _apart.is_set():
+            return method(text, family)
+        from tare.core.tokens.apart import count_apart
+
+        return count_apart(method, text, family)
+
+    _memories[folder].append(memory := _Memory(folder / "counts" / f"{name}.msgpack", count))
+    return memory
 
 
 class Counter:
@@ -70,12 +87,13 @@ class Counter:
             self.caveat = (
                 f"Claude counts are approximate (o200k × {family.ratio}). Exact ones need Python 3.12 or newer."
             )
-        self._memories = (_memory(cache_dir, family, by_ctok), _memory(cache_dir, family, False))
-        self.count = self._memories[0].count
-        self.estimate = self._memories[1].count
+        self._cache_dir = cache_dir
+        self.count = _memory(cache_dir, family, by_ctok).count
+        self.estimate = _memory(cache_dir, family, False).count
 
     def save(self) -> None:
-        for memory in self._memories:
+        """Other models' counts too: a scan also counts the host's record, which may be of any."""
+        for memory in _memories[self._cache_dir]:
             memory.save()
 
 

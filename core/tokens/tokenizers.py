@@ -69,7 +69,9 @@ def _o200k() -> "tiktoken.Encoding":
     if hashlib.sha256(raw).hexdigest() != _O200K_SHA256:
         raise TareError(f"{path} is damaged. Install Tare again.")
     ranks = {base64.b64decode(token): int(rank) for token, rank in map(bytes.split, raw.splitlines())}
-    return tiktoken.Encoding("o200k_base", pat_str=_O200K_PATTERN, mergeable_ranks=ranks, special_tokens={})
+    encoding = tiktoken.Encoding("o200k_base", pat_str=_O200K_PATTERN, mergeable_ranks=ranks, special_tokens={})
+    ranks.clear()  # Encoding works from a copy, and these would keep 25 MB.
+    return encoding
 
 
 def _pieces(text: str) -> list[str]:

@@ -1,6 +1,13 @@
+import subprocess
+import sys
+from dataclasses import replace
+
 import pytest
 
 from tare.core.tokens import counter, counter_for, tokenizers
+from tests.support.files import lay_out
+from tests.support.setups import opened
+from tests.support.transcripts import weeks_of_work
 
 
 @pytest.mark.parametrize(
@@ -44,3 +51,36 @@ def test_a_later_run_takes_counts_from_the_cache_which_holds_no_text(tmp_path):
     first.save()
     assert counter._Memory(path, lambda text: pytest.fail("counted again")).count("private words") == 13
     assert b"private" not in path.read_bytes()
+
+
+def test_a_scan_keeps_the_counts_of_a_record_from_another_model(home, project, setup):
+    weeks_of_work(home, project, days=1)
+    bench = opened(replace(setup, model="claude-opus-5-6"))
+    assert bench.baseline.record.model == "claude-opus-4-5"
+    assert list((setup.machine.cache_dir / "counts").glob("claude-3-*"))
+
+
+def test_the_window_counts_in_a_helper_that_runs_nothing_from_the_project(project):
+    trap = "open('ran', 'w')"
+    lay_out(project, dict.fromkeys(("multiprocessing.py", "signal.py", "struct.py", "tiktoken.py"), trap))
+    code = """
+import multiprocessing, os, sys
+from tare.core.model.errors import TareError
+from tare.core.model.machine import Machine
+from tare.core.tokens import counter_for, keep_apart
+
+keep_apart()
+count = counter_for("gpt-5.5", Machine.detect()).count
+print(count("hello world"), "tiktoken" in sys.modules, "PYTHONSAFEPATH" in os.environ)
+multiprocessing.active_children()[0].kill()
+try:
+    count("hello")
+except TareError as error:
+    print(error)
+print(count("hello"))
+"""
+    # Unlike -P, this leaves no flag for the helper to inherit, as with the installed program.
+    run = subprocess.run([sys.executable, "-c", "import sys; del sys.path[0]" + code], cwd=project, capture_output=True)
+    said = ["2 False False", "The process that counts tokens stopped. Refresh to try again.", "1"]
+    assert (run.stdout.decode().splitlines(), run.stderr) == (said, b"")
+    assert not (project / "ran").exists()
