@@ -1,6 +1,7 @@
 """Slow work, off the GUI thread."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any
@@ -15,6 +16,7 @@ from tare.gui.kit import steps
 from tare.gui.kit.layout import row
 from tare.gui.kit.text import ElidedLabel, button
 
+_REPORT_SECONDS = 0.04
 _running: set["Job"] = set()
 
 
@@ -42,6 +44,7 @@ class Job(QObject):
         self._result: Any = None
         self._error: Exception | None = None
         self._over = threading.Event()
+        self._reported = (0.0, "")
         self._progress = Progress(self._report)
         self._returned.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         _running.add(self)
@@ -66,6 +69,11 @@ class Job(QObject):
         self._over.wait(seconds)
 
     def _report(self, done: int, total: int, message: str) -> None:
+        # Each report repaints a bar at once, and a flood of them would hold the GUI thread.
+        at, said = self._reported
+        if done < total and message == said and time.monotonic() - at < _REPORT_SECONDS:
+            return
+        self._reported = time.monotonic(), message
         # Byte counts would overflow Qt's integers.
         scale = total // 2**30 + 1
         self.progressed.emit(min(done, total) // scale, total // scale, message)

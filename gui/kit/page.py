@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QRect, QSize, SignalInstance
+from PySide6.QtCore import QSize, SignalInstance
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QScrollArea, QWidget
-from shiboken6 import isValid
+from PySide6.QtWidgets import QWidget
 
-from tare.gui.kit.steps import Steps, pause, polishing
+from tare.gui.kit.steps import Steps, laying_out, pause
 
 if TYPE_CHECKING:
     from tare.core.report.document import Section
@@ -37,12 +36,7 @@ class Page(QWidget):
         self.resize(size)
         yield from pause()
         self._catch_up()
-        yield from polishing(self)
-        for part in (*self.findChildren(QScrollArea), self):
-            yield from pause()
-            if isValid(part):
-                part.grab(QRect(0, 0, 1, 1))  # Qt lays out a hidden widget only to draw it.
-        yield from pause()
+        yield from laying_out(self)
 
     def refresh_on(self, *signals: SignalInstance) -> None:
         """`refresh` then runs at each of them while the page is in view, and else once when it comes back."""

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Iterator
 from functools import cache
 
-from PySide6.QtCore import QObject, QTimer
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QObject, QRect, QTimer
+from PySide6.QtWidgets import QScrollArea, QWidget
 from shiboken6 import isValid
 
 Steps = Iterator[None]
@@ -45,8 +45,9 @@ def give_way() -> None:
 def pause() -> Steps:
     """Ends the slice, so that the window paints before the next step."""
     global _slice_ends
-    _slice_ends = 0
-    yield
+    for _ in range(2):  # Qt runs a timer that is due straight after a paint, before it looks for input.
+        _slice_ends = 0
+        yield
 
 
 def polishing(widget: QWidget) -> Steps:
@@ -56,6 +57,16 @@ def polishing(widget: QWidget) -> Steps:
             part.ensurePolished()
             part.sizeHint()
             yield
+
+
+def laying_out(widget: QWidget) -> Steps:
+    """All that showing it would do but the painting."""
+    yield from polishing(widget)
+    for part in (*widget.findChildren(QScrollArea), widget):
+        yield from pause()
+        if isValid(part):
+            part.grab(QRect(0, 0, 1, 1))  # Qt lays out a hidden widget only to draw it.
+    yield from pause()
 
 
 @cache

@@ -9,6 +9,7 @@ window is drawn off screen. CPU time is given too, as it holds on a busy machine
 import argparse
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -51,8 +52,9 @@ def measure(items, runs):
         setup = Setup(Machine(home, env), home / "shop")
         large_setup(setup, items)
         use_for_a_quarter(setup)
-        run("tare", setup)
-        samples = [{**run("tare", setup), "bare": run("bare", setup)["shown"]} for _ in range(runs)]
+        shutil.rmtree(setup.machine.cache_dir / "counts")
+        cold = {f"cold_{name}": figure for name, figure in run("tare", setup).items()}
+        samples = [{**run("tare", setup), **cold, "bare": run("bare", setup)["shown"]} for _ in range(runs)]
     return {
         name: [statistics.median(both) for both in zip(*(each[name] for each in samples), strict=True)]
         for name in samples[0]
@@ -76,6 +78,7 @@ def main():
             ("tick", "A tick, click to repaint", "16 ms at 300 items"),
             ("tick_at_once", "The same, with no pointing", "16 ms at 300 items"),
             ("held_starting", "GUI thread held, starting", "50 ms"),
+            ("cold_held_starting", "The same, with no cache", "50 ms"),
             ("held_working", "GUI thread held, in use", "50 ms"),
             ("held_opening", "GUI thread held, new pages", "50 ms"),
         ):
@@ -87,6 +90,7 @@ def main():
             print(f"  {title:<27}{cells[0]:>17}{cells[1]:>18}  {target}")
         print(f"  {'CPU in 3 idle seconds':<27}{found['idle'][0] * 1000:>32.1f} ms  none")
         print(f"  {'Peak memory':<27}{found['memory'][0]:>32.0f} MB  400 MB")
+        print(f"  {'The same, with no cache':<27}{found['cold_memory'][0]:>32.0f} MB  400 MB")
 
 
 if __name__ == "__main__":

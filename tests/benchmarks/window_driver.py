@@ -117,7 +117,10 @@ def tare():
 
     import resource
 
-    found["memory"] = [resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]
+    import psutil
+
+    helpers = sum(child.memory_full_info().uss for child in psutil.Process().children(recursive=True))
+    found["memory"] = [resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024 + helpers / 2**20]
     found["items"] = [len(session.baseline.items)]
     window.close()
     return found
@@ -180,6 +183,12 @@ def visit(workspace, busy):
 
     for name in PAGES:
         workspace.show_page(name)
+        pause(100)
+        until(lambda: not busy())
+    workspace.show_page("usage")
+    tabs = workspace.pages["usage"].tabs
+    for tab in range(tabs.count()):
+        tabs.setCurrentIndex(tab)
         pause(100)
         until(lambda: not busy())
 

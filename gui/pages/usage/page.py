@@ -12,6 +12,7 @@ from tare.core.history.usage import Choice, Usage, applied_changes
 from tare.core.model.activity import Origin
 from tare.core.report.document import Document, Section
 from tare.core.report.usage import usage_document
+from tare.gui.kit import steps
 from tare.gui.kit.cards import Banner, EmptyState
 from tare.gui.kit.dialogs import choose_files
 from tare.gui.kit.export import export_document
@@ -118,12 +119,26 @@ class UsagePage(Page):
     def _show(self) -> None:
         usage, tab = self.usage, self._pages[self.tabs.currentIndex()]
         self.days.setVisible(tab is not self.periods)
-        if usage and (usage.any_day if tab is self.periods else usage.history).span:
-            self._stack.setCurrentWidget(tab)
-            tab.show_usage(usage)
-        else:
+        if not (usage and (usage.any_day if tab is self.periods else usage.history).span):
             self.empty.set(*self._why_empty())
             self._stack.setCurrentWidget(self.empty)
+        elif tab is self._stack.currentWidget():
+            tab.show_usage(usage)
+        else:
+            steps.run(self, self._bringing_in(tab, usage))
+
+    def _bringing_in(self, tab: Tab, usage: Usage) -> Steps:
+        """Filled out of sight: filling, laying out and painting in one go would hold the window."""
+
+        def is_wanted() -> bool:
+            return usage is self.usage and tab is self._pages[self.tabs.currentIndex()]
+
+        if is_wanted():
+            tab.resize(self._stack.size())
+            tab.show_usage(usage)
+            yield from steps.laying_out(tab)
+        if is_wanted():
+            self._stack.setCurrentWidget(tab)
 
     def _why_empty(self) -> tuple[str, str]:
         host, usage = self.session.host, self.usage
