@@ -82,11 +82,16 @@ class View:
 
     def modified(self, path: Path) -> float | None:
         """On the disk: a plan's edits do not move it."""
+        modified = self.since(path)
+        ledger.note(disk.modified, (str(path),), modified)
+        return modified
+
+    def since(self, path: Path) -> float | None:
+        """`modified`, for `Item.since` alone. No scan prints that, so a file that is only touched outdates none."""
         if (source := self._source(path)) is None:
             return None
         self._snapshot.looked_at.add(key := str(source))
-        ledger.note(disk.modified, (key,), modified := self._look(key).modified)
-        return modified
+        return self._look(key).modified
 
     def entries(self, folder: Path) -> tuple[Entry, ...]:
         """By name; none for a missing folder. Raises `Unreadable`."""

@@ -26,6 +26,13 @@ def scan_seconds(setup):
     return time.perf_counter() - start
 
 
+def edited_seconds(setup):
+    """After a change that brings no new text to count."""
+    with (setup.project / ".claude/rules/rule-0.md").open("a") as rule:
+        rule.write("\n")
+    return scan_seconds(setup)
+
+
 def request_seconds(setup):
     """From the program's start until the recorder has its request. It starts no MCP server, as a scan does not."""
     launch = claude.launch(setup.machine.home, setup.project, flags=["--no-session-persistence", "--strict-mcp-config"])
@@ -51,7 +58,7 @@ def measure(items, runs):
         large_setup(setup, items)
         cold = scan_seconds(setup)
         request_seconds(setup)
-        samples = [(scan_seconds(setup), request_seconds(setup)) for _ in range(runs)]
+        samples = [(scan_seconds(setup), edited_seconds(setup), request_seconds(setup)) for _ in range(runs)]
     return cold, *map(statistics.median, zip(*samples, strict=True))
 
 
@@ -60,9 +67,10 @@ def main():
     parser.add_argument("--runs", type=int, default=9)
     runs, warm = parser.parse_args().runs, {}
     for items in (300, 3000):
-        cold, warm[items], peer = measure(items, runs)
-        print(f"{items:,} items: cold {cold:.2f} s, warm {warm[items]:.3f} s, Claude Code {peer:.3f} s", end="")
-        print(f": {warm[items] / peer:.2f}× (target 0.5×)")
+        cold, warm[items], edited, peer = measure(items, runs)
+        print(f"{items:,} items: Claude Code {peer:.3f} s, cold {cold:.2f} s")
+        print(f"  warm           {warm[items]:.3f} s  {warm[items] / peer:.2f}× (target 0.5×)")
+        print(f"  after an edit  {edited:.3f} s  {edited / peer:.2f}×")
     print(f"Ten times the items take {warm[3000] / warm[300]:.1f}× as long (target 10×)")
 
 

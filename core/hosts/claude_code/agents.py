@@ -91,7 +91,7 @@ def _find(view: View, places: Locations, older: bool, remembers: bool) -> tuple[
                 text=f"- {name}: {description} (Tools: {_tools(page, remembers)})\n",
                 on_demand_text=page.body,
                 traces=(f"agent:{name}",),
-                since=plugin.since if plugin else view.modified(path),
+                since=plugin.since if plugin else view.since(path),
             )
             items.append(item)
     return items, problems

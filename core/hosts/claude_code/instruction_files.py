@@ -137,7 +137,7 @@ class _Reader:
             waits_for=tuple(page.paths),
             imports=tuple(self._imports(page.body, path, item_id)),
             outside=real.parts[: len(project)] != project,
-            since=self._view.modified(path),
+            since=self._view.since(path),
         )
         self._found.problems.extend(_faults(page, source, path, item_id, is_rule="rules" in listed.parts[:-1]))
 

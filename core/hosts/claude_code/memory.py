@@ -61,7 +61,7 @@ def memory_items(survey: Survey) -> list[Item]:
         text=text,
         notes=tuple(notes),
         traits=Trait.OVERLONG if warning else Trait.NONE,
-        since=survey.view.modified(path),
+        since=survey.view.since(path),
     )
     return [memory, wording(survey, "memory-warning", warning, memory.id)] if warning else [memory]
 

@@ -121,7 +121,7 @@ def _add(view: View, found: Installed, folder: Path, key: str, scope: Scope, ins
         scope=scope,
         root=root,
         data_dir=folder / "data" / "".join(c if c.isalnum() or c in "_-" else "-" for c in key),
-        since=_seconds(install.get("installedAt")) or view.modified(root),
+        since=_seconds(install.get("installedAt")) or view.since(root),
         skills=tuple(skills),
         commands=tuple(named("commands") or [root / "commands"]),
         agents=tuple(named("agents") or [root / "agents"]),

@@ -115,7 +115,7 @@ class Servers:
             survey.problems.append(Problem(config.path, message))
             return
         item = self._row(item_id, name, config.scope, server)
-        since = config.plugin.since if config.plugin else self._since(name, survey.view.modified(config.path))
+        since = config.plugin.since if config.plugin else self._since(name, survey.view.since(config.path))
         item = replace(item, path=config.path, parent=config.plugin.id if config.plugin else None, since=since)
         if config.scope is Scope.PROJECT:
             item = self._with_approval(item)

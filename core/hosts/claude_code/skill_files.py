@@ -159,7 +159,7 @@ def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -
         notes=(unlisted,) if unlisted else (),
         traits=traits,
         traces=(*(f"{by}:{name}" for name in names for by in ("skill", "slash")), f"read:{source.path}"),
-        since=source.plugin.since if source.plugin else view.modified(source.path),
+        since=source.plugin.since if source.plugin else view.since(source.path),
     )
     return Skill(item, "" if alias == source.name else alias, description, unlisted)
 

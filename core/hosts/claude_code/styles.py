@@ -95,7 +95,7 @@ def _find(view: View, places: Locations, older: bool) -> tuple[list[Style], list
                     path=path,
                     text=f"# Output Style: {name}\n{page.body.strip()}\n\n",
                     notes=("An output style. One is in use at a time.",),
-                    since=view.modified(path),
+                    since=view.since(path),
                 )
                 styles.append(Style(item, page.text("keep-coding-instructions") == "true"))
     return styles, problems

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,17 @@ def test_a_busy_folder_and_an_unread_variable_change_nothing(in_project, home, m
     lay_out(home, {"shopping.txt": "tea", "code/shop/main.py": "pass"})
     monkeypatch.setenv("OLDPWD", "/elsewhere")
     assert scan()[1]
+
+
+def test_a_touched_file_matters_only_beside_a_record(in_project, home, project):
+    before = kept("--json")
+    for path in (home / ".claude.json", project / "CLAUDE.md"):
+        os.utime(path, (1, 1))
+    assert scan("--json") == (before, True) and tare("scan", "--json") == before
+    weeks_of_work(home, project, days=1, start=datetime.now(UTC) + timedelta(1))
+    before = kept("--json")
+    os.utime(project / "CLAUDE.md", (2**32, 2**32))
+    assert scan("--json")[0] == tare("scan", "--json") != before
 
 
 def same_size_and_time(home, project, monkeypatch):
