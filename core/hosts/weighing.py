@@ -21,18 +21,25 @@ def weigh(host: Host, view: View, setup: Setup) -> Baseline:
     if len(found.items) > limits.ITEMS:
         raise TareError(f"This setup has {len(found.items):,} items. Tare weighs up to {limits.ITEMS:,}.")
     counter = counter_for(found.model, setup.machine)
-    items: dict[str, Item] = {}
+    enabled: dict[str, bool] = {}
+    sent: dict[str, str] = {}
     for item in found.items:
-        if item.id in items:
+        if item.id in enabled:
             raise ValueError(f"{host.id} gave the id {item.id!r} twice")
-        enabled = item.enabled and item.state is State.ON and (item.parent is None or items[item.parent].enabled)
-        items[item.id] = _weighed(item, enabled, counter)
+        on = enabled[item.id] = (
+            item.enabled and item.state is State.ON and (item.parent is None or enabled[item.parent])
+        )
+        if on and item.text is not None and item.tokens is None:
+            sent[item.id] = _with_words(item.heading) + item.text if item.heading else item.text
+    later = [item.on_demand_text for item in found.items if item.on_demand_text and item.on_demand_tokens is None]
+    counter.prepare(sent.values(), later)
+    items = tuple(_weighed(item, enabled[item.id], sent.get(item.id), counter) for item in found.items)
     counter.save()
     caveats = (*found.caveats, counter.caveat) if counter.caveat else found.caveats
-    return replace_fields(found, items=tuple(items.values()), caveats=caveats)
+    return replace_fields(found, items=items, caveats=caveats)
 
 
-def _weighed(item: Item, enabled: bool, counter: Counter) -> Item:
+def _weighed(item: Item, enabled: bool, uncounted: str | None, counter: Counter) -> Item:
     tokens, chars, basis, on_demand = item.tokens, item.chars, item.basis, item.on_demand_tokens
     if on_demand is None and item.on_demand_text is not None:
         on_demand = counter.estimate(item.on_demand_text)
@@ -41,8 +48,8 @@ def _weighed(item: Item, enabled: bool, counter: Counter) -> Item:
         basis = Basis.COUNTED if basis is Basis.UNKNOWN else basis
     elif item.text is not None:
         chars = len(item.heading) + len(item.text) if chars is None else chars
-        if tokens is None:
-            tokens = counter.count(_with_words(item.heading) + item.text)
+        if uncounted is not None:
+            tokens = counter.count(uncounted)
             basis = Basis.ESTIMATED if tokens and not counter.exact else basis
     elif tokens is None:
         basis = Basis.UNKNOWN

@@ -3,9 +3,9 @@
 import hashlib
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
@@ -38,19 +38,25 @@ class _Memory:
             self._by_hash = msgspec.msgpack.decode(path.read_bytes(), type=dict[bytes, int])
 
     def count(self, text: str) -> int:
-        if (known := self._by_text.get(text)) is not None:
-            return known
-        raw = text.encode(errors="replace")
-        key = hashlib.blake2b(raw, digest_size=12).digest()
-        if (tokens := self._by_hash.get(key)) is None:
-            tokens = self._count(raw.decode())
+        known = self._by_text.get(text)
+        return self._look_up([text])[text] if known is None else known
+
+    def learn(self, texts: Iterable[str]) -> None:
+        if new := [text for text in texts if text not in self._by_text]:
+            self._look_up(new)
+
+    def _look_up(self, texts: list[str]) -> dict[str, int]:
+        keys = {text: hashlib.blake2b(text.encode(errors="replace"), digest_size=12).digest() for text in texts}
+        if new := [text for text, key in keys.items() if key not in self._by_hash]:
+            counts = _count_all(self._count, [text.encode(errors="replace").decode() for text in new])
             with self._lock:
-                self._by_hash[key] = tokens
+                self._by_hash.update(zip(map(keys.__getitem__, new), counts, strict=True))
                 self._unsaved = True
+        found = {text: self._by_hash[key] for text, key in keys.items()}
         if len(self._by_text) > _KEPT_COUNTS:
             self._by_text = {"": 0}
-        self._by_text[text] = tokens
-        return tokens
+        self._by_text.update(found)
+        return found
 
     def save(self) -> None:
         with self._lock, suppress(OSError):
@@ -59,19 +65,20 @@ class _Memory:
                 write_private(self._path, msgspec.msgpack.encode(dict(list(self._by_hash.items())[-_KEPT_COUNTS:])))
 
 
+def _count_all(count: Callable[[str], int], texts: list[str]) -> list[int]:
+    if not _apart.is_set():
+        return list(map(count, texts))
+    from tare.core.tokens.apart import count_apart
+
+    return count_apart(count, texts)
+
+
 @cache
 def _memory(folder: Path, family: Family, by_ctok: bool) -> _Memory:
     method = count_by_ctok if by_ctok else count_by_ratio
     name = f"{family.name}-ctok" if by_ctok else f"{family.name}-{family.ratio}"
-
-    def count(text: str) -> int:
-        if not _apart.is_set():
-            return method(text, family)
-        from tare.core.tokens.apart import count_apart
-
-        return count_apart(method, text, family)
-
-    _memories[folder].append(memory := _Memory(folder / "counts" / f"{name}.msgpack", count))
+    memory = _Memory(folder / "counts" / f"{name}.msgpack", partial(method, family=family))
+    _memories[folder].append(memory)
     return memory
 
 
@@ -88,8 +95,13 @@ class Counter:
                 f"Claude counts are approximate (o200k × {family.ratio}). Exact ones need Python 3.12 or newer."
             )
         self._cache_dir = cache_dir
-        self.count = _memory(cache_dir, family, by_ctok).count
-        self.estimate = _memory(cache_dir, family, False).count
+        self._counts, self._estimates = _memory(cache_dir, family, by_ctok), _memory(cache_dir, family, False)
+        self.count, self.estimate = self._counts.count, self._estimates.count
+
+    def prepare(self, to_count: Iterable[str], to_estimate: Iterable[str]) -> None:
+        """Many texts at once, which spares a helper process a message for each."""
+        self._counts.learn(to_count)
+        self._estimates.learn(to_estimate)
 
     def save(self) -> None:
         """Other models' counts too: a scan also counts the host's record, which may be of any."""

@@ -65,6 +65,7 @@ def test_the_window_counts_in_a_helper_that_runs_nothing_from_the_project(projec
     lay_out(project, dict.fromkeys(("multiprocessing.py", "signal.py", "struct.py", "tiktoken.py"), trap))
     code = """
 import multiprocessing, os, sys
+from multiprocessing.connection import wait
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine
 from tare.core.tokens import counter_for, keep_apart
@@ -78,9 +79,13 @@ try:
 except TareError as error:
     print(error)
 print(count("hello"))
+(helper,) = multiprocessing.active_children()
+counter_for("gpt-5.5", Machine.detect()).prepare([" word" * number for number in range(1000)], [])
+wait([helper.sentinel], 60) and print("It ends after a large setup.", count(" word" * 999))
 """
     # Unlike -P, this leaves no flag for the helper to inherit, as with the installed program.
     run = subprocess.run([sys.executable, "-c", "import sys; del sys.path[0]" + code], cwd=project, capture_output=True)
     said = ["2 False False", "The process that counts tokens stopped. Refresh to try again.", "1"]
+    said += ["It ends after a large setup. 999"]
     assert (run.stdout.decode().splitlines(), run.stderr) == (said, b"")
     assert not (project / "ran").exists()
