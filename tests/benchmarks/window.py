@@ -15,8 +15,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+import psutil
 
 from tare.core.experiments.store import Store
 from tare.core.model.machine import Machine, Setup
@@ -27,13 +30,25 @@ from tests.support.transcripts import Session, weeks_of_work
 DRIVER = Path(__file__).with_name("window_driver.py")
 
 
-def run(kind, setup):
+def run(kind, setup, with_helpers=False):
     env = {name: os.environ[name] for name in ("DISPLAY", "XAUTHORITY", "SYSTEMROOT") if os.environ.get(name)}
     env |= {**setup.machine.env, "QT_QPA_PLATFORM": "xcb" if "DISPLAY" in env else "offscreen"}
     command = [sys.executable, "-P", DRIVER, kind, str(time.time())]
-    done = subprocess.run(command, env=env, cwd=setup.project, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    most = 0
+    with psutil.Popen(command, env=env, cwd=setup.project, stdout=subprocess.PIPE) as window:
+        while with_helpers and window.poll() is None:
+            most = max(most, megabytes(window))
+            time.sleep(0.05)
+        found = json.loads(window.communicate(timeout=600)[0])
+    return found | {"memory": [max(most, *found["memory"])]} if with_helpers else found
+
+
+def megabytes(window):
+    """The libraries that the helpers share with the window count once."""
+    with suppress(psutil.Error):
+        helpers = [child.memory_info() for child in window.children()]
+        return (window.memory_info().rss + sum(each.rss - each.shared for each in helpers)) / 2**20
+    return 0
 
 
 def use_for_a_quarter(setup):
@@ -53,7 +68,7 @@ def measure(items, runs):
         large_setup(setup, items)
         use_for_a_quarter(setup)
         shutil.rmtree(setup.machine.cache_dir / "counts")
-        cold = {f"cold_{name}": figure for name, figure in run("tare", setup).items()}
+        cold = {f"cold_{name}": figure for name, figure in run("tare", setup, with_helpers=True).items()}
         samples = [{**run("tare", setup), **cold, "bare": run("bare", setup)["shown"]} for _ in range(runs)]
     return {
         name: [statistics.median(both) for both in zip(*(each[name] for each in samples), strict=True)]

@@ -117,10 +117,7 @@ def tare():
 
     import resource
 
-    import psutil
-
-    helpers = sum(child.memory_full_info().uss for child in psutil.Process().children(recursive=True))
-    found["memory"] = [resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024 + helpers / 2**20]
+    found["memory"] = [resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]
     found["items"] = [len(session.baseline.items)]
     window.close()
     return found

@@ -6,11 +6,12 @@ from tare.core.advice.sections import movable
 from tare.core.advice.suggestions import Advice, Suggestion, advise
 from tare.core.formats.secrets import mask
 from tare.core.history.history import History
-from tare.gui.kit import numbers
+from tare.gui.kit import numbers, steps
 from tare.gui.kit.cards import Banner, Card, EmptyState
 from tare.gui.kit.jobs import Job, JobBar
 from tare.gui.kit.layout import GAP, PAGE_MARGINS, column, holding, row
 from tare.gui.kit.page import Page
+from tare.gui.kit.steps import Steps
 from tare.gui.kit.table import Column, Table
 from tare.gui.kit.text import Label, button
 from tare.gui.pages.advice.budget_dialog import BudgetDialog
@@ -142,7 +143,13 @@ class AdvicePage(Page):
         same = [found for found in self.table.rows if previous and found.title == previous.title]
         self.table.select(next(iter(same + self.table.rows), None))
         self._empty.set(*(_UNPROVEN if advice.caveat else _LEAN))
-        self._body.setCurrentIndex(1 if advice.suggestions else 0)
+        steps.run(self, self._showing(advice))
+
+    def _showing(self, advice: Advice) -> Steps:
+        yield from steps.pause()
+        if advice is self.advice:
+            self._body.setCurrentIndex(1 if advice.suggestions else 0)
+        yield from steps.pause()
 
     def _apply_safe(self) -> None:
         if self.advice:

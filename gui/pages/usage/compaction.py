@@ -3,10 +3,11 @@
 from tare.core.history.compaction import REPLAYED_HOSTS, Outcome, Study, study
 from tare.core.history.usage import Usage
 from tare.core.report import usage_charts as charts
-from tare.gui.kit import numbers
+from tare.gui.kit import numbers, steps
 from tare.gui.kit.cards import Banner, Card
 from tare.gui.kit.jobs import Job, JobBar
 from tare.gui.kit.layout import GAP, STRETCH, column, holding, row
+from tare.gui.kit.steps import Steps
 from tare.gui.kit.table import Column, Table
 from tare.gui.kit.text import Label, button
 from tare.gui.pages.usage.parts import DescribedChart, Tab
@@ -66,13 +67,22 @@ class CompactionTab(Tab):
         if found is None:
             self.explain("Nothing to replay", "This history has no token counts.")
             return
-        self._results.show()
+        steps.run(self, self._filling(found))
+
+    def _filling(self, found: Study) -> Steps:
+        if found is not self.study:
+            return
         self.advice.set(found.advice, "info" if found.recommended not in (None, found.current) else "good")
         self.avoided.set(found.avoided.sentence if found.avoided else "", "good")
         self._assumptions.set(found.assumptions)
         self.chart.set_chart(charts.windows(found))
         self.table.set_rows(found.outcomes)
         self.table.select(found.recommended or found.current)
+        if self._results.isHidden():
+            self._results.resize(self.size())
+            yield from steps.laying_out(self._results)
+            self._results.show()
+        yield from steps.pause()
 
     def _columns(self) -> list[Column]:
         def tone(outcome: Outcome) -> str:
