@@ -33,6 +33,7 @@ class Request(NamedTuple):
 
 
 def launch(request: Request) -> int:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loader would report Ctrl+C as a broken library.
     try:
         app = start_qt()
     except ImportError as error:

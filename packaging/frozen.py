@@ -5,12 +5,12 @@ import sys
 
 from tare.gui.entry import main
 
-_DEMO_SERVER = "tare.core.demo.server"
+# Tare starts these with `sys.executable`, which here is this program.
+_HELPERS = (["-m", "tare.core.demo.server"], ["-P", "-m", "tare.core.tokens.apart"])
 
 if __name__ == "__main__":
-    # The demo starts its stand-in servers with `sys.executable -m`, which here is this program.
-    if sys.argv[1:3] == ["-m", _DEMO_SERVER]:
-        del sys.argv[1:3]
-        runpy.run_module(_DEMO_SERVER, run_name="__main__")
+    if words := next((words for words in _HELPERS if sys.argv[1 : len(words) + 1] == words), None):
+        del sys.argv[1 : len(words) + 1]
+        runpy.run_module(words[-1], run_name="__main__")
     else:
         sys.exit(main())

@@ -146,7 +146,7 @@ def _in_workers(name: str, batches: list[_Batch], workers: int) -> Generator[tup
     """In order, and only a few batches ahead, which keeps memory flat and a cancel quick."""
     from concurrent.futures import BrokenExecutor, Future
 
-    from tare.core.processes import Helpers
+    from tare.core.history.processes import Helpers
 
     pool = Helpers(workers, start_worker)
     waiting: deque[tuple[_Batch, Future[list[Part]]]] = deque()

@@ -44,7 +44,7 @@ class Part(NamedTuple):
 
 
 def start_worker() -> None:
-    from tare.core.processes import follow_parent
+    from tare.core.history.processes import follow_parent
 
     if hasattr(os, "nice"):
         os.nice(10)  # The one process that stores it all comes first, and so does the user's own work.

@@ -60,32 +60,24 @@ def test_a_scan_keeps_the_counts_of_a_record_from_another_model(home, project, s
     assert list((setup.machine.cache_dir / "counts").glob("claude-3-*"))
 
 
-def test_the_window_counts_in_a_helper_that_runs_nothing_from_the_project(project):
-    trap = "open('ran', 'w')"
-    lay_out(project, dict.fromkeys(("multiprocessing.py", "signal.py", "struct.py", "tiktoken.py"), trap))
-    code = """
-import multiprocessing, os, sys
-from multiprocessing.connection import wait
-from tare.core.model.errors import TareError
+def test_the_window_counts_in_a_helper_that_needs_and_runs_nothing_from_the_project(project, tmp_path):
+    lay_out(project, dict.fromkeys(("signal.py", "struct.py", "tiktoken.py"), f"open({str(tmp_path / 'ran')!r}, 'w')"))
+    unguarded = """
+import os, shutil, sys, psutil
 from tare.core.model.machine import Machine
 from tare.core.tokens import counter_for, keep_apart
 
 keep_apart()
-count = counter_for("gpt-5.5", Machine.detect()).count
-print(count("hello world"), "tiktoken" in sys.modules, "PYTHONSAFEPATH" in os.environ)
-multiprocessing.active_children()[0].kill()
-try:
-    count("hello")
-except TareError as error:
-    print(error)
-print(count("hello"))
-(helper,) = multiprocessing.active_children()
-counter_for("gpt-5.5", Machine.detect()).prepare([" word" * number for number in range(1000)], [])
-wait([helper.sentinel], 60) and print("It ends after a large setup.", count(" word" * 999))
+counter, helpers = counter_for("gpt-5.5", Machine.detect()), psutil.Process().children
+print(counter.count("hello world"), len(helpers()))
+counter.prepare([" word" * number for number in range(1000)], [])
+print(counter.count(" word" * 999), len(helpers()))
+shutil.rmtree(os.getcwd())
+print(counter.count("hello"), len(helpers()), "tiktoken" in sys.modules)
+helpers()[0].kill()
+print(counter.count("world"), len(helpers()), "tiktoken" in sys.modules)
 """
-    # Unlike -P, this leaves no flag for the helper to inherit, as with the installed program.
-    run = subprocess.run([sys.executable, "-c", "import sys; del sys.path[0]" + code], cwd=project, capture_output=True)
-    said = ["2 False False", "The process that counts tokens stopped. Refresh to try again.", "1"]
-    said += ["It ends after a large setup. 999"]
-    assert (run.stdout.decode().splitlines(), run.stderr) == (said, b"")
-    assert not (project / "ran").exists()
+    lay_out(tmp_path, {"script.py": unguarded})
+    run = subprocess.run([sys.executable, tmp_path / "script.py"], cwd=project, capture_output=True, text=True)
+    assert (run.stdout.splitlines(), run.stderr) == (["2 1", "999 0", "1 1 False", "1 0 True"], "")
+    assert not (tmp_path / "ran").exists()

@@ -1,4 +1,4 @@
-"""Helper processes, for work that would hold up the interpreter."""
+"""The processes that read a large history side by side."""
 
 import os
 import signal
@@ -24,7 +24,7 @@ class Helpers(ProcessPoolExecutor):
             super().__init__(count, mp_context=get_context("spawn"), initializer=initializer)
 
     def submit(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
-        with _not_from_this_folder():
+        with _not_from_this_folder(), _deaf_to_ctrl_c():
             return super().submit(function, *args, **kwargs)
 
 
@@ -38,6 +38,19 @@ def follow_parent() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A helper inherits this, and so prints no traceback before it can ignore the signal itself."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 @contextmanager
