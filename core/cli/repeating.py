@@ -7,6 +7,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -21,6 +22,7 @@ from tare.core.formats.files import write_private
 from tare.core.model.machine import Machine
 
 KEPT_SCANS = 10
+_SEPARATOR = re.compile(r"[/\\]")
 
 _Result = tuple[Machine, str, str]
 _results: ContextVar[list[_Result] | None] = ContextVar("results", default=None)
@@ -39,11 +41,13 @@ def run_or_repeat(words: Sequence[str], run: Callable[[], int]) -> int:
     token = _results.set(results)
     try:
         with ledger.recording() as lines:
+            disk.stamp(__file__)  # First something that is known on this machine alone.
             code = run()
             if results:
                 _note_program()
                 machine, out, err = results[0]
-                _keep(_folder(machine) / key, json.dumps([lines(), out, err, code]).encode())
+                if not _names_a_secret(asked := lines()):
+                    _keep(_folder(machine) / key, json.dumps([asked, out, err, code]).encode())
     finally:
         _results.reset(token)
     return code
@@ -92,6 +96,14 @@ def _note_program() -> None:
     files = [getattr(module, "__file__", None) for module in list(sys.modules.values())]
     for path in (sys.executable, *sys.path, *filter(None, files), *resources.FOLDER.glob("*.*")):
         disk.stamp(str(path))
+
+
+def _names_a_secret(lines: list[ledger.Line]) -> bool:
+    """Any `@word` in an instruction file is looked for as a file."""
+    from tare.core.formats.secrets import mask
+
+    names = "\n".join({name for _, arguments, _ in lines for each in arguments for name in _SEPARATOR.split(str(each))})
+    return mask(names) != names
 
 
 def _keep(path: Path, content: bytes) -> None:

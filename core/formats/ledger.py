@@ -13,7 +13,7 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 Line = tuple[str, tuple[object, ...], str]
-"""A question's name, its arguments and a digest of its answer."""
+"""A question's name, its arguments and a digest of all the answers so far. A digest of one could be guessed."""
 
 _questions: dict[str, Callable[..., object]] = {}
 _noted: ContextVar[list[tuple[str, tuple[object, ...], object]] | None] = ContextVar("noted", default=None)
@@ -23,9 +23,15 @@ _noted: ContextVar[list[tuple[str, tuple[object, ...], object]] | None] = Contex
 def recording() -> Iterator[Callable[[], list[Line]]]:
     """Gives a function that lists what this thread has asked. A question that was answered two ways is there twice."""
     noted: list[tuple[str, tuple[object, ...], object]] = []
+
+    def lines() -> list[Line]:
+        running = hashlib.sha256()
+        distinct = dict.fromkeys((name, arguments, _as_bytes(answer)) for name, arguments, answer in noted)
+        return [(name, arguments, _digest(running, answer)) for name, arguments, answer in distinct]
+
     token = _noted.set(noted)
     try:
-        yield lambda: list(dict.fromkeys((name, arguments, _digest(answer)) for name, arguments, answer in noted))
+        yield lines
     finally:
         _noted.reset(token)
 
@@ -55,15 +61,21 @@ def note(asked: Callable[..., object], arguments: tuple[object, ...], answer: ob
 
 def stands(lines: Iterable[Line]) -> bool:
     """Asks again, up to the first answer that differs."""
+    running = hashlib.sha256()
     for name, arguments, digest in lines:
         try:
             answer = _questions[name](*arguments)
         except Unreadable as error:
             answer = error
-        if _digest(answer) != digest:
+        if _digest(running, _as_bytes(answer)) != digest:
             return False
     return True
 
 
-def _digest(answer: object) -> str:
-    return hashlib.sha256(answer if isinstance(answer, bytes) else ascii(answer).encode()).hexdigest()[:32]
+def _as_bytes(answer: object) -> bytes:
+    return b"=" + answer if isinstance(answer, bytes) else ascii(answer).encode()
+
+
+def _digest(running: "hashlib._Hash", answer: bytes) -> str:
+    running.update(answer)
+    return running.hexdigest()[:24]

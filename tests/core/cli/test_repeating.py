@@ -181,6 +181,12 @@ def test_kept_scans_are_few_private_and_free_of_secrets_and_texts(in_project, ma
         assert SECRET not in file.read_text() and "Use tabs" not in file.read_text()
 
 
+def test_a_scan_that_looked_for_a_secret_as_a_file_is_not_kept(in_project, project, machine):
+    lay_out(project, {"CLAUDE.md": "Sign in with @ghp_" + "a1" * 15})
+    assert scan()[0].code == 0
+    assert not (machine.cache_dir / "scans").exists()
+
+
 @pytest.mark.parametrize("content", ["", "[", "{}", "null", '[[["unknown", [], ""]], "", "", 0]'])
 def test_a_damaged_one_is_scanned_over(in_project, machine, content):
     before = kept()
