@@ -29,13 +29,13 @@ class Upkeep(QObject):
     def follow(self, bench: Workbench) -> None:
         """After each scan, since each may look at other files."""
 
-        def work(progress: object) -> bool:
+        def work(progress: object) -> tuple[bool, bool]:
             view, journal, setup = bench.view, bench.journal, bench.setup
             listed = {*view.listed, str(journal.folder)}
             self._follower.watcher.follow(view.looked_at, listed, (setup.machine.home, setup.project))
-            return bool(journal.with_status(Status.WAITING))
+            return bool(journal.with_status(Status.WAITING)), view.is_outdated()
 
-        Job(self, work, self._wait_if, self._session.warn, self._session.backlog)
+        Job(self, work, lambda found: self._followed(*found), self._session.warn, self._session.backlog)
 
     def stop(self) -> None:
         self._waiting.stop()
@@ -47,7 +47,9 @@ class Upkeep(QObject):
         elif self._session.bench:
             self._rescan = self._session.refresh()
 
-    def _wait_if(self, waiting: bool) -> None:
+    def _followed(self, waiting: bool, outdated: bool) -> None:
+        if outdated:
+            self._follower.stir()
         self._waiting.start() if waiting and self._session.bench else self._waiting.stop()
 
     def _settle(self) -> None:

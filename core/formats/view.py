@@ -180,6 +180,15 @@ class View:
         """The folders in which any new entry may matter."""
         return self._snapshot.listed.copy()
 
+    def is_outdated(self) -> bool:
+        """Whether something that was looked at has changed since, as it may before a watcher has started."""
+        looks, listed = self._snapshot.looks.copy(), self.listed
+        for path in looks.keys() & self.looked_at:
+            then, now = looks[path], disk.look(path)
+            if now[:2] != then[:2] or (now.modified != then.modified and (not now.is_dir or path in listed)):
+                return True
+        return False
+
     def _lay(self, edit: Edit) -> None:
         path = edit.target.path
         if isinstance(edit, Rename):

@@ -67,3 +67,17 @@ def test_link_loops_pipes_and_huge_files_are_named_at_once(home):
     }.items():
         with pytest.raises(Unreadable, match=cause):
             view.read(home / name)
+
+
+@pytest.mark.parametrize(
+    ("name", "outdated"), [("read.md", True), ("absent.md", True), ("listed/new.md", True), ("other.md", False)]
+)
+def test_a_view_can_tell_that_the_disk_has_moved_on(tmp_path, name, outdated):
+    folder = lay_out(tmp_path / "files", {"read.md": "one", "listed/old.md": "one"})
+    for path in (folder, *folder.rglob("*")):
+        os.utime(path, (1, 1))
+    view = View()
+    view.read(folder / "read.md"), view.is_file(folder / "absent.md"), view.entries(folder / "listed")
+    assert view.is_dir(folder) and not view.is_outdated()
+    lay_out(folder, {name: "two"})
+    assert view.is_outdated() is outdated
