@@ -7,7 +7,7 @@ from tare.core.advice import by_history, by_text
 from tare.core.advice.ideas import Idea, Situation, Topic
 from tare.core.changes.git import workspace_of
 from tare.core.changes.plan import Plan
-from tare.core.changes.review import Review
+from tare.core.changes.review import GIT_IS_SILENT, Review
 from tare.core.costs.projection import Workload
 from tare.core.formats.secrets import mask
 from tare.core.history.evidence import ENOUGH_DAYS, ENOUGH_PROMPTS, Verdict
@@ -54,7 +54,7 @@ class Suggestion:
 
     @property
     def warnings(self) -> list[str]:
-        return [text for text in (self.held_back, *self.cautions) if text and text not in self.gives_up]
+        return [text for text in dict.fromkeys((self.held_back, *self.cautions)) if text and text not in self.gives_up]
 
     @property
     def handling(self) -> str:
@@ -69,6 +69,8 @@ class Advice:
     safe_plan: Plan
     workload: Workload
     caveat: str | None
+    safe_weekly_elsewhere: int = 0
+    """The tokens that the safe ones save in other projects."""
 
     @property
     def safe(self) -> list[Suggestion]:
@@ -102,7 +104,9 @@ def advise(bench: Workbench, history: History, workload: Workload, progress: Pro
             cautions = ("It saves this only beside the other safe ones; alone, it makes the request larger.",)
             suggestions.append(replace(suggestion, tokens_saved=saved, weekly_tokens_saved=weekly, cautions=cautions))
     suggestions.sort(key=lambda suggestion: (-suggestion.weekly_tokens_saved, not suggestion.intents))
-    return Advice(tuple(suggestions), safe_plan, workload, _caveat(situation))
+    return Advice(
+        tuple(suggestions), safe_plan, workload, _caveat(situation), round(_saved_elsewhere(situation, safe_plan))
+    )
 
 
 def _caveat(situation: Situation) -> str | None:
@@ -157,7 +161,7 @@ def _risk(situation: Situation, idea: Idea, plan: Plan, review: Review) -> str |
     if any(situation.has_hooks(situation.baseline.by_id[item_id]) for item_id in idea.item_ids):
         return "It touches a plugin that has hooks."
     if review.tracked:
-        return "It changes a file that git tracks."
+        return GIT_IS_SILENT if GIT_IS_SILENT in review.cautions else "It changes a file that git tracks."
     if others := [host for file in review.files for host in file.other_hosts]:
         return f"It also changes what {others[0]} sends."
     project = situation.bench.setup.project

@@ -30,11 +30,17 @@ def is_ignored(view: View, path: Path) -> bool:
 
 
 def is_tracked(path: Path) -> bool:
-    """Where git cannot say, a file inside a repository is taken to be tracked: that only costs a question."""
+    """Where git cannot say, a file inside a repository is taken to be tracked."""
+    return tracks(path) is not False
+
+
+def tracks(path: Path) -> bool | None:
+    """None where git cannot say."""
     root = repository_of(path.parent)
     if root is None or not os.path.lexists(path) or ".git" in path.relative_to(root).parts:
         return False
-    return _git(root, "ls-files", "-z", "--", str(path.relative_to(root))) != ""
+    listed = _git(root, "ls-files", "-z", "--", str(path.relative_to(root)))
+    return None if listed is None else bool(listed)
 
 
 def exclusion(view: View, path: Path) -> AddLine | None:

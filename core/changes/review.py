@@ -16,6 +16,7 @@ from tare.core.model.edits import Rename, Syntax, Target, ValueEdit
 from tare.core.model.errors import TareError, Unreadable
 from tare.core.model.intents import Reach
 
+GIT_IS_SILENT = "git is missing or refuses this repository, so Tare has to assume that it tracks the file."
 _LONGEST_READABLE_LINE = 400
 _SYNTAX_BY_SUFFIX = {".json": Syntax.JSONC, ".toml": Syntax.TOML}
 
@@ -47,6 +48,8 @@ class Review:
     def check(self, consent: Consent) -> None:
         if self.tracked and not consent.tracked:
             names = ", ".join(map(str, self.tracked))
+            if GIT_IS_SILENT in self.cautions:
+                raise TareError(f"{names}: {GIT_IS_SILENT} To go ahead, add --tracked.")
             raise TareError(f"git tracks {names}, so others would get this change too. To go ahead, add --tracked.")
         if unconfirmed := [entry for entry in self.guards if entry not in consent.guards]:
             raise TareError(
@@ -64,13 +67,16 @@ def review(plan: Plan) -> Review:
             by_target.setdefault(step.target, []).append(step)
             if not action.own:
                 needs_yes.add(step.target)
-    files = []
+    files, cautions = [], _cautions(plan)
     for target, steps in by_target.items():
         check_writable(steps[0].edit)
         path = target.path
         place = plan.base.real(path.parent) / path.name if isinstance(steps[0].edit, Rename) else plan.base.real(path)
-        files.append(FileChange(path, *_described(plan, target, steps), target in needs_yes and git.is_tracked(place)))
-    return Review(tuple(files), tuple(plan.guards), _cautions(plan))
+        tracked = target in needs_yes and git.tracks(place)
+        if tracked is None and GIT_IS_SILENT not in cautions:
+            cautions = (*cautions, GIT_IS_SILENT)
+        files.append(FileChange(path, *_described(plan, target, steps), tracked is not False))
+    return Review(tuple(files), tuple(plan.guards), cautions)
 
 
 def _cautions(plan: Plan) -> tuple[str, ...]:

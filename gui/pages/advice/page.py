@@ -128,7 +128,12 @@ class AdvicePage(Page):
         projection = self.session.outlook.projection(plan.before.total_tokens, plan.after.total_tokens)
         self._apply.setEnabled(bool(plan.actions))
         self._caveat.set(advice.caveat or "")
-        if plan.actions:
+        elsewhere = f"{numbers.compact(advice.safe_weekly_elsewhere)} tokens a week in other projects"
+        if plan.actions and not plan.tokens_saved:
+            self._saving.set(numbers.plural(len(advice.safe), "safe suggestion"), "")
+            saving = f", and save {elsewhere}" if advice.safe_weekly_elsewhere > 0 else ""
+            self._summary.setText(f"They leave this project's requests as large as they are{saving}.")
+        elif plan.actions:
             self._saving.set(f"{numbers.percent(projection.change, signed=True)} with the safe ones", "good")
             self._summary.setText(
                 f"{numbers.plural(len(advice.safe), 'safe suggestion')} together: "
@@ -142,7 +147,8 @@ class AdvicePage(Page):
         self.table.set_rows(advice.suggestions)
         same = [found for found in self.table.rows if previous and found.title == previous.title]
         self.table.select(next(iter(same + self.table.rows), None))
-        self._empty.set(*(_UNPROVEN if advice.caveat else _LEAN))
+        if not advice.suggestions:
+            self._empty.set(*(_UNPROVEN if advice.caveat else _LEAN))
         steps.run(self, self._showing(advice))
 
     def _showing(self, advice: Advice) -> Steps:

@@ -162,3 +162,13 @@ def test_a_server_sent_in_full_is_offered_for_deferring(home):
     (found,) = suggestions()
     assert (found["topic"], found["safe"]) == ("defer", False) and found["tokens_saved"] > 0
     assert '"alwaysLoad": false' in found["diff"] and "every project" in " ".join(found["cautions"])
+
+
+def test_without_git_it_says_why_a_change_is_not_safe(home, project, monkeypatch):
+    lay_out(project, {".claude/settings.local.json": {}})
+    backdate(home)
+    work_for_a_month(home, project, [USE_SLIDES])
+    assert about(PDF)["safe"]
+    monkeypatch.setenv("PATH", str(home))
+    assert "git is missing" in about(PDF)["held_back"]
+    assert "git is missing" in tare("off", PDF).err

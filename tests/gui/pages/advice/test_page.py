@@ -139,3 +139,18 @@ def test_advice_that_fails_says_why(window, monkeypatch):
     monkeypatch.setattr(ADVISE, fail)
     page = open_page(window, "advice")
     assert "The journal cannot be read." in texts(page) and "Working out" not in texts(page)
+
+
+def test_a_saving_in_other_projects_is_not_called_nothing(window, home, project):
+    (other := home / "code" / "blog").mkdir()
+    work_for_a_month(home, other)
+    window.workspace.look_again()
+    settle()
+    page = open_page(window, "advice")
+    here = [each for found in page.advice.safe for each in found.intents if getattr(each, "project", None) is None]
+    window.workspace.session.add(here, review=True)
+    settle()
+    apply_review()
+    wait_until(lambda: page.advice)
+    assert page.advice.safe_plan.tokens_saved == 0 < page.advice.safe_weekly_elsewhere
+    assert any("tokens a week in other projects" in text for text in texts(page).splitlines())
