@@ -30,6 +30,8 @@ class Sidebar(QFrame):
 
     def mark(self, name: str) -> None:
         self.buttons[name].setChecked(True)
+        if any(each.hasFocus() for each in self.buttons.values()):
+            self.buttons[name].setFocus()
 
     def _button(self, name: str) -> QPushButton:
         made = button(f" {name.title()}", lambda: self.chosen.emit(name), "page", icon=name)

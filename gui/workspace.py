@@ -144,6 +144,8 @@ class Workspace(QWidget):
         session.applied.connect(self._applied)
         session.opened.connect(self.toast.hide)
         session.opened.connect(self._show)
+        # The focus falls to the sidebar's first entry when a control that had it is disabled.
+        session.opened.connect(lambda: self.sidebar.mark(self._wanted))
         session.planned.connect(self._show)
 
     def _find(self, request: Request) -> None:

@@ -104,7 +104,7 @@ class Study:
     def assumptions(self) -> str:
         facts = self.aftermath
         source = f"From {plural(facts.observed, 'compaction')} in your history" if facts.observed else "Assumed"
-        rereads = f" Reading files again then adds {compact(facts.reread_tokens)}." if facts.reread_tokens else ""
+        rereads = f" Reading files again then adds {compact(facts.reread_tokens)} tokens." * bool(facts.reread_tokens)
         return (
             f"{source}: a compaction leaves {compact(facts.size_after)} tokens and takes "
             f"{plural(facts.seconds / 60, 'minute')}.{rereads} The summary and the cache rewrite are charged. Replayed "

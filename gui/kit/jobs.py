@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 from shiboken6 import isValid
 
@@ -133,12 +133,15 @@ class JobBar(QWidget):
         self.setLayout(row(self._bar, (self._message, 1), button("Cancel", self.cancel, "link"), gap=10))
         self.hide()
 
-    def follow(self, job: Job, message: str) -> Job:
+    def follow(self, job: Job, message: str, after_ms: int = 0) -> Job:
         self._job = job
         self._show(0, 0, message)
         job.progressed.connect(self._show)
-        job.ended.connect(self._hide_if_idle)
-        self.setVisible(job.running)
+        job.ended.connect(self._show_if_running)
+        if after_ms:
+            QTimer.singleShot(after_ms, self, self._show_if_running)
+        else:
+            self.setVisible(job.running)
         return job
 
     def cancel(self) -> None:
@@ -152,5 +155,5 @@ class JobBar(QWidget):
         if message:
             self._message.setText(message)
 
-    def _hide_if_idle(self) -> None:
+    def _show_if_running(self) -> None:
         self.setVisible(bool(self._job and self._job.running))

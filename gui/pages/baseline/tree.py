@@ -17,7 +17,7 @@ _WIDEST = {
     Field.SHARE: "0000000<0.1%",
     Field.LAST_USED: "30 days ago",
     Field.WEEK: "$000.00",
-    Field.CHANGE: "−00,000",
+    Field.CHANGE: "−000,000",
     Field.TOKENS: "Tokens ↓",
 }
 _NAME_ROOM = 270

@@ -13,6 +13,8 @@ from tare.gui.kit.text import Label, button
 from tare.gui.pages.usage.parts import DescribedChart, Tab
 from tare.gui.session import Session
 
+_PATIENCE_MS = 500  # A bar that came and went sooner would only make the results jump.
+
 
 class CompactionTab(Tab):
     def __init__(self, session: Session) -> None:
@@ -30,16 +32,22 @@ class CompactionTab(Tab):
         caption = "A smaller window resends less, but each compaction loses detail."
         plot = Card((self.chart, 1), title="Weighted tokens against compactions", caption=caption)
         windows = Card(
-            (self.table, 1), title="Each window", caption="Select one to set it.", actions=(self.set_button,)
+            (self.table, 1),
+            title="Each window",
+            caption="Savings are against setting none.",
+            actions=(self.set_button,),
         )
         cards = row((plot, 1), (windows, 1), gap=GAP)
         self._results = holding(column(self.advice, self.avoided, (cards, 1), self._assumptions))
-        super().__init__(column(self._bar, (self._results, 1000), STRETCH))
+        self._again = button("Try again", self.refill)
+        super().__init__(column(self._bar, (self._results, 1000), STRETCH), self._again)
         self._results.hide()
 
     def fill(self, usage: Usage) -> None:
         session, history = self._session, usage.history
+        self._again.hide()
         if history.host not in REPLAYED_HOSTS or history.index is None:
+            self._drop_job()
             self.study = None
             self.explain("Nothing to replay", "The replay is for Claude Code, which lets you set when it compacts.")
             return
@@ -49,11 +57,11 @@ class CompactionTab(Tab):
         if asked == self._asked and self._job and not self._job.cancelled:
             return
         self._asked = asked
-        if self._job:
-            self._job.cancel()
+        self._drop_job()
         self.explain()
         self._job = Job(self, lambda progress: study(history, cap, window, progress), self._take)
-        self._bar.follow(self._job, "Replaying your conversations…")
+        self._job.ended.connect(self._ended)
+        self._bar.follow(self._job, "Replaying your conversations…", _PATIENCE_MS * self._results.isVisible())
 
     def windows(self) -> tuple[int | None, int | None]:
         """The one that is set, and the model's own."""
@@ -61,6 +69,18 @@ class CompactionTab(Tab):
         if not (session.host and session.plan):
             return None, None
         return session.host.compaction_window(session.plan.base, session.setup), session.plan.before.context_window
+
+    def _drop_job(self) -> None:
+        job, self._job = self._job, None
+        if job:
+            job.cancel()
+
+    def _ended(self) -> None:
+        if self._job and self._job.cancelled:
+            self.study = None
+            self._results.hide()
+            self.explain("There is no replay yet", "You stopped it before it had finished.")
+            self._again.show()
 
     def _take(self, found: Study | None) -> None:
         self.study = found

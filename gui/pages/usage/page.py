@@ -29,7 +29,9 @@ from tare.gui.pages.usage.summary import SummaryTab
 
 _RUNS = {"All runs": "", "Interactive": "interactive", "Headless": "headless", "Subagents": "subagent"}
 _DAYS = {"All time": 0, "Last 7 days": 7, "Last 30 days": 30, "Last 90 days": 90}
-_NO_TOKENS = "Cursor keeps no token counts on this computer. For those, export the usage CSV from its dashboard."
+_NO_TOKENS = (
+    "Cursor does not keep what each call used on this computer. For that, export the usage CSV from its dashboard."
+)
 
 
 class UsagePage(Page):

@@ -19,10 +19,10 @@ _BESIDE_SCROLL_BAR = 6
 class Tab(QWidget):
     """Shows either its body, or why there is nothing to show."""
 
-    def __init__(self, body: QBoxLayout) -> None:
+    def __init__(self, body: QBoxLayout, *actions: QWidget) -> None:
         super().__init__()
         self.usage: Usage | None = None
-        self.empty, self._body = EmptyState("", icon="usage"), scrolling(body)
+        self.empty, self._body = EmptyState("", "", *actions, icon="usage"), scrolling(body)
         self._body.verticalScrollBar().rangeChanged.connect(
             lambda _, most: body.setContentsMargins(0, 0, _BESIDE_SCROLL_BAR if most else 0, 0)
         )

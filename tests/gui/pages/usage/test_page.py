@@ -1,12 +1,15 @@
 import json
+import time
 from datetime import timedelta
 
 import pytest
 from PySide6.QtCore import QDate, Qt
 
 from tare.core.changes.journal import Entry, Journal, Status
+from tare.core.hosts.registry import get_host
 from tare.core.model.progress import Progress
 from tare.gui.kit import theme
+from tare.gui.pages.usage import compaction
 from tests.support import cursor
 from tests.support.files import lay_out
 from tests.support.gui import choose_file, click, dialog, open_page, open_window, settle, texts, wait_until
@@ -146,3 +149,29 @@ def test_cursor_has_activity_until_a_csv_brings_tokens(opened, machine, project,
     assert {"4.2 k", "$0.25", "Showing usage.csv."} <= set(texts(page).splitlines())
     click(page, "Back to transcripts")
     assert "not recorded" in texts(page)
+
+
+def test_the_replay_comes_back_after_another_host(opened, worked, machine, project):
+    cursor.chat(machine, project, "c", START.timestamp(), bubbles=[{"type": 1}, {"type": 2}])
+    page = opened(tab=2)
+    for host, replays in (("cursor", False), ("claude-code", True)):
+        page.session.open(get_host(host), page.session.setup)
+        settle()
+        assert page.compaction.table.isVisible() is replays
+
+
+def test_a_stopped_replay_can_be_tried_again(opened, worked, monkeypatch):
+    def endless(history, cap, window, progress):
+        while True:
+            progress.check()
+            time.sleep(0.005)
+
+    page = opened()
+    with monkeypatch.context() as patch:
+        patch.setattr(compaction, "study", endless)
+        page.tabs.setCurrentIndex(2)
+        wait_until(page.compaction.isVisible)
+        click(page.compaction, "Cancel")
+    assert "You stopped it before it had finished." in texts(page)
+    click(page.compaction, "Try again")
+    assert page.compaction.table.isVisible()
