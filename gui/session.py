@@ -230,8 +230,8 @@ class Session(QObject):
             self.scanned.emit()
         self.planned.emit()
         if is_new:
-            self._upkeep.follow(bench)
             self._look_ahead()
+            self._upkeep.follow(bench)
 
     def _first_scanned(self, found: tuple[list[str], Arrivals]) -> None:
         notices, self.arrivals = found
