@@ -2,7 +2,9 @@
 
 import gc
 import os
+import signal
 import struct
+import threading
 import zlib
 from hashlib import blake2b
 from importlib import import_module
@@ -44,12 +46,19 @@ class Part(NamedTuple):
 
 
 def start_worker() -> None:
-    from tare.core.history.processes import follow_parent
+    """A worker leaves Ctrl+C to Tare, and does not outlive it."""
+    from multiprocessing import parent_process
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
 
     if hasattr(os, "nice"):
         os.nice(10)  # The one process that stores it all comes first, and so does the user's own work.
     gc.disable()  # Reading makes millions of objects and no cycles.
-    follow_parent()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def read_parts(reader_name: str, sources: list[Source], progress: Progress | None = None) -> list[Part]:

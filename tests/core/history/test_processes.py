@@ -6,10 +6,11 @@ from tests.support.files import lay_out
 PROGRAM = """
 import os, signal, sys
 from multiprocessing import active_children
-from tare.core.history.processes import Helpers, follow_parent
+from tare.core.history.processes import Helpers
+from tare.core.history.worker import start_worker
 
 if __name__ == "__main__":
-    with Helpers(1, follow_parent) as pool:
+    with Helpers(1, start_worker) as pool:
         answer = pool.submit(abs, -2)
         os.kill(active_children()[0].pid, signal.SIGINT)
         print(answer.result(), "PYTHONSAFEPATH" in os.environ)
