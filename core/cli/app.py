@@ -1,15 +1,13 @@
 """Gathers the commands and turns failures into exit codes."""
 
-import io
 import pkgutil
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 import typer
 
 from tare.core.cli import commands
-from tare.core.cli.output import say_json, warn
+from tare.core.cli.output import escape_unencodable, say_json, warn
 from tare.core.model.errors import TareError
 
 
@@ -31,8 +29,7 @@ def build(command: str = "") -> typer.Typer:
 
 def run(app: typer.Typer, arguments: Sequence[str]) -> int:
     """0 on success, 1 on a refusal or failure, 2 on wrong usage, 3 over budget."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    escape_unencodable()
     try:
         app(list(arguments), prog_name="tare")
     except SystemExit as stop:

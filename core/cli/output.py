@@ -1,17 +1,21 @@
 """Printing. Text from users' files cannot steer the terminal."""
 
+import io
 import json
 import re
 import sys
 from collections.abc import Iterable, Sequence
-
-import msgspec
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def _printable(text: str) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def escape_unencodable() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def say(text: str = "") -> None:
@@ -23,6 +27,8 @@ def warn(text: str) -> None:
 
 
 def say_json(value: object) -> None:
+    import msgspec  # A repeated scan has no use for it.
+
     print(json.dumps(msgspec.to_builtins(value, enc_hook=str, str_keys=True), indent=2))
 
 

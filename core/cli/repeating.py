@@ -17,6 +17,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from tare import resources
+from tare.core.cli.output import escape_unencodable
 from tare.core.formats import disk, environment, ledger  # noqa: F401  Its questions are asked by name.
 from tare.core.formats.files import write_private
 from tare.core.model.machine import Machine
@@ -115,6 +116,7 @@ def _keep(path: Path, content: bytes) -> None:
 
 def _say_again(out: str, err: str, code: int) -> int:
     try:
+        escape_unencodable()
         _say(out, err)
     except OSError as error:
         # Python would try to flush what is left once more as it ends.
@@ -126,7 +128,5 @@ def _say_again(out: str, err: str, code: int) -> int:
 
 
 def _say(out: str, err: str) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     print(out, end="", flush=True)
     print(err, end="", file=sys.stderr)
