@@ -1,6 +1,7 @@
 """The MCP servers that are configured, whether Claude Code would start each, and whether Tare may."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -76,12 +77,11 @@ def launch(config: Config, item_id: str, project: Path, variables: Mapping[str, 
     entry, added = config.entry, {}
     if config.plugin:
         added = {"CLAUDE_PLUGIN_ROOT": str(config.plugin.root), "CLAUDE_PLUGIN_DATA": str(config.plugin.data_dir)}
-    own = {"CLAUDE_PROJECT_DIR": str(project), **added} if config.plugin else {}
+    inherited: Any = variables  # Not a copy, which would read every variable.
+    known: Mapping[str, str] = ChainMap(added, {"CLAUDE_PROJECT_DIR": str(project)} if config.plugin else {}, inherited)
 
     def expand(value: object) -> str:
-        return _VARIABLE.sub(
-            lambda v: own.get(v[1]) or variables.get(v[1], v[0] if v[2] is None else v[2]), as_text(value)
-        )
+        return _VARIABLE.sub(lambda v: known.get(v[1], v[0] if v[2] is None else v[2]), as_text(value))
 
     def expanded(key: str) -> dict[str, str]:
         return {name: expand(value) for name, value in table(entry.get(key)).items()}
