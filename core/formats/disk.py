@@ -31,6 +31,15 @@ class Look(NamedTuple):
     modified: float | None = None
 
 
+class Stamp(NamedTuple):
+    is_file: bool
+    inode: int
+    size: int
+    modified: float
+    changed_ns: int
+    modified_ns: int
+
+
 _NOTHING = Look(_ANY_MAY_BE_LINK)
 
 
@@ -61,13 +70,14 @@ def modified(path: str) -> float | None:
 
 
 @question
-def stamp(path: str) -> tuple[int, ...] | None:
+def stamp(path: str) -> Stamp | None:
     """Stands for the content of a file that is too large to read twice. Ask for it before reading."""
     try:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    is_file = stat.S_ISREG(status.st_mode)
+    return Stamp(is_file, status.st_ino, status.st_size, status.st_mtime, status.st_ctime_ns, status.st_mtime_ns)
 
 
 @question

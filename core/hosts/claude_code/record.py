@@ -144,9 +144,8 @@ def dated_transcripts(view: View, config_dir: Path, project: Path) -> list[tuple
     dated = []
     with suppress(Unreadable):
         for entry in view.entries(config_dir / "projects" / slug(project)):
-            with suppress(OSError):
-                if entry.name.endswith(".jsonl") and stamp(str(entry.path)) and entry.path.is_file():
-                    dated.append((entry.path.stat().st_mtime, entry.path))
+            if entry.name.endswith(".jsonl") and (found := stamp(str(entry.path))) and found.is_file:
+                dated.append((found.modified, entry.path))
     return sorted(dated)
 
 

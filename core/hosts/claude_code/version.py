@@ -31,7 +31,7 @@ def find_program(machine: Machine) -> Path | None:
 def stamp(program: Path) -> str:
     """Changes when the program is updated."""
     real = Path(disk.real(str(program)))
-    disk.stamp(str(real))
+    disk.stamp(str(real))  # For the ledger. A missing program must still raise, below.
     return f"{real}@{real.stat().st_mtime_ns}"
 
 
