@@ -39,7 +39,9 @@ def run(kind, setup, with_helpers=False):
         while with_helpers and window.poll() is None:
             most = max(most, megabytes(window))
             time.sleep(0.05)
-        found = json.loads(window.communicate(timeout=600)[0])
+        printed = window.communicate(timeout=600)[0]
+    assert window.returncode == 0
+    found = json.loads(printed)
     return found | {"memory": [max(most, *found["memory"])]} if with_helpers else found
 
 
