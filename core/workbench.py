@@ -77,6 +77,10 @@ class Workbench:
     def baseline_of(self, project: Path) -> Baseline:
         return self._planner.baseline_of(project)
 
+    def baseline_of_agent(self, name: str, plan: Plan | None = None) -> Baseline:
+        """What one of `host.subagents` resends with each of its calls: now, or after the plan."""
+        return self._planner.baseline_of_agent(name, plan.view if plan else self.view)
+
     def preview(self, intents: Iterable[Intent], reach: Reach | None = None) -> Plan:
         """What these alone would do. Nothing pending changes."""
         return self._planner.plan(intents, reach or self._reach)

@@ -51,6 +51,9 @@ class Planner:
             )
         return self._scans[project][0]
 
+    def baseline_of_agent(self, name: str, view: View) -> Baseline:
+        return view.remember(self._weigh, replace(self.setup, agent=name))
+
     def holders(self, item: Item, project: Path) -> list[Action]:
         """The actions by which Tare holds the item off there. Another account's or mode's files are not read there."""
         self.baseline_of(project)

@@ -52,6 +52,10 @@ class Host(ABC):
         What Tare itself switched off is put back from the journal, so `State.ON` is asked only for others' switches.
         """
 
+    def subagents(self, baseline: Baseline) -> tuple[str, ...]:
+        """The names that `Setup.agent` takes in the conversation that has this baseline."""
+        return ()
+
     def owns_program(self, exe: str) -> bool:
         """Tells the host from another program of the same name, by its path."""
         return True

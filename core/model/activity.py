@@ -15,12 +15,43 @@ class Origin(StrEnum):
     SUBAGENT = "subagent"
 
 
+class Cause(StrEnum):
+    """What put a billed token in a request."""
+
+    BASELINE = "baseline"
+    TOOL_RESULT = "tool_result"
+    HOOK = "hook"
+    PROMPT = "prompt"
+    REPLY = "reply"
+    COMPACTION = "compaction"
+    CACHE_REBUILD = "cache_rebuild"
+    OUTPUT = "output"
+    UNATTRIBUTED = "unattributed"
+
+
+class Rebuild(StrEnum):
+    """Why tokens that had been cached were written again."""
+
+    IDLE = "idle"
+    MODEL_SWITCH = "model_switch"
+    CONFIGURATION = "configuration"
+    UNKNOWN = "unknown"
+
+
+Piece = tuple[Cause, str, int]
+"""Text that joined a context: its cause, the name of its tool, hook or item or else "", and its length."""
+
+
 class Call(Struct, gc=False):
     """One request to the model. The token classes do not overlap, and all are 0 where the host records none.
 
     `output` includes reasoning. `cache_write` includes `cache_write_1h`. Of several readings of a call, the one with
     the most output is kept. `request` tells apart calls that were given the same key, except that a subagent's call
     with the key of a main thread's is taken for a copy of it.
+
+    `added` is what joined the context since the thread's last call, that call's own reply included; None where the
+    transcript does not show it. `rebuild` is what the transcript says of a lost cache. `looks` marks a reply that
+    asked for one tool only, and one that changes nothing.
     """
 
     key: str
@@ -32,6 +63,9 @@ class Call(Struct, gc=False):
     cache_read: int = 0
     output: int = 0
     request: str = ""
+    added: list[Piece] | None = None
+    rebuild: Rebuild | None = None
+    looks: bool = False
 
 
 class Prompt(Struct, gc=False):
@@ -67,11 +101,13 @@ class Thread(Struct, kw_only=True):
     """One context that grows call by call: a conversation's own, or that of its subagent `agent`.
 
     `project` is the folder that it started in. `baseline` is the host's own figure, for a host whose calls have none.
+    `agent_type` is the subagent's name, where the transcript gives it.
     """
 
     conversation: str
     origin: Origin = Origin.INTERACTIVE
     agent: str = ""
+    agent_type: str = ""
     project: str | None = None
     baseline: int | None = None
     calls: list[Call] = []

@@ -1,5 +1,6 @@
 """One thing that a host may put in every request."""
 
+from collections.abc import Collection
 from enum import Flag, StrEnum, auto
 from pathlib import Path
 
@@ -95,6 +96,11 @@ class Trait(Flag):
     CROWDED_OUT = auto()  # The list is full, so its description is cut or dropped.
     OVERLONG = auto()  # The host cuts its description, full list or not.
     UNDESCRIBED = auto()
+    SHAPES_WORK = auto()  # Without it the agent works differently with its user: questions, plans, subagents.
+
+
+def tool_traits(name: str, essential: Collection[str], shape_work: Collection[str]) -> Trait:
+    return Trait.ESSENTIAL if name in essential else Trait.SHAPES_WORK if name in shape_work else Trait.NONE
 
 
 class Item(Struct, frozen=True, kw_only=True):

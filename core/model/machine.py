@@ -82,9 +82,13 @@ class Mode(StrEnum):
 
 @dataclass(frozen=True)
 class Setup:
-    """One way of starting a host. `model` is None for the one that the host would choose."""
+    """One way of starting a host. `model` is None for the one that the host would choose.
+
+    With `agent`, the baseline is that subagent's, as the conversation so started would run it.
+    """
 
     machine: Machine
     project: Path
     model: str | None = None
     mode: Mode = Mode.INTERACTIVE
+    agent: str | None = None

@@ -22,7 +22,7 @@ from tare.core.hosts.claude_code.sizes import (
     Sizes,
 )
 from tare.core.model.intents import State
-from tare.core.model.items import Basis, Item, Kind, Scope, Trait
+from tare.core.model.items import Basis, Item, Kind, Scope, tool_traits
 from tare.core.model.machine import Setup
 
 MODELS = (
@@ -36,6 +36,7 @@ MODELS = (
 )
 
 _ESSENTIAL = {"Bash", "PowerShell", "Read", "Edit", "Write", "Glob", "Grep", "ToolSearch", "Skill"}
+_SHAPE_WORK = {"Agent", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode", "ListAgents", "SendMessage"}
 _NEVER_QUOTED = {"WebSearch", "WebFetch"}
 _WRAPPERS = {
     "instructions": "Wrapping of instruction files",
@@ -250,6 +251,6 @@ class Part:
             tokens=size.tokens,
             on_demand_tokens=schema.tokens if schema and deferred else None,
             notes=tuple(notes),
-            traits=Trait.ESSENTIAL if name in _ESSENTIAL else Trait.NONE,
+            traits=tool_traits(name, _ESSENTIAL, _SHAPE_WORK),
             traces=(key,),
         )

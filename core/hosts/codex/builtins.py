@@ -10,7 +10,7 @@ from tare.core.hosts.survey import Survey, state_of
 from tare.core.hosts.untyped import string
 from tare.core.model.baseline import Problem
 from tare.core.model.intents import Amendment, Reach, State
-from tare.core.model.items import Item, Kind, Scope, Trait
+from tare.core.model.items import Item, Kind, Scope, Trait, tool_traits
 
 UNLISTED = "unlisted"
 SUBAGENTS = "tool:builtin:subagents"
@@ -34,6 +34,7 @@ _FEATURES = {
     "goals": _Feature(("features", "goals")),
 }
 _ESSENTIAL = {"shell", "exec", "wait", "apply_patch", "tool_search"}
+_SHAPE_WORK = {"subagents", "request_user_input", "request_user_input_async", "message_user", "update_plan"}
 _TRACED = {*_FEATURES, "subagents", "apply_patch"}
 
 
@@ -119,7 +120,7 @@ def _add_tool(survey: Survey, config: Config, fixed: Fixed, name: str) -> None:
         name,
         name,
         size,
-        traits=Trait.ESSENTIAL if name in _ESSENTIAL else Trait.NONE,
+        traits=tool_traits(name, _ESSENTIAL, _SHAPE_WORK),
         traces=(f"tool:{name}",) if name in _TRACED else (),
     )
     if name == "subagents":

@@ -11,13 +11,14 @@ from tare.core.hosts.gemini.tree import folder_tree, is_in_git
 from tare.core.hosts.survey import Survey, state_of
 from tare.core.hosts.untyped import string
 from tare.core.model.intents import Amendment, Reach, State
-from tare.core.model.items import Basis, Item, Kind, Scope, Trait
+from tare.core.model.items import Basis, Item, Kind, Scope, tool_traits
 
 MODERN, LEGACY = "gemini-3.8-flash", "gemini-2.5-pro"
 PROMPT = "system:builtin:prompt"
 # Tools that have a setting of their own, which also takes away what the prompt says of them.
 FEATURES = {"update_topic": ("general", "topicUpdateNarration"), "enter_plan_mode": ("general", "plan", "enabled")}
 _TREE = ("context", "includeDirectoryTree")
+_SHAPE_WORK = {"ask_user", "enter_plan_mode", "exit_plan_mode", "invoke_agent"}
 _ESSENTIAL = {
     *("read_file", "write_file", "replace", "list_directory", "grep_search", "glob"),
     *("run_shell_command", "activate_skill"),
@@ -56,7 +57,7 @@ def add_builtins(survey: Survey, settings: Settings, fixed: Fixed, policies: Pol
             size,
             state=state_of(is_on),
             lock=policies.lock(name),
-            traits=Trait.ESSENTIAL if name in _ESSENTIAL else Trait.NONE,
+            traits=tool_traits(name, _ESSENTIAL, _SHAPE_WORK),
             traces=(f"tool:{name}",),
         )
         survey.add(item, partial(_switch_tool, settings, policies, name))
