@@ -1,6 +1,8 @@
 """A suggestion before it has been priced, and what every source of them works from."""
 
-from collections.abc import Iterator
+import zlib
+from collections.abc import Collection, Iterator
+from copy import copy
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -21,11 +23,28 @@ class Topic(StrEnum):
     DESCRIPTION = "description"
     HOOK = "hook"
     MISTAKE = "mistake"
+    SUBAGENT = "subagent"
+    COMPACTION = "compaction"
+    CACHE = "cache"
+    MODEL = "model"
+    HABIT = "habit"
+
+
+@dataclass(frozen=True)
+class Example:
+    """One of the user's own worst cases. `at` is in seconds since the epoch."""
+
+    conversation: str
+    at: float
+    text: str
 
 
 @dataclass(frozen=True)
 class Idea:
-    """`sound` means backed by evidence or free of loss. Without `intents`, it is something to do by hand."""
+    """`sound` means backed by evidence or free of loss. Without `intents`, it is something to do by hand.
+
+    `trial` names an A/B run that would show what a replay cannot. `name` is the id of one that is about no item.
+    """
 
     topic: Topic
     title: str
@@ -34,6 +53,15 @@ class Idea:
     gives_up: str
     intents: tuple[Intent, ...] = ()
     sound: bool = False
+    name: str = ""
+    examples: tuple[Example, ...] = ()
+    trial: str | None = None
+
+    @property
+    def id(self) -> str:
+        """The same from one day to the next, for as long as it is about the same things."""
+        subject = "\n".join(sorted(self.item_ids) or (self.title, self.evidence))
+        return self.name or f"{self.topic}-{zlib.crc32(subject.encode(errors='replace')):08x}"
 
 
 class Situation:
@@ -68,6 +96,13 @@ class Situation:
             for item in self.baseline.items
             if item.enabled and item.switchable and item.id not in self.protected and Trait.ESSENTIAL not in item.traits
         ]
+
+    def sparing(self, item_ids: Collection[str]) -> "Situation":
+        """As if these were pinned too."""
+        spared = copy(self)
+        spared.protected = self.protected | set(item_ids)
+        spared.removable = [item for item in self.removable if item.id not in item_ids]
+        return spared
 
     def has_hooks(self, item: Item) -> bool:
         return any(Trait.HAS_HOOKS in each.traits for each in self.lineage(item))

@@ -1,10 +1,11 @@
 """Ideas priced by the real scan, ranked, and sorted into the safe and the rest."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from tare.core.advice import by_history, by_text
-from tare.core.advice.ideas import Idea, Situation, Topic
+from tare.core.advice.ideas import Example, Idea, Situation, Topic
+from tare.core.advice.pricing import Choice, Pricer
 from tare.core.changes.git import workspace_of
 from tare.core.changes.plan import Plan
 from tare.core.changes.review import GIT_IS_SILENT, Review
@@ -13,8 +14,8 @@ from tare.core.formats.secrets import mask
 from tare.core.history.evidence import ENOUGH_DAYS, ENOUGH_PROMPTS, Verdict
 from tare.core.history.history import History, reader_of
 from tare.core.model.errors import TareError
-from tare.core.model.intents import Intent, Switch
-from tare.core.model.items import Item
+from tare.core.model.intents import Intent
+from tare.core.model.items import Item, Trait
 from tare.core.model.progress import Progress
 from tare.core.workbench import Workbench
 
@@ -26,7 +27,6 @@ _SOURCES = (
     by_text.repeated_rules,
     by_text.repeated_skills,
     by_text.servers_in_full,
-    by_text.descriptions,
     by_text.loud_hooks,
     by_text.mistakes,
 )
@@ -51,6 +51,11 @@ class Suggestion:
     cautions: tuple[str, ...] = ()
     safe: bool = False
     held_back: str | None = None
+    id: str = ""
+    weekly_dollars_saved: float | None = None
+    examples: tuple[Example, ...] = ()
+    trial: str | None = None
+    """The title of an A/B run to offer: the setup as it is against `intents`."""
 
     @property
     def warnings(self) -> list[str]:
@@ -71,6 +76,14 @@ class Advice:
     caveat: str | None
     safe_weekly_elsewhere: int = 0
     """The tokens that the safe ones save in other projects."""
+    safe_weekly_dollars: float | None = None
+    pricer: Pricer | None = field(default=None, compare=False, repr=False)
+
+    def together(self, chosen: Iterable[Suggestion]) -> Choice:
+        """Any of the suggestions as one plan, with what it saves in a week. It scans, so keep it off the GUI thread."""
+        if self.pricer is None:
+            raise TareError("This advice was not made from a setup, so it cannot be priced.")
+        return self.pricer.price(intent for suggestion in chosen for intent in suggestion.intents)
 
     @property
     def safe(self) -> list[Suggestion]:
@@ -83,30 +96,48 @@ class Advice:
 
 def advise(bench: Workbench, history: History, workload: Workload, progress: Progress | None = None) -> Advice:
     progress = progress or Progress()
-    situation = Situation(bench, history)
+    situation, pricer = Situation(bench, history), Pricer(bench, history, workload)
     ideas = [idea for source in _SOURCES for idea in source(situation)]
     suggestions, costly = [], []
     for done, idea in enumerate(ideas):
         progress.check()
         progress.report(done, len(ideas), "Pricing suggestions")
-        suggestion = _priced(situation, idea, workload)
+        suggestion = _priced(situation, pricer, idea)
         if suggestion and (suggestion.tokens_saved >= 0 or idea.topic is Topic.MISTAKE):
             suggestions.append(suggestion)
         elif suggestion and suggestion.safe:
             costly.append(suggestion)
-    safe_plan = bench.preview(_once_each(intent for found in suggestions if found.safe for intent in found.intents))
+    safe = pricer.price(intent for found in _one_an_item(suggestions) if found.safe for intent in found.intents)
     # What costs tokens alone can save some beside the others, once they have paid for the text that it brings in.
     for suggestion in costly:
         progress.check()
-        together = bench.preview(_once_each((*safe_plan.intents, *suggestion.intents)))
-        if (saved := together.tokens_saved - safe_plan.tokens_saved) > 0:
-            safe_plan, weekly = together, round(saved * workload.requests)
+        together = pricer.price((*safe.plan.intents, *suggestion.intents))
+        if (saved := together.plan.tokens_saved - safe.plan.tokens_saved) > 0:
             cautions = ("It saves this only beside the other safe ones; alone, it makes the request larger.",)
-            suggestions.append(replace(suggestion, tokens_saved=saved, weekly_tokens_saved=weekly, cautions=cautions))
-    suggestions.sort(key=lambda suggestion: (-suggestion.weekly_tokens_saved, not suggestion.intents))
-    return Advice(
-        tuple(suggestions), safe_plan, workload, _caveat(situation), round(_saved_elsewhere(situation, safe_plan))
-    )
+            dollars = None if together.dollars is None else together.dollars - (safe.dollars or 0)
+            weekly = {"weekly_tokens_saved": together.tokens - safe.tokens, "weekly_dollars_saved": dollars}
+            suggestions.append(replace(suggestion, tokens_saved=saved, cautions=cautions, **weekly))  # type: ignore[arg-type]
+            safe = together
+    # Descriptions come in bundles, which leave out what is in the list already.
+    rest = situation.sparing({item_id for found in _one_an_item(suggestions) for item_id in found.item_ids})
+    suggestions += filter(None, (_priced(situation, pricer, idea) for idea in by_text.descriptions(rest)))
+    ranked = tuple(sorted(_one_an_item(suggestions), key=_rank))
+    return Advice(ranked, safe.plan, workload, _caveat(situation), safe.tokens_elsewhere, safe.dollars, pricer)
+
+
+def _rank(suggestion: Suggestion) -> tuple[float, bool]:
+    return -suggestion.weekly_tokens_saved, not suggestion.intents
+
+
+def _one_an_item(suggestions: list[Suggestion]) -> list[Suggestion]:
+    """Of those that name the same item, a safe one stays, or else the one that saves most."""
+    named: set[str] = set()
+    kept = []
+    for suggestion in sorted(suggestions, key=lambda found: (not found.safe, not found.intents, _rank(found))):
+        if named.isdisjoint(suggestion.item_ids):
+            named.update(suggestion.item_ids)
+            kept.append(suggestion)
+    return kept
 
 
 def _caveat(situation: Situation) -> str | None:
@@ -116,45 +147,33 @@ def _caveat(situation: Situation) -> str | None:
     return None if situation.evidence.covers() else _LITTLE_HISTORY
 
 
-def _once_each(intents: Iterable[Intent]) -> list[Intent]:
-    return list(
-        {(each.item_id, each.project) if isinstance(each, Switch) else each.title: each for each in intents}.values()
-    )
-
-
-def _priced(situation: Situation, idea: Idea, workload: Workload) -> Suggestion | None:
+def _priced(situation: Situation, pricer: Pricer, idea: Idea) -> Suggestion | None:
     wording = (idea.topic, mask(idea.title), idea.item_ids, mask(idea.evidence), mask(idea.gives_up))
+    unpriced = Suggestion(*wording, id=idea.id, examples=idea.examples, trial=idea.trial)
     if not idea.intents:
-        return Suggestion(*wording)
-    plan = situation.bench.preview(idea.intents)
+        return unpriced
+    choice = pricer.price(idea.intents)
+    plan = choice.plan
     try:
         review = situation.bench.review(plan)
     except TareError as error:
-        return Suggestion(*wording, held_back=str(error))
+        return replace(unpriced, held_back=str(error))
     if not plan.actions:
-        return Suggestion(*wording, held_back=plan.refusals[0].reason) if plan.refusals else None
+        return replace(unpriced, held_back=plan.refusals[0].reason) if plan.refusals else None
     if idea.topic is Topic.ONE_PROJECT and any(action.everywhere for action in plan.actions):
         return None
     held_back = _risk(situation, idea, plan, review) if idea.sound else None
-    weekly = plan.tokens_saved * workload.requests + _saved_elsewhere(situation, plan)
-    return Suggestion(
-        *wording,
+    return replace(
+        unpriced,
         intents=plan.intents,
         tokens_saved=plan.tokens_saved,
-        weekly_tokens_saved=round(weekly),
+        weekly_tokens_saved=choice.tokens,
+        weekly_dollars_saved=choice.dollars,
         diff="".join(file.diff for file in review.files),
         cautions=review.cautions,
         safe=idea.sound and held_back is None,
         held_back=held_back,
     )
-
-
-def _saved_elsewhere(situation: Situation, plan: Plan) -> float:
-    bench, weekly = situation.bench, 0.0
-    for project, after in plan.after_elsewhere.items():
-        if habits := situation.history.habits(project, bench.setup.mode):
-            weekly += (bench.baseline_of(project).total_tokens - after.total_tokens) * habits.workload.requests
-    return weekly
 
 
 def _risk(situation: Situation, idea: Idea, plan: Plan, review: Review) -> str | None:
@@ -170,7 +189,24 @@ def _risk(situation: Situation, idea: Idea, plan: Plan, review: Review) -> str |
         return "It reaches other folders, where this may be the only copy."
     if lost := next((item for item in situation.baseline.items if _lost_with(situation, idea, plan, item)), None):
         return f"{lost.name} would go with it."
+    if shaping := next(
+        filter(None, (_shapes_work(situation, idea, plan, item) for item in situation.baseline.items)), None
+    ):
+        return shaping
     return None
+
+
+def _shapes_work(situation: Situation, idea: Idea, plan: Plan, item: Item) -> str | None:
+    """That the agent has not asked or planned so far does not show that its user would like it never to."""
+    after = plan.after.by_id.get(item.id)
+    if (
+        Trait.SHAPES_WORK not in item.traits
+        or not item.enabled
+        or (after and after.enabled and (after.tokens or not item.tokens))
+    ):
+        return None
+    how = "the agent works differently with you: how it asks, plans or hands work to subagents."
+    return f"Without it, {how}" if item.id in idea.item_ids else f"{item.name} would go with it, and without that {how}"
 
 
 def _lost_with(situation: Situation, idea: Idea, plan: Plan, item: Item) -> bool:

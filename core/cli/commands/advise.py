@@ -68,7 +68,10 @@ def _fit(common: Common, bench: "Workbench", history: "History", budget: int, dr
 
 def _as_json(suggestion: "Suggestion") -> dict[str, Any]:
     names = ("topic", "title", "item_ids", "evidence", "gives_up", "tokens_saved", "weekly_tokens_saved", "safe")
-    return {name: getattr(suggestion, name) for name in (*names, "held_back", "cautions", "diff")}
+    return {
+        name: getattr(suggestion, name)
+        for name in (*names, "held_back", "cautions", "diff", "id", "weekly_dollars_saved")
+    }
 
 
 def _print(advice: "Advice") -> None:
