@@ -23,6 +23,7 @@ class Topic(StrEnum):
     DESCRIPTION = "description"
     HOOK = "hook"
     MISTAKE = "mistake"
+    LARGE_FILE = "large_file"
     SUBAGENT = "subagent"
     COMPACTION = "compaction"
     CACHE = "cache"
@@ -56,6 +57,7 @@ class Idea:
     name: str = ""
     examples: tuple[Example, ...] = ()
     trial: str | None = None
+    comparison: str = ""
 
     @property
     def id(self) -> str:

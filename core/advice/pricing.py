@@ -29,7 +29,9 @@ class Pricer:
         self._price = look_up(bench.setup.machine, [bench.baseline.model])[bench.baseline.model].price
 
     def price(self, intents: Iterable[Intent]) -> Choice:
-        plan = self._bench.preview(_once_each(intents))
+        return self.of_plan(self._bench.preview(_once_each(intents)))
+
+    def of_plan(self, plan: Plan) -> Choice:
         elsewhere = self._saved_elsewhere(plan)
         tokens = plan.tokens_saved * self._pace.workload.requests + elsewhere
         rate = self._pace.mix.rate(self._price.at(plan.before.total_tokens)) if self._price else None

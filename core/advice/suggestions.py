@@ -56,6 +56,8 @@ class Suggestion:
     examples: tuple[Example, ...] = ()
     trial: str | None = None
     """The title of an A/B run to offer: the setup as it is against `intents`."""
+    comparison: str = ""
+    """A diff of the lines in which two near copies differ."""
 
     @property
     def warnings(self) -> list[str]:
@@ -149,7 +151,9 @@ def _caveat(situation: Situation) -> str | None:
 
 def _priced(situation: Situation, pricer: Pricer, idea: Idea) -> Suggestion | None:
     wording = (idea.topic, mask(idea.title), idea.item_ids, mask(idea.evidence), mask(idea.gives_up))
-    unpriced = Suggestion(*wording, id=idea.id, examples=idea.examples, trial=idea.trial)
+    unpriced = Suggestion(
+        *wording, id=idea.id, examples=idea.examples, trial=idea.trial, comparison=mask(idea.comparison)
+    )
     if not idea.intents:
         return unpriced
     choice = pricer.price(idea.intents)
