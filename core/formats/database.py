@@ -11,10 +11,14 @@ _LOCK_WAIT_SECONDS = 2
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[sqlite3.Connection]:
-    """Read-only, but not `immutable`, which would miss what is still in the write-ahead log."""
+def reading(path: Path, briefly: bool = False) -> Iterator[sqlite3.Connection]:
+    """Read-only, but not `immutable`, which would miss what is still in the write-ahead log.
+
+    A reader leaves an empty log beside a closed database. One that reads `briefly` can do without, and leaves nothing.
+    """
+    how = "mode=ro&immutable=1" if briefly and not Path(f"{path}-wal").exists() else "mode=ro"
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=_LOCK_WAIT_SECONDS)) as connection:
+        with closing(sqlite3.connect(f"{path.as_uri()}?{how}", uri=True, timeout=_LOCK_WAIT_SECONDS)) as connection:
             yield connection
     except sqlite3.Error as error:
         raise Unreadable(path, str(error)) from error

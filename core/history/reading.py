@@ -85,7 +85,7 @@ class Backlog:
                 self.failures[path] = "the folder cannot be listed" if folder else "it is not an ordinary file"
                 return None
             stamp = f"{status.st_size} {status.st_mtime_ns}"
-            if path.suffix == ".vscdb":
+            if path.suffix in (".vscdb", ".db"):
                 with suppress(FileNotFoundError):  # A live database changes in its log alone.
                     log = Path(f"{path}-wal").stat()
                     stamp += f" {log.st_size} {log.st_mtime_ns}" * bool(log.st_size)

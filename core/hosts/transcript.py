@@ -1,11 +1,13 @@
 """What a host's `transcripts` module provides, and the streaming of JSON lines that it builds on."""
 
+import io
 import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, Protocol, TypeVar
@@ -14,6 +16,7 @@ import msgspec
 
 from tare.core.model import limits
 from tare.core.model.activity import Thread
+from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine
 
 T = TypeVar("T")
@@ -22,6 +25,9 @@ _BUFFER_BYTES = 2**19
 _HEAD_BYTES = 600
 _NEWLINE = ord("\n")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_SKILL_FOLDER = re.compile(
+    r"""([^/\\"'\n]{1,255})[/\\]+SKILL\.md|\bskills(?:-cursor)?[/\\]+([^/\\"'\s*]{1,255})(?=[/\\])"""
+)
 BAD_ROW = (ValueError, msgspec.MsgspecError, RecursionError)
 
 
@@ -48,7 +54,7 @@ class Source:
         A line with either of `ignore` near its start is not parsed at all.
         """
         decoder = msgspec.json.Decoder(kind)
-        with self.path.open("rb", buffering=_BUFFER_BYTES) as file:
+        with _opened(self.path) as file:
             if self.start:
                 file.seek(self.start - 1)
                 _pass_line(file)
@@ -75,6 +81,23 @@ class Source:
                     yield row
                 if not finished:
                     return
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    if path.suffix != ".zst":
+        with path.open("rb", buffering=_BUFFER_BYTES) as file:
+            yield file
+        return
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    try:
+        with io.BufferedReader(zstd.ZstdFile(path), _BUFFER_BYTES) as file:
+            yield file
+    except (zstd.ZstdError, EOFError) as error:
+        raise Unreadable(path, "it is cut off, or not compressed with Zstandard") from error
 
 
 def decode_leniently(decoder: "msgspec.json.Decoder[T]", row: bytes) -> T:
@@ -114,11 +137,40 @@ def seconds(stamp: str | None) -> float | None:
         return None
 
 
+def skills_in(text: str) -> list[str]:
+    """A `skill:FOLDER` trace for each skill whose own file, script or reference a path or a command names."""
+    if "SKILL.md" not in text and "skills" not in text:
+        return []
+    return list(dict.fromkeys(f"skill:{own or other}" for own, other in _SKILL_FOLDER.findall(text)))
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What a host's history says beyond its own traces, and what it cannot say."""
+
+    subagent_tool: str = ""
+    """The trace of the tool that starts a subagent."""
+    implies: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For a trace, those of the tools that its use depends on."""
+    together: tuple[tuple[str, ...], ...] = ()
+    """Tools that work as a set: a use of one is a use of all."""
+    interactive_only: frozenset[str] = frozenset()
+    """Traces of what a headless run is never offered."""
+    unseen: str = ""
+    """A sentence on chats that leave nothing on this computer. With any, nothing is called unused."""
+    missing: str = ""
+    """A sentence on what the host bills, and its history leaves out."""
+
+
+def clues_of(reader: "Reader | None") -> Clues:
+    return getattr(reader, "CLUES", None) or Clues()
+
+
 class Reader(Protocol):
     """A host's `transcripts` module. It also runs in worker processes, so it should import little.
 
     Where an environment variable moves the host's folder, the module names it in `HOME_VARIABLE`, and each such
-    folder gets a history of its own.
+    folder gets a history of its own. `CLUES` is optional too.
     """
 
     TRACE_KINDS: frozenset[str]
