@@ -5,7 +5,9 @@ from pathlib import Path
 
 from tare.core.costs.prices import price_of
 from tare.core.costs.projection import ASSUMED_MIX, CacheMix, Saving, Workload, project
+from tare.core.formats.view import View
 from tare.core.history.history import History
+from tare.core.hosts.anchor import is_approximate
 from tare.core.hosts.protocol import Host
 from tare.core.hosts.registry import installed_hosts
 from tare.core.model.errors import Cancelled, TareError
@@ -20,7 +22,7 @@ class Row:
     """`project` is None for a host that has none, or has not been used in any. With a `problem` there are no figures.
 
     `week` is what the whole baseline costs at `workload`, which is the project's own where `from_history`.
-    `unknown` counts the items that the figures leave out.
+    `unknown` counts the items that the figures leave out. `approximate` says that much of them is estimated.
     """
 
     host: Host
@@ -34,6 +36,7 @@ class Row:
     workload: Workload | None = None
     from_history: bool = False
     problem: str | None = None
+    approximate: bool = False
 
 
 def overview(
@@ -46,14 +49,13 @@ def overview(
 ) -> list[Row]:
     """The heaviest baseline first. `workload` and `mix` stand in where a project has no history. Raises `Cancelled`."""
     progress = progress or Progress()
-    places = [(host, folder) for host in installed_hosts(machine) for folder in _folders(host, machine)]
-    histories: dict[str, History] = {}
+    hosts = installed_hosts(machine)
+    histories = {host.id: _history(host, machine, progress) for host in hosts}
+    places = [(host, folder) for host in hosts for folder in _folders(host, machine, histories[host.id])]
     rows = []
     for done, (host, folder) in enumerate(places):
         progress.check()
         progress.report(done, len(places), f"{host.title}: {folder.name}" if folder else host.title)
-        if host.id not in histories:
-            histories[host.id] = _history(host, machine, progress)
         bench = Workbench(host, Setup(machine, folder or machine.home, mode=mode))
         try:
             bench.refresh()
@@ -65,9 +67,13 @@ def overview(
     return sorted(rows, key=lambda row: (row.total_tokens is None, -(row.total_tokens or 0)))
 
 
-def _folders(host: Host, machine: Machine) -> list[Path | None]:
-    found = known_projects(host, machine) if host.has_projects else []
-    return [*found] or [None]
+def _folders(host: Host, machine: Machine, history: History) -> list[Path | None]:
+    """Those that the host lists, and those that its conversations began in."""
+    if not host.has_projects:
+        return [None]
+    view, begun_in = View(), {thread.project for thread in history.threads.values() if thread.project}
+    worked = sorted(view.real(folder) for folder in begun_in if view.is_dir(folder))
+    return [*dict.fromkeys([*known_projects(host, machine), *worked])] or [None]
 
 
 def _history(host: Host, machine: Machine, progress: Progress) -> History:
@@ -97,4 +103,5 @@ def _row(bench: Workbench, folder: Path | None, history: History, workload: Work
         project(baseline.total_tokens, 0, work, None, price, habits.mix if habits else mix).week,
         work,
         habits is not None,
+        approximate=is_approximate(baseline),
     )

@@ -51,6 +51,7 @@ class Workbench:
         self.preferences = Preferences()
         self._own_problems: tuple[Problem, ...] = ()
         self._intents: tuple[Intent, ...] = ()
+        self._earlier: tuple[tuple[Intent, ...], ...] = ()
         self._reach = Reach.PROJECT
 
     @property
@@ -111,6 +112,19 @@ class Workbench:
     def discard(self) -> None:
         self._replan(())
 
+    @property
+    def can_take_back(self) -> bool:
+        return bool(self._earlier)
+
+    def take_back(self) -> tuple[Refusal, ...]:
+        """Makes the pending plan what it was before its last change."""
+        if not self._earlier:
+            return ()
+        earlier = self._earlier
+        refusals = self._replan(earlier[-1])
+        self._earlier = earlier[:-1]
+        return refusals
+
     def restoring(self) -> list[Switch]:
         """The switches that put back all that Tare has switched off for this host, in every project."""
         held = self.journal.switched(self.host.id)
@@ -136,7 +150,7 @@ class Workbench:
     def apply(self, consent: Consent = _NO_CONSENT) -> Entry | None:
         """Writes the pending plan, or leaves it waiting for the host to close. None where nothing had to change."""
         entry = applying.apply(self._new_planner, self.host, self.setup, self._intents, self._reach, consent)
-        self._intents = ()
+        self._intents = self._earlier = ()
         self.refresh()
         return entry
 
@@ -195,12 +209,14 @@ class Workbench:
         return kept + added
 
     def _replan(self, intents: Iterable[Intent]) -> tuple[Refusal, ...]:
-        plan = self.preview(intents)
+        plan, was = self.preview(intents), self._intents
         # A switch that does nothing, such as a row ticked back, is no longer pending.
         acted_on = {action.item_id for action in plan.actions}
         self._intents = tuple(
             intent for intent in plan.intents if not isinstance(intent, Switch) or intent.item_id in acted_on
         )
+        if self._intents != was:
+            self._earlier = (*self._earlier, was)
         self.plan = replace(plan, intents=self._intents)
         return plan.refusals
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from tare.core.workbench import Workbench
 from tare.gui import actions
 from tare.gui.dialogs import about
 from tare.gui.dialogs.anchor import AnchorDialog
@@ -46,9 +47,15 @@ def fill_menus(window: "MainWindow", workspace: "Workspace") -> None:
     def has_servers() -> bool:
         return bool(session.baseline and session.baseline.servers)
 
+    def has_ticked() -> bool:
+        return bool(scanned() and session.bench and session.bench.can_take_back)
+
     def update() -> None:
         for action, when in conditions:
             action.setEnabled(bool(when()))
+        first, second = (take_back, undo) if take_back.isEnabled() else (undo, take_back)
+        second.setShortcut(QKeySequence())
+        first.setShortcut(QKeySequence(_Key.Undo))
 
     file, edit, view, tools, help_menu = map(window.menuBar().addMenu, ("&File", "&Edit", "&View", "&Tools", "&Help"))
     add(file, "&Open project…", workspace.pickers.browse, _Key.Open, lambda: session.host and session.host.has_projects)
@@ -61,7 +68,8 @@ def fill_menus(window: "MainWindow", workspace: "Workspace") -> None:
     add(edit, "&Review and apply…", session.review_wanted.emit, "Ctrl+Return", lambda: workspace.has_pending)
     add(edit, "&Discard pending changes", session.discard, when=lambda: workspace.has_pending)
     edit.addSeparator()
-    add(edit, "&Undo the last change…", partial(actions.undo_last, workspace, session), _Key.Undo, scanned)
+    take_back = add(edit, "&Take back the last tick", partial(session.replan, Workbench.take_back), when=has_ticked)
+    undo = add(edit, "&Undo the last change…", partial(actions.undo_last, workspace, session), when=scanned)
     add(edit, "Restore &everything…", partial(actions.restore_everything, session), when=scanned)
     edit.addSeparator()
     add(edit, "&Find an item", partial(workspace.show_page, "baseline", SEARCH), _Key.Find, scanned)

@@ -85,6 +85,20 @@ class Basis(StrEnum):
             Basis.UNKNOWN: "no file shows it, so it is left out of the total",
         }[self]
 
+    @property
+    def label(self) -> str:
+        """For a reader, as `explanation` is. JSON and CSV keep the value."""
+        return "from its text" if self is Basis.COUNTED else self.value
+
+    @property
+    def explanation(self) -> str:
+        return {
+            Basis.MEASURED: "The host itself reported this size, or Tare saw it in a real request.",
+            Basis.COUNTED: "Tare rebuilt the text from your files, and counted its tokens.",
+            Basis.ESTIMATED: "Close, but not exact: from a published size, a ratio or another model's way of counting.",
+            Basis.UNKNOWN: "No file shows its size, so it is left out of the total.",
+        }[self]
+
 
 class Trait(Flag):
     NONE = 0

@@ -74,17 +74,69 @@ class Outline:
         groups = [self.rows[key] for key in self.children[ROOT] if self.rows[key].layer is layer]
         return max(groups, key=lambda row: row.now or 0).key
 
-    def switches_below(self, key: str, children: dict[str, list[str]] | None = None) -> list[str]:
-        """The topmost items with a switch under a row. `children` may narrow them to what a search shows."""
+    def switches_below(
+        self, key: str, children: dict[str, list[str]] | None = None, holders: Collection[str] = ()
+    ) -> list[str]:
+        """The topmost items with a switch under a row. `children` and `holders` may narrow them to a filter's."""
         found = []
         for child in (children or self.children).get(key, ()):
             is_whole = not children or len(children.get(child, ())) == len(self.children.get(child, ()))
-            found += [child] if self.items[child].switchable and is_whole else self.switches_below(child, children)
+            if self.items[child].switchable and is_whole and child not in holders:
+                found.append(child)
+            else:
+                found += self.switches_below(child, children, holders)
         return found
 
-    def arranged(self, search: str, value: Callable[[Row], Any], descending: bool) -> dict[str, list[str]]:
-        """`children`, narrowed to the search and sorted. Rows with no value go last, and none leaves its heading."""
-        kept = self._matching(ROOT, search.casefold().split()) if search.strip() else self.children
+    def switches_of(
+        self, keys: Collection[str], children: dict[str, list[str]], holders: Collection[str] = ()
+    ) -> list[str]:
+        """Of selected rows. A row with only some of its children selected stands for those alone."""
+
+        def below(parent: str) -> list[str]:
+            found = []
+            for key in children.get(parent, ()):
+                inside = [child in keys for child in children.get(key, ())]
+                if key not in keys or (any(inside) and not all(inside)):
+                    found += below(key)
+                elif key in self.items and self.items[key].switchable and key not in holders:
+                    found.append(key)
+                else:
+                    found += self.switches_below(key, children, holders)
+            return found
+
+        return below(ROOT)
+
+    def holders(self, search: str, only: Collection[str] | None = None) -> set[str]:
+        """The rows that a filter shows only for what is inside them."""
+        found: set[str] = set()
+        if search.strip() or only is not None:
+            self._matching(ROOT, search.casefold().split(), only, found)
+        return found
+
+    def subtotals(self, children: dict[str, list[str]], holders: Collection[str]) -> dict[str, Row]:
+        """The holders' and the headings' rows, with the figures of what the filter shows in them."""
+        found: dict[str, Row] = {}
+
+        def summed(key: str, parts: list[str]) -> Row:
+            row = self.rows[key]
+            inside = [summed(part, children[part]) if part in holders else self.rows[part] for part in parts]
+            found[key] = replace(sum_row(key, row.name, row.layer, inside), badge=row.badge, enabled=row.enabled)
+            return found[key]
+
+        for heading in children[ROOT]:
+            if self.rows[heading].tick is Tick.HEADING:
+                summed(heading, [key for key in children[ROOT] if key.startswith(f"{heading}/")])
+        return found
+
+    def arranged(
+        self, search: str, value: Callable[[Row], Any], descending: bool, only: Collection[str] | None = None
+    ) -> dict[str, list[str]]:
+        """`children`, narrowed to the search and to `only`, and sorted.
+
+        Rows with no value go last, and none leaves its heading.
+        """
+        is_narrowed = search.strip() or only is not None
+        kept = self._matching(ROOT, search.casefold().split(), only, set()) if is_narrowed else self.children
 
         def ordered(keys: list[str]) -> list[str]:
             values = {key: value(self.rows[key]) for key in keys}
@@ -98,16 +150,23 @@ class Outline:
                 arranged[ROOT] += [heading, *ordered(groups)]
         return arranged
 
-    def _matching(self, parent: str, words: list[str]) -> dict[str, list[str]]:
+    def _matching(
+        self, parent: str, words: list[str], only: Collection[str] | None, holders: set[str]
+    ) -> dict[str, list[str]]:
+        """What a row matches, all inside it match too."""
         found: dict[str, list[str]] = {}
         for key in self.children.get(parent, ()):
             row, item = self.rows[key], self.items.get(key)
             about = (f"{item.name} {row.badge} {item.scope}" if item else row.name).casefold()
             missing = [word for word in words if word not in about]
-            inside = self._matching(key, missing) if key in self.children else {}
-            if inside or not missing:
+            wanted = None if only is None or key in only else only
+            inside = self._matching(key, missing, wanted, holders) if key in self.children else {}
+            is_match = not missing and wanted is None
+            if inside or is_match:
                 found.update(inside)
                 found.setdefault(parent, []).append(key)
+            if inside and not is_match:
+                holders.add(key)
         return found
 
 
@@ -132,12 +191,12 @@ def outline(before: Baseline, after: Baseline, host_title: str, last: Outline | 
     for fixed, title in ((False, "Your setup"), (True, f"Comes with {host_title}")):
         heading = _heading_key(fixed)
         groups = [
-            _sum_row(key, layer.value, layer, [rows[member] for member in children[key]])
+            sum_row(key, layer.value, layer, [rows[member] for member in children[key]])
             for layer in Layer
             if (key := f"{heading}/{layer.name}") in children
         ]
         if groups:
-            rows |= {row.key: row for row in (_sum_row(heading, title, None, groups), *groups)}
+            rows |= {row.key: row for row in (sum_row(heading, title, None, groups), *groups)}
             top += [heading, *(group.key for group in groups)]
     children[ROOT] = top
     heaviest = max((max(rows[key].now or 0, rows[key].after or 0) for key in top if rows[key].layer), default=0)
@@ -182,7 +241,7 @@ def _item_row(item: Item, before: Baseline, after: Baseline, layer: Layer, parts
     )
 
 
-def _sum_row(key: str, name: str, layer: Layer | None, parts: list[Row]) -> Row:
+def sum_row(key: str, name: str, layer: Layer | None, parts: list[Row]) -> Row:
     return Row(
         key,
         name,

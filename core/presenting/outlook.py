@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from tare.core.costs.prices import Price
 from tare.core.costs.projection import Projection, Saving, project
-from tare.core.history.evidence import Evidence, Finding
+from tare.core.history.evidence import Evidence, Finding, Verdict
 from tare.core.history.history import History
 from tare.core.history.models import listed
 from tare.core.history.pace import Pace, habits_for
@@ -26,6 +26,10 @@ class Outlook(Pace):
     @property
     def price(self) -> Price | None:
         return self.typed_price or self.listed_price
+
+    @property
+    def never_used(self) -> set[str]:
+        return {key for key, finding in self.findings.items() if finding.verdict is Verdict.UNUSED}
 
     def projection(self, before_tokens: int, after_tokens: int = 0) -> Projection:
         return project(before_tokens, after_tokens, self.workload, self.context_window, self.price, self.mix)

@@ -28,10 +28,12 @@ def show_about(parent: QWidget) -> None:
 def show_key(parent: QWidget) -> None:
     form = QFormLayout()
     form.setSpacing(10)
-    terms = [(basis.title(), f"{basis.meaning[0].upper()}{basis.meaning[1:]}.") for basis in Basis]
+    terms = [(basis.label.capitalize(), basis.explanation) for basis in Basis]
     terms += [
         ("≈1,200", "All or part of the figure is estimated."),
         ("1,200+", "Part of the row is unknown, so it weighs at least this much."),
+        ("Never", "A use would have left a trace in your history, and there is none."),
+        ("Can't tell", "A use leaves no trace, or your history is too short to judge by."),
         ("On demand", "It is sent only once something calls for it."),
         ("Crowded out", "The host's list is full, so the description is cut or dropped."),
         ("By name only", "The model is not told of it. You can still call it."),

@@ -20,7 +20,7 @@ class AnchorDialog(GrowingDialog):
         self.total.selectAll()
         text = (
             f"Start a new chat in {session.host.title} with this setup, and type in the size of the context that it "
-            "shows. Tare adjusts the fixed part to match, and keeps that adjustment while your items come and go."
+            "shows. Tare adjusts the host's own part to match, and keeps that while your items come and go."
         )
         super().__init__(parent, "Type in a total", text, row(self.total, Label("tokens"), STRETCH), self.error)
         if ANCHOR_ID in session.baseline.by_id:

@@ -63,12 +63,13 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
         return super().boundingRect().adjusted(-24, -10, 24, 10)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        metrics = QFontMetrics(self.style["tickFont"])
         if self.names:
-            metrics = QFontMetrics(self.style["tickFont"])
             widest = min(max(map(metrics.horizontalAdvance, self.names)), _WIDEST_NAME)
             room = metrics.height() if self.orientation == "left" else widest + 16
             return [(1, list(range(0, len(self.names), math.ceil(room * (abs(high - low) or 1) / max(size, 1)))))]
-        rough = (high - low or 1) / max(size / (28 if self.orientation == "left" else 70), 1)
+        widest = max(metrics.horizontalAdvance(self.write(end)) for end in (math.floor(low), math.ceil(high)))
+        rough = (high - low or 1) / max(size / (28 if self.orientation == "left" else max(widest + 20, 70)), 1)
         power = 10 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= rough)
         return [(step, [step * each for each in range(math.ceil(low / step), math.floor(high / step) + 1)])]
@@ -78,6 +79,11 @@ class _Axis(pg.AxisItem):  # type: ignore[misc]
             return [self.write(value) for value in values]
         metrics = QFontMetrics(self.style["tickFont"])
         return [metrics.elidedText(self.names[int(at)], Qt.TextElideMode.ElideRight, _WIDEST_NAME) for at in values]
+
+
+class _MarkName(pg.InfLineLabel):  # type: ignore[misc]
+    def valueChanged(self) -> None:
+        self.updatePosition()  # pyqtgraph's own would also write the line's value over the name.
 
 
 class ChartView(QWidget):
@@ -92,6 +98,7 @@ class ChartView(QWidget):
         self._marks: Sequence[tuple[float, str]] = ()
         self._x_text: Callable[[float], str] | None = None
         self._points: list[_Point] = []
+        self._lines: list[tuple[Any, str]] = []
         self._due = self._queued = False
         self._box = column()
         self._slot = holding(self._box)
@@ -111,6 +118,7 @@ class ChartView(QWidget):
         self._tip = HoverTip(plot.viewport())
         plot.scene().sigMouseMoved.connect(self._hover)
         plot.scene().sigMouseClicked.connect(self._click)
+        plot.getViewBox().sigResized.connect(self._name_marks)
         return plot
 
     def set_height(self, least: int) -> None:
@@ -172,13 +180,38 @@ class ChartView(QWidget):
             self._draw_bars(chart, coloured)
         else:
             self._draw_lines(coloured)
-        for x, name in self._marks:
-            pen = pg.mkPen(theme.colors().faint, style=Qt.PenStyle.DashLine)
-            options = {"position": 0.96, "color": theme.colors().muted, "anchors": [(0, 0.5), (1, 0.5)]}
-            line = pg.InfiniteLine(x, pen=pen, label=name.replace("{", "{{").replace("}", "}}"), labelOpts=options)
+        self._lines, colors = [], theme.colors()
+        for x, name in sorted(self._marks, key=lambda mark: mark[0]):
+            line = pg.InfiniteLine(x, pen=pg.mkPen(colors.faint, style=Qt.PenStyle.DashLine))
+            line.label = _MarkName(line, position=0.96, color=colors.muted, fill=colors.card, anchor=(0.5, 0.5))
             line.label.setFont(theme.font("small"))
             self.plot.addItem(line)
+            self._lines.append((line, name))
         self._fit_axes(chart)
+        self._name_marks()
+
+    def _name_marks(self) -> None:
+        """Lines too close together for a name each share one: the first's to the last's."""
+        box, metrics = self.plot.getViewBox(), QFontMetrics(theme.font("small"))
+        low, high = box.viewRange()[0]
+        runs: list[tuple[Any, str, str]] = []
+
+        def place(line: Any) -> float:
+            return float((line.value() - low) / (high - low) * box.width())
+
+        def written(first: str, last: str) -> str:
+            return "–".join(dict.fromkeys((first, last)))
+
+        for line, name in self._lines:
+            line.label.setText("")
+            runs.append((line, name, name))
+            while len(runs) > 1:
+                room = sum(metrics.horizontalAdvance(written(*run[1:])) for run in runs[-2:]) / 2 + 10
+                if place(runs[-1][0]) - place(runs[-2][0]) >= room:
+                    break
+                runs[-2:] = [(*runs[-2][:2], name)]
+        for line, first, last in runs:
+            line.label.setText(written(first, last))
 
     def _draw_bars(self, chart: BarChart, coloured: list[tuple[Series, Colour]]) -> None:
         ends: dict[tuple[int, bool], float] = {}

@@ -1,11 +1,12 @@
 """Labels, tooltips and buttons in which a user's text stays text."""
 
 import html
+import math
 from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
-from PySide6.QtGui import QCursor, QPainter, QPaintEvent, QResizeEvent, QTextOption
+from PySide6.QtGui import QCursor, QPainter, QPaintEvent, QResizeEvent, QTextOption, QWheelEvent
 from PySide6.QtWidgets import QLabel, QPlainTextEdit, QPushButton, QSizePolicy, QToolTip, QWidget
 
 from tare.gui.kit import icons, theme
@@ -100,7 +101,10 @@ class ElidedLabel(Label):
 
 
 class CodeView(QPlainTextEdit):
-    """Read-only text in a fixed-width font. With `fit`, it is as tall as its text, for a page that scrolls."""
+    """Read-only text in a fixed-width font. With `fit`, it is as tall as its text, for a page that scrolls.
+
+    It then has no scroll bar of its own: a long text is cut until the user asks for all of it.
+    """
 
     def __init__(self, text: str = "", name: str = "Text", *, wrap: bool = True, fit: bool = False) -> None:
         super().__init__(text)
@@ -113,6 +117,10 @@ class CodeView(QPlainTextEdit):
         self.setWordWrapMode(mode.WrapAtWordBoundaryOrAnywhere if wrap else mode.NoWrap)
         self._fits = fit
         if fit:
+            self._more = button("Show all", self._show_all)
+            self._more.setParent(self)
+            self._unfolded = ""
+            self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             self.textChanged.connect(self._fit)
             self._fit()
 
@@ -121,12 +129,27 @@ class CodeView(QPlainTextEdit):
         if self._fits:
             self._fit()
 
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self._fits and event.angleDelta().y():
+            event.ignore()
+        else:
+            super().wheelEvent(event)
+
+    def _show_all(self) -> None:
+        self._unfolded = self.toPlainText()
+        self._fit()
+
     def _fit(self) -> None:
-        block, height, most = self.document().begin(), 0.0, _MOST_FITTED_LINES * self.fontMetrics().lineSpacing()
-        while block.isValid() and height < most:
+        is_unfolded = self._unfolded and self._unfolded == self.toPlainText()
+        most = math.inf if is_unfolded else _MOST_FITTED_LINES * self.fontMetrics().lineSpacing()
+        block, height = self.document().begin(), 0.0
+        while block.isValid() and height <= most:
             height += self.blockBoundingRect(block).height()
             block = block.next()
         self.setFixedHeight(round(min(height, most)) + 17)
+        self._more.setVisible(height > most)
+        self._more.adjustSize()
+        self._more.move((self.width() - self._more.width()) // 2, self.height() - self._more.height() - 8)
 
 
 def button(

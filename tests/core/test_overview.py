@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 from tare.core.costs.projection import Workload
@@ -6,6 +8,7 @@ from tare.core.model import limits
 from tare.core.model.errors import Cancelled
 from tare.core.model.progress import Progress
 from tare.core.overview import overview
+from tests.support import transcripts
 from tests.support.files import lay_out
 
 
@@ -24,6 +27,7 @@ def test_each_project_of_each_host_with_its_own_history(tmp_path):
         ("cursor", "shop"),
         ("cursor", "forecast"),
     ]
+    assert [row.approximate for row in rows] == [False, False, True, True]
     assert len({row.workload for row in rows if row.from_history}) == 4
     for row in rows:
         assert 0 < row.configured_tokens < row.total_tokens == sum(dict(row.by_layer).values())
@@ -46,6 +50,15 @@ def test_a_project_that_fails_is_a_row_with_its_problem(machine, home, two_proje
     assert light.total_tokens
     assert heavy.total_tokens is None
     assert "weighs up to 150" in heavy.problem
+
+
+def test_a_project_known_only_from_history_is_listed_while_its_folder_exists(machine, home, two_projects):
+    lay_out(home, {"worked/README.md": ""})
+    transcripts.weeks_of_work(home, home / "worked", start=datetime.now(UTC) - timedelta(days=21))
+    found = {row.project.name: row.from_history for row in overview(machine)}
+    assert found == {"light": False, "heavy": False, "worked": True}
+    (home / "worked").rename(home / "moved")
+    assert {row.project.name for row in overview(machine)} == {"light", "heavy"}
 
 
 def test_no_host_gives_no_rows(machine):

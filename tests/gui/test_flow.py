@@ -58,18 +58,19 @@ def whole_flow(window, home, project, host, servers, items, report):
     assert not {item.name for item in session.baseline.unknown} & set(servers)
 
     files, before = snapshot(home), scanned_total(project, host)
-    assert page.headline.before.text() == f"{before:,}"
+    about = "≈" * (host == "cursor")
+    assert page.headline.before.text() == f"{about}{before:,}"
     for item in items:
         tick(window, item)
     promised = session.plan.after.total_tokens
     assert promised < before
-    assert page.headline.after.text() == f"{promised:,}"
+    assert page.headline.after.text() == f"{about}{promised:,}"
     assert window.workspace.pending.count.text() == f"{len(items)} changes pending"
     assert not changed(home, files)
 
     apply(window)
     assert scanned_total(project, host) == promised
-    assert page.headline.before.text() == f"{promised:,}"
+    assert page.headline.before.text() == f"{about}{promised:,}"
     assert session.host.takes_effect in window.workspace.toast.label.text()
 
     click(window, "Export report")

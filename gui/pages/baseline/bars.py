@@ -45,7 +45,6 @@ class _Bar(pg.GraphicsObject):  # type: ignore[misc]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setFont(theme.font("small", 600))
         marked = self.marked if any(layer is self.marked for layer, _, _ in self.parts) else None
-        shortest = painter.fontMetrics().horizontalAdvance("00.0 k") + 4
         scale = track.width() / self.length
         end = sum(size for _, _, size in self.parts) * scale
         if track.width() - end > 3:
@@ -58,12 +57,13 @@ class _Bar(pg.GraphicsObject):  # type: ignore[misc]
             shape.addRoundedRect(area, min(4, area.width() / 2), 4)
             painter.setOpacity(1 if marked in (None, layer) else 0.4)
             painter.fillPath(shape, shade)
-            if area.width() > shortest:
+            text = numbers.compact(size)
+            if area.width() > painter.fontMetrics().horizontalAdvance(text) + 6:
                 is_light = 0.3 * shade.redF() + 0.59 * shade.greenF() + 0.11 * shade.blueF() > 0.5
                 on_shade = "#10151d" if is_light else "white"
                 painter.setOpacity(1)
                 painter.setPen(QColor(on_shade if marked in (None, layer) else theme.colors().text))
-                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, numbers.compact(size))
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter, text)
 
 
 class LayerBars(pg.GraphicsView):  # type: ignore[misc]

@@ -1,5 +1,7 @@
 """All that is known of the selected row."""
 
+from collections.abc import Collection
+
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QCheckBox, QWidget
 
@@ -8,7 +10,7 @@ from tare.core.model.items import Item, Trait
 from tare.core.presenting import details
 from tare.core.presenting.details import Effect
 from tare.core.presenting.opening import short_path
-from tare.core.presenting.outline import Row
+from tare.core.presenting.outline import Row, sum_row
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Banner
 from tare.gui.kit.dialogs import open_outside
@@ -26,6 +28,7 @@ class DetailPane(QWidget):
         super().__init__()
         self._session, self._rows, self._key = session, rows, ""
         self._shown = ""  # It lags behind `_key`, and the controls act on what the user sees.
+        self._several: Collection[str] = ()
         self._job: Job | None = None
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._timer.timeout.connect(self._show)
@@ -55,6 +58,10 @@ class DetailPane(QWidget):
         self._key = key
         self.refresh()
 
+    def set_selection(self, keys: Collection[str]) -> None:
+        self._several = keys if len(keys) > 1 else ()
+        self.refresh()
+
     def refresh(self) -> None:
         if self._job:
             self._job.cancel()
@@ -62,26 +69,32 @@ class DetailPane(QWidget):
 
     def _show(self) -> None:
         session, key = self._session, self._key
-        found, item = session.outline.rows.get(key), session.outline.items.get(key)
+        found, item = self._subject()
         if session.changing:
             self._timer.start()  # What it would work out now is about to be outdated.
         elif found and (bench := session.bench) and (plan := session.plan):
-            members = [key] if item and not item.lock else session.outline.switches_below(key, self._rows.shown)
+            members = [key] if item and not item.lock else self._rows.switches(self._several or [key])
             self._job = Job(self, lambda _: details.effect_of(bench, plan, item, members), self._take, self._fail)
         else:
             self._take(None)
+
+    def _subject(self) -> tuple[Row | None, Item | None]:
+        rows = self._rows
+        if self._several:
+            parts = [rows.row(key) for key in rows.switches(self._several)]
+            return sum_row("", f"{numbers.plural(len(parts), 'item')} to switch together", None, parts), None
+        return (rows.row(self._key), rows.item_of(self._key)) if self._key in rows.outline.rows else (None, None)
 
     def _fail(self, message: str) -> None:
         self._take(Effect(refusal=message))
 
     def _take(self, effect: Effect | None) -> None:
         """All at once, so that the pane never shows two items' facts."""
-        outline, self._shown = self._session.outline, self._key
-        found, item = outline.rows.get(self._key), outline.items.get(self._key)
+        self._shown, (found, item) = self._key, self._subject()
         self.name.setText(found.name if found else "Nothing selected")
         self.kind.set(self._summary(found, item) if found else "Select a row to see what it sends, and what it costs.")
-        self.basis.set(item.basis.value if item else "", "warning" if item and item.tokens is None else "")
-        self.basis.setToolTip(tip(f"{item.basis.title()}: {item.basis.meaning}.") if item else "")
+        self.basis.set(item.basis.label if item else "", "warning" if item and item.tokens is None else "")
+        self.basis.setToolTip(tip(item.basis.explanation) if item else "")
         self.effect.set(*self._sentence(effect, item) if effect else ("",))
         self.facts.set("\n".join(self._facts(item, effect)) if item and effect else "")
         self._file.setVisible(bool(item and item.path))

@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QSizePolicy
 
 from tare.core.changes.plan import Plan
 from tare.core.costs.projection import Workload, project
+from tare.core.hosts.anchor import is_approximate
+from tare.core.model.baseline import Baseline
 from tare.core.model.items import Layer
 from tare.core.presenting.outline import known
 from tare.core.report.palette import LAYER_COLOURS
@@ -55,9 +57,9 @@ class Headline(Card):
     def set_plan(self, plan: Plan, host_title: str) -> None:
         self._plan, before, after = plan, plan.before, plan.after
         pending = bool(plan.actions)
-        self.before.set(numbers.count(known(before.total_tokens, before.unknown)), "muted" if pending else "")
+        self.before.set(_total(before), "muted" if pending else "")
         self._arrow.setVisible(pending)
-        self.after.set(numbers.count(known(after.total_tokens, after.unknown)) if pending else "")
+        self.after.set(_total(after) if pending else "")
         change = project(before.total_tokens, after.total_tokens, Workload()).change
         share = numbers.percent(change, True).replace("+<", "<").replace("−<", "<")
         self.change.set(
@@ -90,3 +92,7 @@ class Headline(Card):
         self._slot.addWidget(self.bars)
         if self._plan:
             self.bars.set_tokens(self._plan.before.tokens_by_layer, self._plan.after.tokens_by_layer)
+
+
+def _total(baseline: Baseline) -> str:
+    return "≈" * is_approximate(baseline) + numbers.count(known(baseline.total_tokens, baseline.unknown))

@@ -1,6 +1,6 @@
 """The outline as a Qt model. A tick changes rows in place; only a new shape resets it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from enum import IntEnum
 from typing import Any
 
@@ -8,6 +8,7 @@ from PySide6.QtCore import QModelIndex, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QStandardItem, QStandardItemModel
 
 from tare.core.history.evidence import Finding, Verdict
+from tare.core.model.items import Item
 from tare.core.presenting.details import about
 from tare.core.presenting.outline import ROOT, Outline, Row, Tick
 from tare.core.presenting.outlook import Outlook
@@ -15,6 +16,7 @@ from tare.gui.kit import numbers
 from tare.gui.kit.table import Index, heading
 from tare.gui.kit.text import tip
 
+NEVER, CANNOT_TELL = "never", "can't tell"
 _NOWHERE = QModelIndex()
 _Role = Qt.ItemDataRole
 _FLAGS = Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable | Qt.ItemFlag.ItemIsUserCheckable
@@ -42,7 +44,7 @@ _HEADINGS = (
     ("Change", "What the pending changes do to it."),
     ("Share", "Of today's baseline."),
     ("Uses", "How often your history shows it in use."),
-    ("Last used", "“Never” is said only where a use would have left a trace, over enough history."),
+    ("Last used", f"“{NEVER}”: a use would have left a trace. “{CANNOT_TELL}”: it leaves none, or history is short."),
     ("A week", "What resending it costs in a week: at API prices with caching, or in tokens where there is no price."),
 )
 _COLUMNS = len(_HEADINGS)
@@ -56,13 +58,19 @@ class OutlineModel(QStandardItemModel):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(0, _COLUMNS, parent)
         self.outline, self.outlook = Outline(), Outlook()
-        self.search = ""
+        self.search, self.never_used = "", False
+        self.holders: set[str] = set()
+        self._subtotals: dict[str, Row] = {}
         self._order = (Field.TOKENS, Qt.SortOrder.DescendingOrder)
         self.shown: dict[str, list[str]] = {ROOT: []}
         self._places: dict[str, tuple[int, str]] = {}
         blank = QStandardItem()
         blank.setFlags(_FLAGS)
         self.setItemPrototype(blank)
+
+    @property
+    def filtered(self) -> bool:
+        return bool(self.search) or self.never_used
 
     def set_outline(self, outline: Outline, rescanned: bool) -> None:
         """Rows keep their order through a tick, so that none moves from under the pointer."""
@@ -73,12 +81,16 @@ class OutlineModel(QStandardItemModel):
 
     def set_outlook(self, outlook: Outlook) -> None:
         self.outlook = outlook
-        if not self._arrange(self.outline, self._order[0] in (Field.USES, Field.LAST_USED)):
+        if not self._arrange(self.outline, self.never_used or self._order[0] in (Field.USES, Field.LAST_USED)):
             self._touch(lambda _: True)
 
     def set_search(self, search: str) -> None:
         self.search = search
-        self._arrange(self.outline, True)
+        self._refilter()
+
+    def set_never_used(self, wanted: bool) -> None:
+        self.never_used = wanted
+        self._refilter()
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         was, self._order = self._order, (Field(max(column, 0)), order)
@@ -87,7 +99,29 @@ class OutlineModel(QStandardItemModel):
 
     def row_at(self, index: Index) -> Row:
         parent = index.parent()
-        return self.outline.rows[self.shown[self.row_at(parent).key if parent.isValid() else ROOT][index.row()]]
+        return self.row(self.shown[self.row_at(parent).key if parent.isValid() else ROOT][index.row()])
+
+    def row(self, key: str) -> Row:
+        """With the figures of what the filter shows in it."""
+        return self._subtotals.get(key) or self.outline.rows[key]
+
+    def item_of(self, key: str) -> Item | None:
+        """None for a row that stands for those inside it."""
+        return None if key in self.holders else self.outline.items.get(key)
+
+    def switches(self, keys: Collection[str]) -> list[str]:
+        return self.outline.switches_of(keys, self.shown, self.holders)
+
+    def first_match(self) -> str:
+        key = next(iter(self.shown[ROOT][1:]), "")
+        while key in self.holders:
+            key = self.shown[key][0]
+        return key
+
+    def members(self, key: str) -> str:
+        """How many rows are inside this one."""
+        shown, every = len(self.shown.get(key, ())), len(self.outline.children.get(key, ()))
+        return f"{numbers.count(shown)} of " * (shown < every) + numbers.count(every) if shown else ""
 
     def index_of(self, key: str, column: int = 0) -> QModelIndex:
         place = self._places.get(key)
@@ -97,7 +131,7 @@ class OutlineModel(QStandardItemModel):
         return self.depth(parent) + 1 if (parent := self._places[key][1]) else 0
 
     def finding(self, row: Row) -> Finding | None:
-        return self.outlook.findings.get(row.key)
+        return None if row.key in self.holders else self.outlook.findings.get(row.key)
 
     def text(self, row: Row, field: int) -> str:
         if field == Field.NAME:
@@ -119,7 +153,7 @@ class OutlineModel(QStandardItemModel):
             return "" if finding.verdict is Verdict.NO_EVIDENCE else numbers.count(finding.uses)
         if finding.last_used:
             return numbers.ago(finding.last_used)
-        return "never" if finding.verdict is Verdict.UNUSED else "no evidence"
+        return NEVER if finding.verdict is Verdict.UNUSED else CANNOT_TELL
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
         if orientation != Qt.Orientation.Horizontal:
@@ -155,15 +189,26 @@ class OutlineModel(QStandardItemModel):
         self.toggled.emit(self.row_at(index).key)
         return True
 
+    def _refilter(self) -> None:
+        if not self._arrange(self.outline, True):
+            self._touch(lambda _: True)
+
     def _arrange(self, outline: Outline, anew: bool) -> bool:
         """Whether the model was reset."""
-        descending = self._order[1] == Qt.SortOrder.DescendingOrder
-        shown = outline.arranged(self.search, self._sort_value(), descending) if anew else self.shown
+        shown, holders = self.shown, self.holders
+        if anew:
+            only = self.outlook.never_used if self.never_used else None
+            value, descending = self._sort_value(), self._order[1] == Qt.SortOrder.DescendingOrder
+            shown = outline.arranged(self.search, value, descending, only)
+            if holders := outline.holders(self.search, only):
+                sums = outline.subtotals(shown, holders)
+                shown = outline.arranged(self.search, lambda row: value(sums.get(row.key, row)), descending, only)
+        subtotals = outline.subtotals(shown, holders) if self.filtered else {}
         if shown is self.shown or shown == self.shown:
-            self.outline = outline
+            self.outline, self.holders, self._subtotals = outline, holders, subtotals
             return False
         self.beginResetModel()
-        self.outline, self.shown = outline, shown
+        self.outline, self.shown, self.holders, self._subtotals = outline, shown, holders, subtotals
         with QSignalBlocker(self):  # The reset says it all.
             self.setRowCount(0)
             self._places = {key: (row, parent) for parent, keys in shown.items() for row, key in enumerate(keys)}

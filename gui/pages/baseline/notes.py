@@ -100,10 +100,9 @@ class NotesPane(QWidget):
         anchored = ANCHOR_ID in baseline.by_id
         actions = (("Change your total…" if anchored else "Type in a total…", self.anchor_wanted.emit),)
         if (record := baseline.record) is None:
-            text = f"If you read a total in {host}, type it in to anchor the fixed part."
-            return _Note(
-                "info", f"No record from {host}", "Your total anchors the fixed part." if anchored else text, actions
-            )
+            text = f"If {host} shows you a total, type it in, and Tare matches its own to it."
+            matched = "Tare's total is matched to the one that you typed in."
+            return _Note("info", f"No record from {host}", matched if anchored else text, actions)
         text = (
             f"{numbers.count(record.tokens)} tokens on {numbers.day(record.taken_at)}, "
             f"beside Tare's {numbers.count(baseline.total_tokens)} for today."

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QLineEdit, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QStackedWidget, QTabWidget
 
 from tare.core.model.items import Layer
 from tare.core.presenting import ticks
@@ -15,12 +15,16 @@ from tare.gui.kit.cards import Card, EmptyState
 from tare.gui.kit.layout import GAP, STRETCH, Island, column, holding, row
 from tare.gui.kit.page import SEARCH, Page
 from tare.gui.kit.steps import Steps
-from tare.gui.kit.text import button, named
+from tare.gui.kit.text import button, named, tip
 from tare.gui.pages.baseline.detail import DetailPane
 from tare.gui.pages.baseline.headline import Headline
+from tare.gui.pages.baseline.menu import row_menu
 from tare.gui.pages.baseline.notes import NotesPane
 from tare.gui.pages.baseline.projection import ProjectionCard
 from tare.gui.pages.baseline.tree import ItemTree
+
+_CAN_VERIFY = "Check these figures against the request that the real host builds. It costs nothing."
+_CANNOT_VERIFY = "This host cannot be run against Tare's recorder."
 
 
 class BaselinePage(Page):
@@ -36,9 +40,10 @@ class BaselinePage(Page):
         self.search.addAction(icons.icon("search"), QLineEdit.ActionPosition.LeadingPosition)
         self.search.setMaximumWidth(300)
         self.ask = button("Ask the servers…", self._probe, icon="server", hint="Get the MCP servers' lists of tools")
-        hint = "Check these figures against the request that the real host builds. It costs nothing."
-        self.verify = button("Verify…", lambda: actions.verify(self, session), icon="good", hint=hint)
-        tools = row((self.search, 4), STRETCH, self.ask, self.verify)
+        self.verify = button("Verify…", lambda: actions.verify(self, session), icon="good")
+        self.never_used = named(QCheckBox("Never used"), "Show only what was never used")
+        self.never_used.setToolTip(tip("Show only what would have left a trace in your history, and left none"))
+        tools = row((self.search, 4), 4, self.never_used, STRETCH, self.ask, self.verify)
         self.tabs = named(QTabWidget(), "Notes and details")
         self.tabs.addTab(self.notes, "Notes")
         self.tabs.addTab(self.detail, "Details")
@@ -79,12 +84,13 @@ class BaselinePage(Page):
         self.tree.fit_columns()
         if (setup := (session.host, session.setup.project)) != self._setup:
             self._setup = setup
-            self.search.clear()
+            self._unfilter()
             self.tree.start_over()
             self.detail.set_key("")
             self.tabs.setCurrentWidget(self.notes)
             self.tree.setFocus()
-        self.verify.setVisible(actions.can_verify(session))
+        self.verify.setEnabled(actions.can_verify(session))
+        self.verify.setToolTip(tip(_CAN_VERIFY if self.verify.isEnabled() else _CANNOT_VERIFY))
         if rescanned:
             self.notes.refresh(plan.before)
             self.tabs.setTabText(0, f"Notes ({self.notes.warnings})" if self.notes.warnings else "Notes")
@@ -97,7 +103,7 @@ class BaselinePage(Page):
             self.search.setFocus()
             self.search.selectAll()
             return
-        self.search.clear()
+        self._unfilter()
         self.tree.select(subject)
         self.tabs.setCurrentWidget(self.detail)
 
@@ -111,11 +117,14 @@ class BaselinePage(Page):
         self.refresh_on(session.planned, session.projected, session.offered, session.history.changed)
         session.planned.connect(self.headline.load_bars)
         self.search.textChanged.connect(self._search)
-        self.search.returnPressed.connect(lambda: self.tree.setFocus(Qt.FocusReason.TabFocusReason))
-        QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self.search.clear)
+        self.search.returnPressed.connect(self._go_to_match)
+        self.never_used.toggled.connect(self._keep_unused)
+        QShortcut(QKeySequence(Qt.Key.Key_Escape), self, self._unfilter)
         self.tree.rows.toggled.connect(self._toggle)
         self.tree.pointed.connect(self._rehearse)
         self.tree.selected.connect(self._select)
+        self.tree.reselected.connect(lambda: self.detail.set_selection(self.tree.keys))
+        self.tree.menu_wanted.connect(lambda at: row_menu(self.tree, session).popup(at))
         self.headline.layer_chosen.connect(self._select_layer)
         self.notes.searched.connect(self.search.setText)
         self.notes.probe_wanted.connect(self._probe)
@@ -123,10 +132,26 @@ class BaselinePage(Page):
 
     def _search(self, text: str) -> None:
         self.tree.rows.set_search(text.strip())
+        self._filtered()
+
+    def _keep_unused(self, wanted: bool) -> None:
+        self.tree.rows.set_never_used(wanted)
+        self._filtered()
+
+    def _filtered(self) -> None:
         self.detail.refresh()
-        if not text:
+        if not self.tree.rows.filtered:
             self.tree.scrollTo(self.tree.currentIndex())
         self._show_rows()
+
+    def _unfilter(self) -> None:
+        self.search.clear()
+        self.never_used.setChecked(False)
+
+    def _go_to_match(self) -> None:
+        if key := self.tree.rows.first_match():
+            self.tree.select(key)
+            self.tree.setFocus(Qt.FocusReason.TabFocusReason)
 
     def _show_rows(self) -> None:
         if self.tree.rows.shown[ROOT]:
@@ -134,16 +159,19 @@ class BaselinePage(Page):
             return
         if self.tree.rows.search:
             self._nothing.set("Nothing matches", "Search looks at names, layers and scopes. Escape clears it.")
+        elif self.tree.rows.never_used:
+            text = "That takes two weeks of history in which a use of the item would have left a trace."
+            self._nothing.set("Nothing is known to be unused", text)
         else:
             self._nothing.set("Nothing to weigh", "This host has no servers, rules or skills set up here.")
         self._rows.setCurrentWidget(self._nothing)
 
     def _toggle(self, key: str) -> None:
-        outline = self.session.outline
-        if (item := outline.items.get(key)) and item.switchable:
+        keys = self.tree.keys if key in self.tree.keys else {key}
+        if len(keys) == 1 and (item := self.tree.rows.item_of(key)) and item.switchable:
             self.session.replan(lambda bench: ticks.toggle(bench, key))
         else:
-            members = outline.switches_below(key, self.tree.rows.shown)
+            members = self.tree.rows.switches(keys)
             self.session.replan(lambda bench: ticks.toggle_together(bench, members))
 
     def _rehearse(self, key: str) -> None:
@@ -158,7 +186,7 @@ class BaselinePage(Page):
             self.headline.bars.mark(None if key in outline.items else outline.rows[key].layer)
 
     def _select_layer(self, layer: Layer) -> None:
-        self.search.clear()
+        self._unfilter()
         key = self.session.outline.group_of(layer)
         self.tree.expand(self.tree.rows.index_of(key))
         self.tree.select(key)

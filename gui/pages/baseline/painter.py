@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 from tare.core.presenting.outline import Row, Tick
 from tare.core.report.palette import LAYER_COLOURS
 from tare.gui.kit import icons, numbers, theme
-from tare.gui.pages.baseline.model import Field, OutlineModel
+from tare.gui.pages.baseline.model import CANNOT_TELL, NEVER, Field, OutlineModel
 
 _INDENT, _BOX, _PADDING, _SHORTEST_NAME = 20, 16, 9, 100
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -44,13 +44,13 @@ class RowPainter:
         self._plain, self._strong = theme.font(), theme.font(weight=600)
         self._digits, self._strong_digits = theme.font(tabular=True), theme.font(weight=600, tabular=True)
         self._small, self._heading = theme.font("small"), theme.font("small", 600)
-        self._share_width = QFontMetrics(self._small).horizontalAdvance("0.0%") + 4
+        self._share_width = QFontMetrics(self._small).horizontalAdvance(numbers.percent(1e-9)) + 4
 
     def paint(self, painter: QPainter, row: Row, look: Look) -> None:
         colors = theme.colors()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if look.selected or (look.hovered and row.layer):
-            painter.setPen(QPen(QColor(colors.accent)) if look.focused and look.selected else Qt.PenStyle.NoPen)
+        if look.selected or look.focused or (look.hovered and row.layer):
+            painter.setPen(QPen(QColor(colors.accent)) if look.focused else Qt.PenStyle.NoPen)
             painter.setBrush(QColor(colors.selection if look.selected else colors.hover))
             painter.drawRoundedRect(QRectF(look.area).adjusted(0.5, 1.5, -0.5, -0.5), 6, 6)
         if row.layer is None:
@@ -73,8 +73,7 @@ class RowPainter:
         if look.depth == 0 and row.layer:
             self._fill(painter, QRectF(left, middle - 4.5, 9, 9), theme.shade(LAYER_COLOURS[row.layer]), 2.5)
             left += 16
-        members = len(self._model.shown.get(row.key, ()))
-        remark = row.badge or (numbers.count(members) if members else "")
+        remark = row.badge or self._model.members(row.key)
         remark_width = QFontMetrics(self._small).horizontalAdvance(remark) + 20 if remark else 0
         room = right - left - 20 * look.pinned
         font = self._strong if look.depth == 0 else self._plain
@@ -82,7 +81,7 @@ class RowPainter:
         kept = remark_width if row.badge and room - remark_width > _SHORTEST_NAME else 0
         cut = Qt.TextElideMode.ElideLeft if "/" in row.name else Qt.TextElideMode.ElideMiddle
         name = metrics.elidedText(row.name, cut, room - kept)
-        self._write(painter, QRect(left, top, room, height), name, font, "text" if row.enabled else "faint")
+        self._write(painter, QRect(left, top, room, height), name, font, "text" if row.enabled else "muted")
         left += metrics.horizontalAdvance(name) + 7
         if look.pinned:
             icons.paint(painter, "pin", colors.muted, QRect(left, middle - 7, 14, 14))
@@ -115,7 +114,7 @@ class RowPainter:
         elif field == Field.CHANGE:
             font, ink = self._strong_digits, "good" if row.change < 0 else "danger"
         elif field == Field.LAST_USED:
-            font, ink = self._small, {"never": "warning", "no evidence": "faint"}.get(text, "muted")
+            font, ink = self._small, {NEVER: "warning", CANNOT_TELL: "faint"}.get(text, "muted")
         elif field == Field.SHARE:
             font = self._small
             self._paint_share(painter, row, cell.adjusted(_PADDING, 0, -self._share_width, 0))

@@ -1,6 +1,9 @@
 """The Overview page."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
@@ -22,6 +25,11 @@ from tare.gui.kit.text import Label, button
 from tare.gui.session import Session
 
 _BAR_COLUMN = 2
+
+
+class _Figure(NamedTuple):
+    value: float
+    approximate: bool
 
 
 class _LayerBar(QStyledItemDelegate):
@@ -98,16 +106,24 @@ class OverviewPage(Page):
             Column("Project", self._name, stretch=True),
             Column("Host", lambda place: place.host.title),
             Column("By layer", lambda place: "", stretch=True),
-            Column("Baseline", _weight, numbers.count, missing="unknown"),
+            Column("Baseline", _weight, _written, missing="unknown", hint="Tokens in every request"),
             Column(
-                "Your setup", lambda place: place.configured_tokens, numbers.count, hint="The part that you control"
+                "Your setup",
+                lambda place: _figure(place.configured_tokens, place),
+                _written,
+                hint="The part that you control",
             ),
             Column("Unknown", lambda place: place.unknown or None, numbers.count, missing="", hint="Items left out"),
-            Column("Tokens a week", lambda place: (sent := week(place)) and sent.tokens, numbers.compact, tone=assumed),
+            Column(
+                "Tokens a week",
+                lambda place: (sent := week(place)) and _figure(sent.tokens, place),
+                partial(_written, write=numbers.compact),
+                tone=assumed,
+            ),
             Column(
                 "Cost a week",
-                lambda place: (sent := week(place)) and sent.dollars_cached,
-                numbers.money,
+                lambda place: (sent := week(place)) and _figure(sent.dollars_cached, place),
+                partial(_written, write=numbers.money),
                 missing="unknown",
                 tone=assumed,
                 hint="At API prices, with caching",
@@ -125,16 +141,28 @@ class OverviewPage(Page):
         problems = [f"{place.host.title}, {self._name(place)}: {place.problem}" for place in places if place.problem]
         self.problems.set(mask("\n".join(problems[:3])), "warning")
         guessed = any(place.week and not place.from_history for place in places)
-        self.note.set("Weekly figures in grey rest on an assumed workload, not on that project's history." * guessed)
+        notes = {
+            "≈ marks a figure of which much is estimated.": any(place.approximate for place in places),
+            "Weekly figures in grey rest on an assumed workload, not on that project's history.": guessed,
+        }
+        self.note.set(" ".join(note for note, applies in notes.items() if applies))
 
     def _open(self, place: Row) -> None:
         setup = replace(self.session.setup, project=place.project or self.session.machine.home, model=None)
         self.session.setup_wanted.emit(place.host, setup)
 
 
-def _weight(place: Row) -> int | None:
+def _figure(value: float | None, place: Row) -> _Figure | None:
+    return None if value is None else _Figure(value, place.approximate)
+
+
+def _written(figure: _Figure, write: Callable[[float], str] = numbers.count) -> str:
+    return "≈" * figure.approximate + write(figure.value)
+
+
+def _weight(place: Row) -> _Figure | None:
     """Unknown is never shown as 0."""
-    return None if place.unknown and not place.total_tokens else place.total_tokens
+    return None if place.unknown and not place.total_tokens else _figure(place.total_tokens, place)
 
 
 PAGE = OverviewPage

@@ -98,3 +98,15 @@ def test_a_chart_tells_the_values_under_the_pointer(qtbot):
     for empty in (BarChart("", [], []), LineChart("", [Series("None", [None], x=[3])], unit=Unit.MONEY)):
         view.set_chart(empty)
         assert not view.grab().isNull()
+
+
+def test_marks_too_close_for_a_name_each_share_one(qtbot):
+    view = ChartView()
+    qtbot.addWidget(view)
+    view.resize(600, 300)
+    view.show()
+    marks = [(10, "1"), (10.01, "2"), (10.02, "3"), (30, "4")]
+    view.set_chart(LineChart("", [Series("Size", [1, 2], x=[0, 40])]), marks=marks)
+    settle()
+    names = [line.label.toPlainText() for line in view.plot.getPlotItem().items if hasattr(line, "label")]
+    assert names == ["1–3", "", "", "4"]

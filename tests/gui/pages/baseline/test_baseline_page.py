@@ -225,7 +225,7 @@ def test_history_feeds_the_workload_and_the_rows(opened, home, project):
     assert "42 prompts" in page.projection.source.text()
     assert cell(page, PDF, Field.USES) == "21"
     assert cell(page, SLIDES, Field.LAST_USED) == "never"
-    assert cell(page, "rule:project:CLAUDE.md", Field.LAST_USED) == "no evidence"
+    assert cell(page, "rule:project:CLAUDE.md", Field.LAST_USED) == "can't tell"
 
 
 def test_a_typed_total_anchors_the_headline(opened):
