@@ -1,11 +1,14 @@
 """Ideas that come from the configuration alone."""
 
+import difflib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
+from tare.core.advice.editing import editable
 from tare.core.advice.ideas import Idea, Situation, Topic, label
-from tare.core.advice.sections import without_frontmatter
+from tare.core.advice.marks import Fault, marks_in
+from tare.core.advice.sections import sections_of, without_frontmatter
 from tare.core.costs.figures import count, percent, plural
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Reach, State, Switch
@@ -14,6 +17,8 @@ from tare.core.model.items import Item, Kind, Trait
 NEARLY_THE_SAME = 0.8
 LONG_LINE_TOKENS = 200
 LOUD_HOOK_TOKENS = 300
+LARGE_FILE_TOKENS = 1000
+_HEAVIEST_SECTIONS = 3
 _PHRASE_WORDS = 4
 _LISTED_KINDS = (Kind.SKILL, Kind.COMMAND, Kind.AGENT)
 _NAMED = 12
@@ -52,7 +57,31 @@ def repeated_rules(situation: Situation) -> Iterator[Idea]:
             "Nothing: the same text is still sent once." if whole else "Whatever only this file says or imports.",
             (Switch(item.id, State.OFF, Reach.PROJECT),),
             sound=whole,
+            comparison="" if whole else _differences(situation, item, other),
         )
+
+
+def large_files(situation: Situation) -> Iterator[Idea]:
+    bench = situation.bench
+    for item in sorted(situation.baseline.items, key=lambda item: -(item.tokens or 0)):
+        is_sent_whole = item.kind in (Kind.RULE, Kind.MEMORY) and item.on_demand_text is None
+        tokens = item.tokens or 0
+        if not (tokens >= LARGE_FILE_TOKENS and is_sent_whole and editable(item)) or item.id in situation.protected:
+            continue
+        share = percent(tokens / situation.baseline.total_tokens)
+        facts = [f"It is {count(tokens)} tokens, {share} of every request."]
+        with suppress(TareError):
+            parts = sorted((each for each in sections_of(bench, item) if each.level), key=lambda each: -each.tokens)
+            if len(parts) > 1:
+                named = ", ".join(f"{each.heading} ({count(each.tokens)})" for each in parts[:_HEAVIEST_SECTIONS])
+                facts.append(f"The heaviest sections: {named}.")
+        faults = Counter(mark.fault for mark in marks_in(bench, item, _body(situation, item).replace("\r\n", "\n")))
+        if faults:
+            facts.append(f"It has {' and '.join(plural(faults[each], each) for each in Fault if faults[each])}.")
+        gives_up = "What you cut." + " Text that you move is loaded when it is needed." * bool(
+            bench.host.on_demand_forms()
+        )
+        yield Idea(Topic.LARGE_FILE, f"Trim {item.name} ({item.scope})", (item.id,), " ".join(facts), gives_up)
 
 
 def repeated_skills(situation: Situation) -> Iterator[Idea]:
@@ -164,6 +193,22 @@ def mistakes(situation: Situation) -> Iterator[Idea]:
 def _names(items: list[Item]) -> str:
     rest = f" and {len(items) - _NAMED} more" if len(items) > _NAMED else ""
     return ", ".join(item.name for item in items[:_NAMED]) + rest
+
+
+def _differences(situation: Situation, item: Item, kept: Item) -> str:
+    """As a diff. What only `kept` says is left out where it replaces nothing, as that may be most of a long file."""
+    ours, theirs = (
+        [line.strip() for line in _body(situation, each).splitlines() if line.strip()] for each in (item, kept)
+    )
+    lines = []
+    for kind, start, end, first, last in difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
+        if kind != "equal" and (lost := [line for line in ours[start:end] if line not in theirs]):
+            others = [line for line in theirs[first:last] if line not in ours]
+            lines += [f"- {line}" for line in lost]
+            close = (difflib.get_close_matches(line, others, 1) for line in lost)
+            lines += [f"+ {line}" for line in dict.fromkeys(line for found in close for line in found)]
+    legend = f"@@ - only in {item.name} ({item.scope}), + instead in {kept.name} ({kept.scope}) @@"
+    return "\n".join((legend, *lines)) if lines else ""
 
 
 def _body(situation: Situation, item: Item) -> str:

@@ -1,11 +1,14 @@
 """An instruction file's weight by heading, and moving sections to a file that is loaded on demand."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from tare.core.advice.references import LINE, Form, Reference, relative, relinked, respelled
 from tare.core.changes.plan import Plan
 from tare.core.model.edits import SetContent, Target
 from tare.core.model.errors import TareError, Unreadable
@@ -14,9 +17,8 @@ from tare.core.model.items import Item, Kind, Scope
 from tare.core.tokens import counter_for
 from tare.core.workbench import Workbench
 
+OWN_SCOPES = (Scope.USER, Scope.PROJECT, Scope.LOCAL)
 _FRONTMATTER = re.compile(r"\A\ufeff?(?:\s*---[ \t]*\r?\n(?:.*?\n)??---[ \t]*(?:\r?\n|\Z))?", re.S)
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_IMPORT = re.compile(r"(?<!\S)@[\w~./]")
 _GLOB = re.compile(r"(?:\{[^{}]*\}|[^,])+")
 _NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 
@@ -55,19 +57,23 @@ def without_frontmatter(text: str) -> str:
     return _FRONTMATTER.sub("", text, count=1)
 
 
+def frontmatter(text: str) -> str:
+    return text[: len(text) - len(without_frontmatter(text))]
+
+
 def movable(bench: Workbench) -> list[Item]:
     """The user's own files that are sent whole, heaviest first."""
-    own = (Scope.USER, Scope.PROJECT, Scope.LOCAL)
-    items = [item for item in bench.baseline.items if item.kind is Kind.RULE and item.scope in own and item.path]
+    items = [item for item in bench.baseline.items if item.kind is Kind.RULE and item.scope in OWN_SCOPES and item.path]
     sent = [item for item in items if item.tokens and item.on_demand_text is None]
     return sorted(sent, key=lambda item: -(item.tokens or 0)) if bench.host.on_demand_forms() else []
 
 
-def sections_of(bench: Workbench, item: Item) -> list[Section]:
+def sections_of(bench: Workbench, item: Item, edited: str | None = None) -> list[Section]:
+    """Of its file, or of `edited`: that file with changes that are not saved yet."""
     from markdown_it import MarkdownIt
 
-    body = without_frontmatter(_source(bench, item)[1])
-    lines, tokens = _LINE.findall(body), MarkdownIt().parse(body)
+    body = without_frontmatter(source_of(bench, item)[1] if edited is None else edited)
+    lines, tokens = LINE.findall(body), MarkdownIt().parse(body)
     starts = {0: ("Before the first heading", 0)}
     for token, following in pairwise(tokens):
         if token.type == "heading_open" and token.level == 0 and token.map:
@@ -92,10 +98,14 @@ def proposed_wording(sections: list[Section], chosen: Collection[int]) -> tuple[
     return name or "notes", f"Use when the work concerns: {', '.join(headings).lower()}." if headings else ""
 
 
-def move(bench: Workbench, item: Item, chosen: Collection[int], to: Destination) -> Move:
-    """`chosen` are positions in `sections_of`. Every line ends up in exactly one of the two files."""
-    source, whole = _source(bench, item)
-    sections = sections_of(bench, item)
+def move(bench: Workbench, item: Item, chosen: Collection[int], to: Destination, edited: str | None = None) -> Move:
+    """`chosen` are positions in `sections_of`. What is `edited` is saved too.
+
+    Every line ends up in one of the two files, and its links and imports lead where they did.
+    """
+    source, stored = source_of(bench, item)
+    whole = stored if edited is None else edited
+    sections = sections_of(bench, item, whole)
     moved = "".join(section.text for index, section in enumerate(sections) if index in chosen)
     if not moved.strip():
         raise TareError("Tick the sections to move.")
@@ -103,33 +113,62 @@ def move(bench: Workbench, item: Item, chosen: Collection[int], to: Destination)
         raise TareError("Give a name of lower-case letters, digits and hyphens.")
     if not to.description.strip():
         raise TareError("Describe when this text should be loaded.")
-    head = whole.removesuffix(without_frontmatter(whole))
-    kept = head + "".join(section.text for index, section in enumerate(sections) if index not in chosen)
+    kept = "".join(section.text for index, section in enumerate(sections) if index not in chosen)
     patterns = tuple(pattern.strip() for pattern in _GLOB.findall(to.globs) if pattern.strip())
     path, header = bench.host.on_demand_file(
         bench.setup, item, to.form, to.name, " ".join(to.description.split()), patterns
     )
     if "\r\n" in whole:
         header = header.replace("\n", "\r\n")
+    old, new = bench.view.real(source), bench.view.real(path)
+    kept, moved = relinked(kept, moved, old, old, new), relinked(moved, kept, old, new, old)
+    moved, imported = _with_imports(bench, moved, to.form, old.parent, new.parent)
     amendment = Amendment(
         f"Move text from {item.name} to {to.name}",
-        (SetContent(Target(path), header + moved), SetContent(Target(source), kept, whole)),
-        ("An @import in the moved text may no longer be followed. Check it in the new file.",)
-        if _IMPORT.search(moved)
-        else (),
+        (SetContent(Target(path), header + moved), SetContent(Target(source), frontmatter(whole) + kept, stored)),
         everywhere=item.scope is Scope.USER,
         personal=(path,) if item.scope is Scope.LOCAL else (),
     )
     plan = bench.preview([amendment])
     if plan.refusals:
         raise TareError(plan.refusals[0].reason)
-    return Move(amendment, plan, path, counter_for(bench.baseline.model, bench.setup.machine).count(moved))
+    after = {each.path: each.tokens for each in plan.after.items if each.tokens}
+    if stay := [each.name for each in imported if each.path in after]:
+        caution = f"{bench.host.title} still sends what this text imports with every request: {', '.join(stay)}."
+        amendment = replace(amendment, cautions=(caution,))
+    loaded = counter_for(bench.baseline.model, bench.setup.machine).count(moved)
+    return Move(amendment, plan, path, loaded + sum(each.tokens or 0 for each in imported if each.path not in after))
 
 
-def _source(bench: Workbench, item: Item) -> tuple[Path, str]:
+def _with_imports(bench: Workbench, text: str, form: str, old: Path, new: Path) -> tuple[str, list[Item]]:
+    """The text as the host must find it in the folder `new`, and the items that it brings in."""
+    view, baseline, home = bench.view, bench.baseline, bench.setup.machine.home
+    rules = {view.real(item.path): item for item in baseline.items if item.kind is Kind.RULE and item.path}
+    imported: dict[str, Item] = {}
+
+    def family(item: Item) -> Iterator[Item]:
+        yield item
+        for child in baseline.items:
+            if child.parent == item.id and child.tokens:
+                yield from family(child)
+
+    def spell(found: Reference) -> str | None:
+        target = found.path(old, home)
+        if not found.name or not view.is_file(target):
+            return None
+        items = list(family(rules[view.real(target)])) if view.real(target) in rules else []
+        path = found.name if found.name.startswith(("~/", "/")) else relative(target, new)
+        spelling = bench.host.moved_import(form, path, [relative(each.path, new) for each in items[1:] if each.path])
+        imported.update({each.id: each for each in items if spelling})
+        return spelling
+
+    return respelled(text, Form.IMPORT, spell), list(imported.values())
+
+
+def source_of(bench: Workbench, item: Item) -> tuple[Path, str]:
     raw = bench.view.read(item.path) if item.path else None
     if item.path is None or raw is None:
-        raise TareError(f"{item.name} has no file to move text from.")
+        raise TareError(f"{item.name} has no file, or it is gone.")
     try:
         return item.path, raw.decode()
     except UnicodeDecodeError as error:

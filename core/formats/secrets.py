@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
+
+from tare.core.model.errors import TareError
 
 MASK = "••••••"
 
@@ -36,6 +38,31 @@ _STRING = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"
 def mask(text: str) -> str:
     """Hides what looks like a credential in free text."""
     return _LABELLED.sub(lambda found: found[found.lastindex or 0] + MASK, _WHOLE.sub(MASK, text))
+
+
+def set_aside(text: str, known: Mapping[str, str]) -> tuple[str, dict[str, str]]:
+    """As `mask`, for text to be edited. Each secret gets a numbered stand-in, which is added to those `known`."""
+    secrets = dict(known)
+
+    def stand_in(secret: str) -> str:
+        name = next((name for name, value in secrets.items() if value == secret), f"{MASK}{len(secrets) + 1}•")
+        secrets[name] = secret
+        return name
+
+    def labelled(found: re.Match[str]) -> str:
+        label = found[found.lastindex or 0]
+        return label + stand_in(found[0].removeprefix(label))
+
+    return _LABELLED.sub(labelled, _WHOLE.sub(lambda found: stand_in(found[0]), text)), secrets
+
+
+def put_back(text: str, secrets: Mapping[str, str], original: str) -> str:
+    """The reverse of `set_aside`. What is left of a stand-in must not take its secret's place."""
+    for name, secret in reversed(list(secrets.items())):
+        text = text.replace(name, secret)
+    if secrets and text.count("•••") > original.count("•••"):
+        raise TareError("The dots stand for a secret, and some have been changed. Undo that, or delete them all.")
+    return text
 
 
 def without_home(text: str, home: Path) -> str:

@@ -1,6 +1,7 @@
 """What Tare needs to know of a host."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 
 from tare.core.formats.view import View
@@ -88,3 +89,10 @@ class Host(ABC):
     ) -> tuple[Path, str]:
         """The path and header of a new file of that form, in the same scope as `source`."""
         raise NotImplementedError(form)
+
+    def moved_import(self, form: str, path: str, nested: Sequence[str]) -> str | None:
+        """What follows `@` in a new file of that form, to import `path` and so the files that it imports in turn.
+
+        Paths are relative to the new file's folder, absolute, or start with `~/`. None where the host has no imports.
+        """
+        return None

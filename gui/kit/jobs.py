@@ -107,6 +107,48 @@ class Job(QObject):
             tell(self._owner if isinstance(self._owner, QWidget) else None, "That did not work", str(error))
 
 
+class Latest(QObject):
+    """One job at a time, for a question that keeps changing. `stopped` says that the user cancelled the last one."""
+
+    stopped = Signal()
+
+    def __init__(self, owner: QObject) -> None:
+        super().__init__(owner)
+        self._owner = owner
+        self._job: Job | None = None
+
+    @property
+    def stands(self) -> bool:
+        """Whether its answer has come, or is on its way."""
+        return bool(self._job and not self._job.cancelled)
+
+    @property
+    def running(self) -> bool:
+        return bool(self._job and self._job.running)
+
+    def start(
+        self,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object],
+        failed: Callable[[str], object] | None = None,
+        executor: Executor | None = None,
+    ) -> Job:
+        self.drop()
+        self._job = Job(self._owner, work, done, failed, executor)
+        self._job.ended.connect(self._ended)
+        return self._job
+
+    def drop(self) -> None:
+        job, self._job = self._job, None
+        if job:
+            job.ended.disconnect(self._ended)
+            job.cancel()
+
+    def _ended(self) -> None:
+        if not self.stands:
+            self.stopped.emit()
+
+
 def busy() -> bool:
     return bool(_running) or steps.under_way()
 

@@ -1,17 +1,21 @@
 """Move sections of an instruction file from always to on demand."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from tare.core.advice import sections
+from tare.core.advice.editing import OpenFile
 from tare.core.advice.sections import Destination, Move, Section
 from tare.core.formats.secrets import mask
+from tare.core.model.intents import Amendment
 from tare.core.model.items import Item
 from tare.core.workbench import Workbench
 from tare.gui.dialogs.growing import GrowingDialog
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Banner, Card
-from tare.gui.kit.jobs import Job
+from tare.gui.kit.jobs import Latest
 from tare.gui.kit.layout import add, column, row
 from tare.gui.kit.text import Label
 from tare.gui.session import Session
@@ -27,13 +31,24 @@ def _field(title: str, widget: QWidget) -> QWidget:
 
 
 class MoveDialog(GrowingDialog):
-    def __init__(self, parent: QWidget, session: Session, bench: Workbench, item_id: str = "") -> None:
+    """From the editor it gets a `draft`, the open file and what is typed there, and gives the move to `then`."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        bench: Workbench,
+        item_id: str = "",
+        draft: tuple[OpenFile, str] | None = None,
+        then: Callable[[Amendment], object] | None = None,
+    ) -> None:
         text = "Tick what the agent needs only now and then. It moves to its own file, and no line is lost."
         super().__init__(parent, "Move text to on demand", text, width=660)
-        self._session, self._bench, self._files = session, bench, sections.movable(bench)
+        self._bench, self._files = bench, [draft[0].item] if draft else sections.movable(bench)
         self._sections: list[Section] = []
         self._move: Move | None = None
-        self._job: Job | None = None
+        self._work, self._draft = Latest(self), draft
+        self._then = then or (lambda amendment: session.add([amendment], review=True))
         self.source, self.form = QComboBox(), QComboBox()
         self.source.addItems(
             [f"{item.name} ({item.scope}): {numbers.count(item.tokens)} tokens" for item in self._files]
@@ -88,14 +103,15 @@ class MoveDialog(GrowingDialog):
     def _start(self) -> None:
         self._review.setEnabled(False)
         self._globs_field.setVisible(self.form.currentText() in self._bench.host.forms_with_globs)
-        if self._job:
-            self._job.cancel()
 
     def _read(self) -> None:
         self._start()
         self.headings.clear()
-        item = self._item
-        self._job = Job(self, lambda _: sections.sections_of(self._bench, item), self._list, self._outcome.set)
+        bench, item = self._bench, self._item
+        self._work.start(lambda _: sections.sections_of(bench, item, self._edited()), self._list, self._outcome.set)
+
+    def _edited(self) -> str | None:
+        return self._draft[0].saved(self._draft[1]) if self._draft else None
 
     def _list(self, found: list[Section]) -> None:
         self._sections = found
@@ -123,7 +139,9 @@ class MoveDialog(GrowingDialog):
         self._start()
         item, chosen = self._item, self._chosen
         to = Destination(self.form.currentText(), self.name.text(), self.description.text(), self.globs.text())
-        self._job = Job(self, lambda _: sections.move(self._bench, item, chosen, to), self._show, self._outcome.set)
+        self._work.start(
+            lambda _: sections.move(self._bench, item, chosen, to, self._edited()), self._show, self._outcome.set
+        )
 
     def _show(self, move: Move) -> None:
         self._move, saved = move, move.plan.tokens_saved
@@ -131,9 +149,9 @@ class MoveDialog(GrowingDialog):
         cost = f"It costs {numbers.count(move.loaded_tokens)} once it is loaded."
         cautions = move.amendment.cautions
         tone = "good" if saved > 0 and not cautions else "warning"
-        self._outcome.set(" ".join((f"{net} tokens a request, net.", cost, *cautions)), tone)
+        self._outcome.set(" ".join((f"{net} tokens a request, its description included.", cost, *cautions)), tone)
         self._review.setEnabled(True)
 
     def _take(self) -> None:
         if self._move:
-            self._session.add([self._move.amendment], review=True)
+            self._then(self._move.amendment)

@@ -8,7 +8,7 @@ from tare.core.formats.secrets import mask
 from tare.core.history.history import History
 from tare.gui.kit import numbers, steps
 from tare.gui.kit.cards import Banner, Card, EmptyState
-from tare.gui.kit.jobs import Job, JobBar
+from tare.gui.kit.jobs import JobBar, Latest
 from tare.gui.kit.layout import GAP, PAGE_MARGINS, column, holding, row
 from tare.gui.kit.page import Page
 from tare.gui.kit.steps import Steps
@@ -38,7 +38,8 @@ class AdvicePage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.advice: Advice | None = None
-        self._job: Job | None = None
+        self._advising = Latest(self)
+        self._advising.stopped.connect(lambda: self._stop("You stopped it before it had finished."))
         self._asked: object = None
         self._stopped = False
         self._pinned = session.pinned
@@ -69,7 +70,7 @@ class AdvicePage(Page):
         asked = (session.plan.base, session.plan.reach, session.pinned, history, workload)
         if asked == self._asked:
             return
-        self._drop_job()
+        self._advising.drop()
         if self.advice is None or self.advice.safe_plan.before.total_tokens != session.plan.before.total_tokens:
             self._forget()
         elif self.advice.safe_plan.base is not session.plan.base or self._pinned != session.pinned:
@@ -80,10 +81,11 @@ class AdvicePage(Page):
         self._fit.setEnabled(session.plan.before.total_tokens > 0)
         if session.outlook.loaded and (history or session.history.error):
             known = history or History(bench.host.id)
-            self._job = Job(self, lambda progress: advise(bench, known, workload, progress), self._fill, self._stop)
-            self._job.ended.connect(self._ended)
+            job = self._advising.start(
+                lambda progress: advise(bench, known, workload, progress), self._fill, self._stop
+            )
             if self.advice is None:
-                self._bar.follow(self._job, "Pricing suggestions")
+                self._bar.follow(job, "Pricing suggestions")
         else:
             self._asked = None
 
@@ -91,14 +93,9 @@ class AdvicePage(Page):
         if subject:
             self._open_move(subject)
 
-    def _drop_job(self) -> None:
-        job, self._job = self._job, None
-        if job:
-            job.cancel()
-
     def _forget(self) -> None:
         """Advice on another setup, or from before a change, must be neither read nor applied."""
-        self._drop_job()
+        self._advising.drop()
         self.advice = self._asked = None
         self._apply.setEnabled(False)
         self._stopped = False
@@ -108,10 +105,6 @@ class AdvicePage(Page):
         self._summary.setText("What you could switch off or mend, going by your setup and your history.")
         self._empty.set("Working out what each change would save")
         self._body.setCurrentIndex(0)
-
-    def _ended(self) -> None:
-        if self._job and self._job.cancelled:
-            self._stop("You stopped it before it had finished.")
 
     def _stop(self, reason: str) -> None:
         self._forget()

@@ -5,7 +5,7 @@ from tare.core.history.usage import Usage
 from tare.core.report import usage_charts as charts
 from tare.gui.kit import numbers, steps
 from tare.gui.kit.cards import Banner, Card
-from tare.gui.kit.jobs import Job, JobBar
+from tare.gui.kit.jobs import Job, JobBar, Latest
 from tare.gui.kit.layout import GAP, STRETCH, column, holding, row
 from tare.gui.kit.steps import Steps
 from tare.gui.kit.table import Column, Table
@@ -21,7 +21,6 @@ class CompactionTab(Tab):
         self._session = session
         self.study: Study | None = None
         self._asked: object = None
-        self._job: Job | None = None
         self._bar, self.advice, self.avoided = JobBar(), Banner(), Banner()
         self.chart = DescribedChart(250, self._describe)
         self.table = Table("Windows", self._columns(), sortable=False)
@@ -42,26 +41,26 @@ class CompactionTab(Tab):
         self._again = button("Try again", self.refill)
         super().__init__(column(self._bar, (self._results, 1000), STRETCH), self._again)
         self._results.hide()
+        self._replay = Latest(self)
+        self._replay.stopped.connect(self._stopped)
 
     def fill(self, usage: Usage) -> None:
         session, history = self._session, usage.history
         self._again.hide()
         if history.host not in REPLAYED_HOSTS or history.index is None:
-            self._drop_job()
+            self._replay.drop()
             self.study = None
             self.explain("Nothing to replay", "The replay is for Claude Code, which lets you set when it compacts.")
             return
         cap, window = self.windows()
         # A live conversation adds a call every few seconds, which is no reason to replay them all.
         asked = (session.machine, usage.choice, cap, window, history.span, history.unread)
-        if asked == self._asked and self._job and not self._job.cancelled:
+        if asked == self._asked and self._replay.stands:
             return
         self._asked = asked
-        self._drop_job()
         self.explain()
-        self._job = Job(self, lambda progress: study(history, cap, window, progress), self._take)
-        self._job.ended.connect(self._ended)
-        self._bar.follow(self._job, "Replaying your conversations…", _PATIENCE_MS * self._results.isVisible())
+        job = self._replay.start(lambda progress: study(history, cap, window, progress), self._take)
+        self._bar.follow(job, "Replaying your conversations…", _PATIENCE_MS * self._results.isVisible())
 
     def windows(self) -> tuple[int | None, int | None]:
         """The one that is set, and the model's own."""
@@ -70,17 +69,11 @@ class CompactionTab(Tab):
             return None, None
         return session.host.compaction_window(session.plan.base, session.setup), session.plan.before.context_window
 
-    def _drop_job(self) -> None:
-        job, self._job = self._job, None
-        if job:
-            job.cancel()
-
-    def _ended(self) -> None:
-        if self._job and self._job.cancelled:
-            self.study = None
-            self._results.hide()
-            self.explain("There is no replay yet", "You stopped it before it had finished.")
-            self._again.show()
+    def _stopped(self) -> None:
+        self.study = None
+        self._results.hide()
+        self.explain("There is no replay yet", "You stopped it before it had finished.")
+        self._again.show()
 
     def _take(self, found: Study | None) -> None:
         self.study = found

@@ -58,3 +58,27 @@ def test_a_move_never_leaves_its_folder_or_replaces_a_file(setup, project, sourc
     bench = opened(setup)
     with pytest.raises(TareError, match=cause):
         sections.move(bench, *sections.movable(bench), [2], Destination(bench.host.on_demand_forms()[0], name, "When."))
+
+
+LINKED = """# Style
+See [releasing](#release).
+
+[ops]: docs/ops.md "Running it"
+
+# Release
+Read [the list](./docs/list%20one.md#top), ![it](<docs/a b.png>), [ops], [style](#style) and [the web](https://a.test/b).
+Not `[code](docs/x.md)`.
+"""
+
+
+def test_links_lead_where_they_did(setup, project):
+    lay_out(project, {"CLAUDE.md": LINKED})
+    bench = opened(setup)
+    move = sections.move(bench, *sections.movable(bench), [1], Destination("Skill", "release", "When releasing."))
+
+    assert "[releasing](.claude/skills/release/SKILL.md#release)" in move.plan.view.text(project / "CLAUDE.md")
+    assert move.plan.view.text(move.path).endswith(
+        "Read [the list](../../../docs/list%20one.md#top), ![it](<../../../docs/a b.png>), [ops], "
+        "[style](../../../CLAUDE.md#style) and [the web](https://a.test/b).\n"
+        'Not `[code](docs/x.md)`.\n\n[ops]: ../../../docs/ops.md "Running it"\n'
+    )
