@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from tare.core.demo.cursor import write_cursor_state
+from tare.core.demo.experiment import write_experiment
 from tare.core.demo.samples import DAYS, MODEL, listing_of, sample, write_files
 from tare.core.demo.transcripts import write_transcripts
 from tare.core.formats.view import View
@@ -50,6 +51,7 @@ def lay_out_demo(folder: Path) -> Setup:
     briefing = next(text for name, text in sample("files").items() if name.endswith("briefing.txt"))
     for setup in setups:
         write_transcripts(setup, now, (_HOOK, briefing.strip()))
+    write_experiment(machine)
     return setups[0]
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tare.core.costs.figures import plural
 from tare.core.experiments.model import Experiment, Metric, Run
+from tare.core.experiments.outcome import scores
 from tare.core.experiments.statistics import Comparison
 from tare.core.experiments.wording import listed, percent
 
@@ -19,7 +20,17 @@ class Caution(NamedTuple):
 
 
 def cautions(experiment: Experiment, comparison: Comparison | None) -> list[Caution]:
-    return [*_of_noise(comparison), *_of_runs(experiment), *_of_models(experiment)]
+    return [*_of_checks(experiment), *_of_noise(comparison), *_of_runs(experiment), *_of_models(experiment)]
+
+
+def _of_checks(experiment: Experiment) -> Iterator[Caution]:
+    if experiment.sample:
+        yield Caution("sample", "This is sample data. The runs are made up, to show what a result looks like.")
+    for score in scores(experiment):
+        if score.behind:
+            yield Caution("passes_less", f"{score.arm} passes its checks less often. No saving makes up for that.")
+        elif not score.checked:
+            yield Caution("unchecked", f"No run of {score.arm} was checked, so the arms' passes do not compare.")
 
 
 def _of_noise(comparison: Comparison | None) -> Iterator[Caution]:
@@ -45,8 +56,9 @@ def _of_runs(experiment: Experiment) -> Iterator[Caution]:
         message = f"{plural(held_back, 'run')} had tool calls denied for lack of permission, and may have done less."
         yield Caution("denied", message)
     if failed := [run for run in experiment.runs if not run.ok]:
+        of_what = " of the medians" if any(run.checked for run in failed) else ""
         split = ", ".join(f"{sum(run.arm == arm.name for run in failed)} in {arm.name}" for arm in experiment.arms)
-        yield Caution("failed", f"{plural(len(failed), 'run')} failed ({split}). Failed runs are left out.")
+        yield Caution("failed", f"{plural(len(failed), 'run')} failed ({split}). Failed runs are left out{of_what}.")
 
 
 def _of_models(experiment: Experiment) -> Iterator[Caution]:

@@ -5,7 +5,8 @@ from typing import Any
 
 from tare.core.costs import figures
 from tare.core.experiments.cautions import cautions
-from tare.core.experiments.model import Experiment, Metric, Run
+from tare.core.experiments.model import MEASURES, Experiment, Metric, Money, Run
+from tare.core.experiments.outcome import Score, ruled_out, scores
 from tare.core.experiments.run_rows import COLUMNS, COUNTS
 from tare.core.experiments.statistics import Comparison, Sample, TaskResult, compare, leading
 from tare.core.experiments.wording import NOTHING, percent, times
@@ -23,10 +24,11 @@ from tare.core.report.document import (
     Table,
     Unit,
 )
-from tare.core.report.palette import GREEN, SKY, SLATE, VERMILION, Colour
+from tare.core.report.palette import AMBER, GREEN, SKY, SLATE, VERMILION, Colour
 
 ARM_COLOURS = (SLATE, SKY)
-_SHORT_TITLES = ("Total", "Input", "Output", "Weighted", "Turns", "Time (ms)")
+_SHORT_TITLES = ("Total", "Input", "Output", "Weighted", "Turns", "Time (ms)", "Cost")
+_UNITS = {Metric.TURNS: Unit.NUMBER, Money.COST: Unit.MONEY}
 NO_CAUTIONS = "Every task has enough runs in both arms, and nothing in their models, caches or failures stands out."
 METHOD = (
     "Each figure is the median of an arm's finished runs on a task, and its spread is their lowest and highest. The "
@@ -34,9 +36,36 @@ METHOD = (
     "task has them, and otherwise from how much the tasks differ. Input counts cached and uncached tokens alike; "
     "cache-weighted input counts each by its price."
 )
+PASSES = "A run passes when its task's check ends with code 0. The cost of failed runs is charged to those that passed."
 
 
 def verdict(experiment: Experiment, comparison: Comparison | None) -> str:
+    """No arm that passes less is left looking like the better one."""
+    if loser := ruled_out(experiment, comparison.mean_change if comparison else None):
+        return f"{_difference(experiment, comparison)} But {loser.arm} passes less, so it is not better."
+    behind = [f"{score.arm} passes less." for score in scores(experiment) if score.behind]
+    return " ".join([_difference(experiment, comparison), *behind])
+
+
+def pass_figure(score: Score) -> Figure:
+    if not score.checked:
+        return Figure(score.arm, NOTHING, "no run was checked")
+    each = (
+        f"{figures.money(score.dollars_a_pass)} per passed task" if score.dollars_a_pass is not None else "cost unknown"
+    )
+    return Figure(score.arm, f"{score.passed:,} of {score.checked:,} passed", each if score.passed else "")
+
+
+def pass_table(experiment: Experiment) -> Table:
+    columns = [Column("Arm"), Column("Checked", Unit.COUNT), Column("Passed", Unit.COUNT), Column("Cost", Unit.MONEY)]
+    rows = [
+        [score.arm, score.checked, score.passed, score.dollars, score.dollars_a_pass if score.passed else NOTHING]
+        for score in scores(experiment)
+    ]
+    return Table([*columns, Column("Cost per passed task", Unit.MONEY)], rows)
+
+
+def _difference(experiment: Experiment, comparison: Comparison | None) -> str:
     a, b = (arm.name for arm in experiment.arms)
     if comparison is None or (change := comparison.mean_change) is None:
         return "No task has a finished run in both arms yet."
@@ -57,7 +86,7 @@ def headline(comparison: Comparison) -> Figure:
 
 
 def task_table(experiment: Experiment, comparison: Comparison) -> Table:
-    unit = Unit.NUMBER if comparison.metric is Metric.TURNS else Unit.COUNT
+    unit = _UNITS.get(comparison.metric, Unit.COUNT)
 
     def cells(sample: Sample) -> list[Cell]:
         spread = "–".join(map(unit.write, sample.spread)) if sample.spread and len(sample.values) > 1 else ""
@@ -82,9 +111,13 @@ def task_table(experiment: Experiment, comparison: Comparison) -> Table:
 
 
 def run_table(experiment: Experiment) -> Table:
-    columns = [Column("Task"), Column("Arm"), Column("Model"), *(Column(title, Unit.COUNT) for title in _SHORT_TITLES)]
+    priced = any(run.value(Money.COST) is not None for run in experiment.runs)
+    metrics = MEASURES if priced else tuple(Metric)
+    columns = [Column("Task"), Column("Arm"), Column("Model")]
+    for title, metric in zip(_SHORT_TITLES, metrics, strict=False):
+        columns.append(Column(title, Unit.MONEY if metric is Money.COST else Unit.COUNT))
     rows = [
-        [run.task, run.arm, run.model, *(_blank(run.value(metric)) for metric in Metric), _status(run), run.source]
+        [run.task, run.arm, run.model, *(_blank(run.value(metric)) for metric in metrics), _status(run), run.source]
         for run in experiment.runs
     ]
     return Table([*columns, Column("Result"), Column("From")], rows)
@@ -94,16 +127,19 @@ def chart(experiment: Experiment, comparison: Comparison) -> BarChart:
     medians = [[task.a.median for task in comparison.tasks], [task.b.median for task in comparison.tasks]]
     series = list(map(Series, [arm.name for arm in experiment.arms], medians, ARM_COLOURS))
     names = [task.task for task in comparison.tasks]
-    return BarChart(f"{comparison.metric.label}, median", names, series, stacked=False, horizontal=True)
+    unit = Unit.MONEY if comparison.metric is Money.COST else Unit.COMPACT
+    return BarChart(f"{comparison.metric.label}, median", names, series, unit, stacked=False, horizontal=True)
 
 
-def change_chart(comparison: Comparison) -> BarChart:
+def change_chart(comparison: Comparison, judged: bool = True) -> BarChart:
+    """Unless it is `judged`, less is not drawn as good, nor more as bad."""
+
     def series(name: str, colour: Colour, wanted: Callable[[TaskResult], bool]) -> Series:
         return Series(name, [task.change if wanted(task) else None for task in comparison.tasks], colour)
 
     kinds = [
-        series("Less", GREEN, lambda task: not task.overlaps and (task.change or 0) <= 0),
-        series("More", VERMILION, lambda task: not task.overlaps and (task.change or 0) > 0),
+        series("Less", GREEN if judged else SKY, lambda task: not task.overlaps and (task.change or 0) <= 0),
+        series("More", VERMILION if judged else AMBER, lambda task: not task.overlaps and (task.change or 0) > 0),
         series("Inside the noise", SLATE, lambda task: task.overlaps),
     ]
     shown = [kind for kind in kinds if any(value is not None for value in kind.values)]
@@ -115,13 +151,15 @@ def document(experiment: Experiment, names: Mapping[str, str] | None = None) -> 
     comparisons = compare(experiment)
     lead = leading(comparisons)
     warnings = [caution.message for caution in cautions(experiment, lead)]
-    sections = [Section("Before you rely on this", [Bullets(warnings)])] if warnings else []
+    sections = [Section("Passes", [pass_table(experiment), Paragraph(PASSES)])] if scores(experiment) else []
+    sections += [Section("Before you rely on this", [Bullets(warnings)])] if warnings else []
     sections += [
         Section(metric.label, [chart(experiment, comparison), task_table(experiment, comparison)])
         for metric, comparison in comparisons.items()
     ]
     sections += [Section("Runs", [run_table(experiment)]), Section("Method", [Paragraph(METHOD)])]
-    headlines = [headline(comparison) for comparison in comparisons.values() if comparison.paired]
+    headlines = [*map(pass_figure, scores(experiment))]
+    headlines += [headline(comparison) for comparison in comparisons.values() if comparison.paired]
     return Document(experiment.name, verdict(experiment, lead), headlines, sections, _data(experiment, names or {}))
 
 
@@ -129,6 +167,7 @@ def summary(experiment: Experiment) -> Section:
     """The leading metric alone, for the before and after report."""
     lead = leading(compare(experiment))
     blocks: list[Block] = [Paragraph(verdict(experiment, lead))]
+    blocks += [pass_table(experiment)] if scores(experiment) else []
     blocks += [chart(experiment, lead), task_table(experiment, lead)] if lead else []
     warnings = [caution.message for caution in cautions(experiment, lead)]
     return Section(f"Experiment: {experiment.name}", [*blocks, Bullets(warnings)] if warnings else blocks)
@@ -145,6 +184,15 @@ def _data(experiment: Experiment, names: Mapping[str, str]) -> dict[str, Any]:
             for field in summed
         }
 
+    passes = {
+        score.arm: {
+            "checked": score.checked,
+            "passed": score.passed,
+            "cost_per_passed_task": score.dollars_a_pass,
+            "passes_less": score.behind,
+        }
+        for score in scores(experiment)
+    }
     return {
         "kind": "experiment",
         "runs": [{names.get(field, field): getattr(run, field) for field in fields} for run in experiment.runs],
@@ -152,6 +200,7 @@ def _data(experiment: Experiment, names: Mapping[str, str]) -> dict[str, Any]:
         "failures": sum(not run.ok for run in experiment.runs),
         "arms": [
             {"name": arm.name, "totals": totals([run for run in experiment.runs if run.arm == arm.name])}
+            | passes.get(arm.name, {})
             for arm in experiment.arms
         ],
         "metrics": {str(metric): _comparison_data(comparison) for metric, comparison in comparisons.items()},
@@ -178,7 +227,8 @@ def _comparison_data(comparison: Comparison) -> dict[str, Any]:
 
 def _status(run: Run) -> str:
     start = {True: ", warm cache", False: ", cold cache", None: ""}[run.warm]
-    return (f"Done{start}" if run.ok else "Failed") + (f". {run.note}" if run.note else "")
+    done = {True: "Passed", False: "Did not pass", None: "Done"}[run.passed]
+    return (f"{done}{start}" if run.ok else "Failed") + (f". {run.note}" if run.note else "")
 
 
 def _blank(value: float | None) -> Cell:

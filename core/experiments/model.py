@@ -7,11 +7,14 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tare.core.costs.figures import plural
 from tare.core.experiments.wording import listed
+from tare.core.formats.secrets import mask
 from tare.core.history.totals import weighted_input
 from tare.core.model.errors import TareError
+from tare.core.model.intents import Amendment, Intent, Switch
 
-_CONTROL_NAMES = ("a", "before", "baseline", "control", "current", "default", "old")
+_CONTROL_NAMES = ("a", "before", "baseline", "control", "current", "default", "now", "old")
 
 
 class Metric(StrEnum):
@@ -28,19 +31,53 @@ class Metric(StrEnum):
         return dict(zip(Metric, labels, strict=True))[self]
 
 
+class Money(StrEnum):
+    COST = "cost_usd"
+
+    @property
+    def label(self) -> str:
+        return "Cost"
+
+
+Measure = Metric | Money
+MEASURES: tuple[Measure, ...] = (*Metric, *Money)
+
+
 class Task(Struct, frozen=True, omit_defaults=True):
-    """Only a task with a prompt can be run by Tare."""
+    """Only a task with a prompt can be run by Tare. `check` is a shell command that tells whether it was done."""
 
     name: str
     prompt: str = ""
+    check: str = ""
 
 
 class Arm(Struct, frozen=True, omit_defaults=True):
-    """No profile is the setup as it stands, and no model is the one that the host would choose."""
+    """No profile is the setup as it stands, and no model or effort is the one that the host would choose.
+
+    `switches` and `amendments` are made in the arm's copy, after its profile.
+    """
 
     name: str
     profile: str | None = None
     model: str | None = None
+    effort: str | None = None
+    switches: tuple[Switch, ...] = ()
+    amendments: tuple[Amendment, ...] = ()
+
+    @property
+    def intents(self) -> tuple[Intent, ...]:
+        return (*self.switches, *self.amendments)
+
+    @property
+    def changes(self) -> str:
+        """Its switches and amendments, in a few words."""
+        titles = [mask(amendment.title) for amendment in self.amendments]
+        return listed([f"{plural(len(self.switches), 'item')} switched", *titles] if self.switches else titles)
+
+    @property
+    def description(self) -> str:
+        parts = (self.profile and f"Profile {self.profile}", self.changes, self.model)
+        return ", ".join(filter(None, (*parts, self.effort and f"{self.effort} effort")))
 
 
 class Run(Struct, frozen=True, omit_defaults=True):
@@ -48,6 +85,7 @@ class Run(Struct, frozen=True, omit_defaults=True):
 
     `input` is the uncached part alone, and `cache_write` includes `cache_write_1h`. `total` is given only by a file.
     `warm` says whether the first call found its prompt in the cache. `denied` tool calls lacked permission.
+    `ok` says that the agent finished, and `passed` that the task's check then found the work done.
     """
 
     task: str
@@ -67,8 +105,13 @@ class Run(Struct, frozen=True, omit_defaults=True):
     ok: bool = True
     note: str = ""
     source: str = ""
+    passed: bool | None = None
 
-    def value(self, metric: Metric) -> float | None:
+    @property
+    def checked(self) -> bool:
+        return self.passed is not None
+
+    def value(self, metric: Measure) -> float | None:
         sent = None if self.input is None else self.input + (self.cache_write or 0) + (self.cache_read or 0)
         match metric:
             case Metric.INPUT:
@@ -92,6 +135,7 @@ class Experiment(Struct, frozen=True):
     tasks: tuple[Task, ...] = ()
     runs: tuple[Run, ...] = ()
     id: str = ""
+    sample: bool = False
 
     def finished_by_task(self) -> dict[str, tuple[list[Run], list[Run]]]:
         cells: dict[str, tuple[list[Run], list[Run]]] = {task.name: ([], []) for task in self.tasks}
@@ -101,11 +145,15 @@ class Experiment(Struct, frozen=True):
         return cells
 
     def with_runs(self, runs: Sequence[Run]) -> "Experiment":
-        """New tasks are added, and a run that is already here is not added again. `A` and `B` always name the arms."""
+        """New tasks are added, and a run that is already here is not added again.
+
+        `A` and `B` always name the arms, and so do `before` and `after`.
+        """
         arms = self.arms
         if not self.runs and arms == (Arm("A"), Arm("B")) and len(named := arm_names(runs)) == 2:
             arms = (Arm(named[0]), Arm(named[1]))
-        spelled = {"a": arms[0].name, "b": arms[1].name} | {arm.name.casefold(): arm.name for arm in arms}
+        spelled = dict(zip(("a", "b", "before", "after"), [arm.name for arm in arms] * 2, strict=True))
+        spelled |= {arm.name.casefold(): arm.name for arm in arms}
         if any(run.arm.casefold() not in spelled for run in runs):
             raise TareError(
                 f"The runs name the arms {listed(arm_names(runs))}, but this experiment has {arms[0].name} and "

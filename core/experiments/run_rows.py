@@ -1,5 +1,7 @@
 """A/B runs as rows of a CSV or JSON file."""
 
+from msgspec.structs import replace
+
 from tare.core.experiments.model import Run
 from tare.core.formats.tables import Row
 
@@ -19,6 +21,7 @@ COLUMNS = {
     "warm": ("warm",),
     "ok": ("ok", "result_ok", "success"),
     "note": ("note", "notes"),
+    "passed": ("passed", "check_passed"),
 }
 COUNTS = ("input", "cache_write", "cache_write_1h", "cache_read", "output", "total", "turns", "duration_ms")
 _SIDE_BY_SIDE = (("before", "after"), ("A", "B"))
@@ -60,4 +63,5 @@ def runs_of(row: Row, source: str) -> list[Run]:
     if (counts["cache_write_1h"] or 0) > (counts["cache_write"] or 0):
         raise row.bad("cache_write_1h is a part of cache_write, so it cannot be larger")
     cost, warm, note = row.number(column["cost_usd"]), row.truth("warm"), row.text(column["note"])
-    return [Run(task, arm, model, **counts, cost_usd=cost, warm=warm, denied=0, ok=ok, note=note, source=source)]
+    run = Run(task, arm, model, cost_usd=cost, warm=warm, ok=ok, note=note, source=source)
+    return [replace(run, **counts, passed=row.truth(column["passed"]))]

@@ -7,7 +7,7 @@ from functools import cached_property
 from statistics import fmean, median, stdev, variance
 from typing import NamedTuple
 
-from tare.core.experiments.model import Experiment, Metric, Run
+from tare.core.experiments.model import MEASURES, Experiment, Measure, Money, Run
 
 # Student's t for a two-sided 95% interval, by degrees of freedom.
 _T = {1: 12.71, 2: 4.30, 3: 3.18, 4: 2.78, 5: 2.57, 6: 2.45, 7: 2.36, 8: 2.31, 10: 2.23, 15: 2.13, 30: 2.04, 120: 1.98}
@@ -64,7 +64,7 @@ class TaskResult(NamedTuple):
 class Comparison:
     """Arm B against arm A on one metric."""
 
-    metric: Metric
+    metric: Measure
     tasks: Sequence[TaskResult]
 
     @cached_property
@@ -103,23 +103,25 @@ class Comparison:
         return None if self.mean_change is None or self.margin is None else abs(self.mean_change) <= self.margin
 
 
-def compare(experiment: Experiment) -> dict[Metric, Comparison]:
-    """For each metric that some finished run has."""
+def compare(experiment: Experiment) -> dict[Measure, Comparison]:
+    """For each metric that some finished run has. Cost is first where tokens would not tell the whole story."""
     cells = experiment.finished_by_task()
+    first, second = ((arm.model, arm.effort, arm.amendments) for arm in experiment.arms)
+    by_cost = first != second or any(run.checked for run in experiment.runs)
     found = {
         metric: Comparison(
             metric, [TaskResult(task, _sample(a, metric), _sample(b, metric)) for task, (a, b) in cells.items()]
         )
-        for metric in Metric
+        for metric in ((Money.COST, *MEASURES) if by_cost else MEASURES)
     }
     return {metric: result for metric, result in found.items() if any(t.a.values or t.b.values for t in result.tasks)}
 
 
-def leading(comparisons: dict[Metric, Comparison]) -> Comparison | None:
+def leading(comparisons: dict[Measure, Comparison]) -> Comparison | None:
     return next((comparison for comparison in comparisons.values() if comparison.paired), None)
 
 
-def _sample(runs: Sequence[Run], metric: Metric) -> Sample:
+def _sample(runs: Sequence[Run], metric: Measure) -> Sample:
     return Sample(tuple(value for run in runs if (value := run.value(metric)) is not None))
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tare.core.costs import figures
+from tare.core.formats.secrets import mask
 
 NOTHING = "–"
 _NAMED = 5
@@ -18,6 +19,11 @@ def percent(change: float | None) -> str:
     if change is None:
         return NOTHING
     return f"{change:+,.1%}".replace("-", figures.MINUS) if round(change, 3) else "0.0%"
+
+
+def short(output: str) -> str:
+    """The end of what a program printed, on one line and without secrets."""
+    return mask(" ".join(output.split()))[-200:]
 
 
 def times(ratio: float | None) -> str:

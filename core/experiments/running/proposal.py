@@ -10,10 +10,12 @@ from urllib.parse import urlsplit
 from tare.core.advice.profiles import difference, load_profile
 from tare.core.costs import figures
 from tare.core.experiments.model import Arm, Experiment, Task
+from tare.core.experiments.starting import HOST_ID as HOST_ID
 from tare.core.experiments.wording import listed
 from tare.core.formats.secrets import mask
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import server_configs
+from tare.core.hosts.claude_code.locations import table
 from tare.core.hosts.claude_code.plugins import find_plugins
 from tare.core.hosts.claude_code.survey import Survey
 from tare.core.hosts.claude_code.version import PROGRAM_VARIABLE, find_program
@@ -26,7 +28,7 @@ from tare.core.model.items import Kind, Scope, Trait
 from tare.core.model.machine import Mode, Setup
 from tare.core.workbench import Workbench
 
-HOST_ID = "claude-code"
+_EFFORT_VARIABLE = "CLAUDE_CODE_EFFORT_LEVEL"
 
 
 class Effect(NamedTuple):
@@ -53,6 +55,12 @@ class ArmPlan:
     denials: dict[str, list[object]]
     denied: tuple[str, ...]
 
+    @property
+    def flags(self) -> list[str]:
+        """`effortLevel` in the user's settings does not reach every model, and the flag does."""
+        chosen = {"model": self.arm.model, "effort": self.arm.effort}
+        return [f"--{name}={value}" for name, value in chosen.items() if value]
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -75,8 +83,14 @@ class Proposal:
 
     @property
     def arms_alike(self) -> bool:
-        a, b = ((plan.baseline.model, [(i.id, i.state) for i in plan.baseline.items]) for plan in self.arms)
+        paths = [path for plan in self.arms for path in plan.edited]
+        a, b = ((plan.baseline.model, plan.arm.effort, [*map(plan.view.read, paths)]) for plan in self.arms)
         return a == b
+
+    @property
+    def checks(self) -> list[tuple[str, str]]:
+        """Each task that has a check, and its command as it is shown."""
+        return [(task.name, mask(task.check)) for task in self.tasks if task.check]
 
     def schedule(self, repeats: int) -> list[tuple[Task, ArmPlan]]:
         """The arms take turns at going first, so that neither has the warmer cache or the quieter hour."""
@@ -100,6 +114,8 @@ def propose(setup: Setup, experiment: Experiment) -> Proposal:
     setup = Setup(setup.machine, setup.project.resolve(), None, Mode.HEADLESS)
     if not any(task.prompt for task in experiment.tasks):
         raise TareError("No task has a prompt. Edit the experiment, and write what the agent should do.")
+    if experiment.sample:
+        raise TareError("This experiment is sample data. Make a new one for real runs.")
     program = find_program(setup.machine)
     if program is None:
         raise TareError(f"Tare finds no Claude Code to run. Install it, or set {PROGRAM_VARIABLE} to its path.")
@@ -141,12 +157,20 @@ def _plan(survey: Survey, arm: Arm) -> ArmPlan:
         if found.skipped:
             raise TareError(f"{arm.name} would not be what the profile {arm.profile} says. {found.skipped[0]}")
         plan = found.plan
+    if arm.intents:
+        plan = bench.preview([*plan.intents, *arm.intents])
+        if plan.refusals:
+            raise TareError(mask(f"{arm.name} cannot be set up here. {plan.refusals[0].reason}"))
     after = Survey(plan.view, setup)
+    environments = (setup.machine.env, *(table(file.get("env")) for file in after.settings.files))
+    if arm.effort and any(env.get(_EFFORT_VARIABLE) not in (None, "", arm.effort) for env in environments):
+        raise TareError(f"{_EFFORT_VARIABLE} is set, and would overrule the effort of {arm.name}. Remove it first.")
     kept = after.settings.entries("permissions", "deny")
     if lifted := [str(rule) for rule in survey.settings.entries("permissions", "deny") if rule not in kept]:
         raise TareError(
             f"{arm.name} would lift your deny rule for {listed(lifted)}, and a run never widens permissions. Apply "
-            f"the profile {arm.profile} yourself, and let the other arm's profile switch things off."
+            f"{f'the profile {arm.profile}' if arm.profile else 'that change'} yourself, and let the other arm "
+            "switch things off."
         )
     # Approval is judged on the files as they are, so that no profile can grant it.
     own = server_configs.users_own(survey)

@@ -18,8 +18,9 @@ from tare.core.experiments.model import Experiment, Run, Task
 from tare.core.experiments.running.check import check_arm
 from tare.core.experiments.running.proposal import HOST_ID, ArmPlan, Proposal, propose
 from tare.core.experiments.running.stage import Stage
+from tare.core.experiments.running.task_check import checked
 from tare.core.experiments.store import Store
-from tare.core.formats.secrets import mask
+from tare.core.experiments.wording import short
 from tare.core.history.history import History
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine
@@ -96,8 +97,7 @@ def _run_once(
     program: Path, stage: Stage, plan: ArmPlan, task: Task, dollars: float, progress: Progress
 ) -> tuple[Run, str]:
     """The run, and any reason not to go on."""
-    model = [f"--model={plan.arm.model}"] if plan.arm.model else []
-    options = ["--output-format=json", f"--max-budget-usd={dollars:.4f}", *model, *stage.flags]
+    options = ["--output-format=json", f"--max-budget-usd={dollars:.4f}", *plan.flags, *stage.flags]
     with stage.fresh(plan) as setup:
         source = f"Run by Tare, {datetime.now():%Y-%m-%d %H:%M:%S}"
         finished = process.run(
@@ -111,14 +111,23 @@ def _run_once(
         history = History.load(Machine(stage.config_dir, {"CLAUDE_CONFIG_DIR": str(stage.config_dir)}), HOST_ID)
         longest = max(history.conversations, key=lambda each: each.totals.calls, default=None)
         made = run_of(history, longest, task.name, plan.arm.name) if longest else Run(task.name, plan.arm.name)
-    made, result = replace(made, source=source), _result(finished.output)
+        made, stopped = _judged(replace(made, source=source), finished, progress)
+        if task.check and made.ok:
+            made = checked(made, stage.in_copy(task.check), setup, progress)
+        elif task.check and (finished.timed_out or not stopped):
+            made = replace(made, passed=False)  # The agent gave out; a cancel or the maximum is not its fault.
+    return made, stopped
+
+
+def _judged(made: Run, finished: process.Finished, progress: Progress) -> tuple[Run, str]:
+    result = _result(finished.output)
     if result is None:
         if progress.cancelled:
             note = "It was cancelled."
         elif finished.timed_out:
             note = f"It was still going after {MINUTES_A_RUN} minutes."
         else:
-            note = f"Claude Code ended with code {finished.code} and no result. {_short(finished.output)}".strip()
+            note = f"Claude Code ended with code {finished.code} and no result. {short(finished.output)}".strip()
         # What it spent is known only up to its last whole call, so the maximum could no longer be kept.
         return replace(made, ok=False, note=note), f"Stopped during a run. {note} Its last call is not counted."
     denied = len(result.get("permission_denials") or ())
@@ -126,7 +135,7 @@ def _run_once(
     if result.get("subtype") == "error_max_budget_usd":
         return replace(made, ok=False, note="It reached the maximum."), "The maximum was reached."
     if result.get("is_error"):
-        note = _short(str(result.get("result") or result.get("errors") or result.get("subtype")))
+        note = short(str(result.get("result") or result.get("errors") or result.get("subtype")))
         # With no answer at all, as when signed out, the next run would fare no better.
         return replace(made, ok=False, note=note), "" if made.output else f"Claude Code got no answer: {note}"
     if not made.cost_usd:
@@ -143,7 +152,3 @@ def _result(output: str) -> dict[str, Any] | None:
             if isinstance(last, dict) and isinstance(last.get("total_cost_usd"), int | float):
                 return last
     return None
-
-
-def _short(text: str) -> str:
-    return mask(" ".join(text.split()))[-200:]

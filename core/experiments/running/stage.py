@@ -64,6 +64,10 @@ class Stage:
             return None
         return self._copy.path(self._memory / item.path.name if item.kind is Kind.MEMORY else item.path)
 
+    def in_copy(self, command: str) -> str:
+        """A command that names the project by its path must not act on the original."""
+        return str(self._relocated(command))
+
     @contextmanager
     def fresh(self, plan: ArmPlan) -> Iterator[Setup]:
         """The arm's setup in a new copy. Its machine's environment is the one to run Claude Code in."""

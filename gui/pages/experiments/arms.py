@@ -10,9 +10,11 @@ from tare.core.advice.profiles import profile_names
 from tare.core.experiments import document
 from tare.core.experiments.model import Experiment, Run
 from tare.core.experiments.reading import Found, read_files
+from tare.core.experiments.starting import HOST_ID, suggested
 from tare.core.experiments.store import Store
 from tare.core.history.history import History
 from tare.core.model.errors import TareError
+from tare.core.model.intents import Intent
 from tare.core.report.document import Document, Section
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Banner, Card, EmptyState
@@ -52,8 +54,8 @@ class Experiments(QWidget):
         self.tools = holding(row(self.chooser, manage, menu_button("Add runs", *sources), run))
         start = EmptyState(
             "Did the change really save tokens?",
-            "A smaller baseline can cost more overall, if the agent then needs more turns. Do the same tasks with two "
-            "profiles or two models, and compare what they used.",
+            "A saving can cost more overall, if the agent then needs more turns or gets less right. Do the same tasks "
+            "with and without a change, and compare what they cost and how many passed.",
             button("New experiment", self.new, "primary"),
             button("Import runs…", self.choose),
             icon="experiments",
@@ -100,10 +102,11 @@ class Experiments(QWidget):
         return [document.summary(self.current)] if self.has_runs else []
 
     def new(self) -> None:
-        self._edit(Experiment(""))
+        runnable = self._session.host and self._session.host.id == HOST_ID
+        self.edit_draft(suggested(self._pending(), self._profiles()) if runnable else Experiment(""))
 
     def edit(self) -> None:
-        self._edit(self.current)
+        self.edit_draft(self.current)
 
     def ask_to_delete(self) -> None:
         experiment = self.current
@@ -157,10 +160,15 @@ class Experiments(QWidget):
         dialog.saved.connect(self._keep_in_view)
         dialog.open()
 
-    def _edit(self, experiment: Experiment) -> None:
-        host = self._session.host
-        profiles = profile_names(self._session.machine, host.id) if host else []
-        Editor(self, experiment, profiles, host.models if host else (), self._keep).open()
+    def edit_draft(self, experiment: Experiment) -> None:
+        models = self._session.host.models if self._session.host else ()
+        Editor(self, experiment, self._profiles(), models, self._keep, self._pending()).open()
+
+    def _profiles(self) -> list[str]:
+        return profile_names(self._session.machine, self._session.host.id) if self._session.host else []
+
+    def _pending(self) -> Sequence[Intent]:
+        return self._session.plan.intents if self._session.plan else ()
 
     def _take(self, found: Found, name: str) -> None:
         if not found.runs:

@@ -1,14 +1,18 @@
 """The dialog in which an experiment gets its name, arms and tasks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
+from msgspec.structs import replace
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QWidget
 
 from tare.core.experiments.model import Arm, Experiment, Task
+from tare.core.experiments.starting import EFFORTS, arm_with
+from tare.core.model.intents import Intent
 from tare.gui.dialogs.growing import GrowingDialog
+from tare.gui.kit import numbers
 from tare.gui.kit.cards import Banner
 from tare.gui.kit.layout import STRETCH, column, row, scrolling
-from tare.gui.kit.text import Label, button
+from tare.gui.kit.text import CodeView, Label, button, named
 from tare.gui.pages.experiments.parts import failures_in
 
 
@@ -19,36 +23,62 @@ def _field(text: str, name: str) -> QLineEdit:
     return field
 
 
+def _choices(name: str, entries: Mapping[str, object], current: object) -> QComboBox:
+    box = named(QComboBox(), name)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.addItems(list(entries))
+    box.setCurrentIndex(list(entries.values()).index(current))
+    return box
+
+
 class _ArmFields:
-    def __init__(self, letter: str, arm: Arm, profiles: Sequence[str], models: Sequence[str]) -> None:
-        self.name, self.profile, self.model = _field(arm.name, f"Name of arm {letter}"), QComboBox(), QComboBox()
-        self.profile.addItem("The setup as it stands", None)
-        for profile in dict.fromkeys([*profiles, *filter(None, [arm.profile])]):
-            self.profile.addItem(profile, profile)
-        self.profile.setCurrentIndex(max(self.profile.findData(arm.profile), 0))
-        self.profile.setAccessibleName(f"Profile of arm {letter}")
+    def __init__(
+        self, letter: str, arm: Arm, profiles: Sequence[str], models: Sequence[str], pending: Sequence[Intent]
+    ) -> None:
+        self.name = _field(arm.name, f"Name of arm {letter}")
+        own, planned = replace(arm, name="", model=None, effort=None), arm_with("", pending)
+        self._setups = {"As it is now": Arm("")}
+        if pending:
+            self._setups[f"With the {numbers.plural(len(pending), 'pending change')}"] = planned
+        self._setups |= {f"Profile {name}": Arm("", name) for name in profiles}
+        if own not in self._setups.values():
+            self._setups[own.description] = own
+        self._efforts = {"Default": None} | {each.capitalize(): each for each in (*EFFORTS, arm.effort) if each}
+        self.profile = _choices(f"Setup of arm {letter}", self._setups, own)
+        self.effort = _choices(f"Effort of arm {letter}", self._efforts, arm.effort)
+        self.model = named(QComboBox(), f"Model of arm {letter}")
         self.model.setEditable(True)
         self.model.addItems(models)
         self.model.setCurrentText(arm.model or "")
-        self.model.setAccessibleName(f"Model of arm {letter}")
         if typed := self.model.lineEdit():
-            typed.setPlaceholderText("The default model")
+            typed.setPlaceholderText("Default")
 
     def arm(self) -> Arm:
-        return Arm(self.name.text().strip(), self.profile.currentData(), self.model.currentText().strip() or None)
+        return replace(
+            self._setups[self.profile.currentText()],
+            name=self.name.text().strip(),
+            model=self.model.currentText().strip() or None,
+            effort=self._efforts[self.effort.currentText()],
+        )
 
 
 class _TaskFields(QWidget):
     def __init__(self, former: str | None, task: Task, remove: Callable[["_TaskFields"], object]) -> None:
         super().__init__()
-        self.former, self.name, self.prompt = former, _field(task.name, "Task"), QPlainTextEdit(task.prompt)
+        self.former, self.name = former, _field(task.name, "Task")
         self.name.setFixedWidth(170)
+        self.prompt = CodeView(task.prompt, "Prompt", fit=True)
+        self.prompt.setReadOnly(False)
+        self.prompt.setFont(self.name.font())
         self.prompt.setPlaceholderText("The prompt, if Tare is to run this task")
-        self.prompt.setAccessibleName("Prompt")
-        self.prompt.setTabChangesFocus(True)
-        self.prompt.setFixedHeight(self.fontMetrics().lineSpacing() * 2 + 26)
+        self.check = _field(task.check, "Check")
+        self.check.setPlaceholderText("Optional check: a command that succeeds if the work is done, such as npm test")
         self.remove = button("", lambda: remove(self), "link", icon="close", hint="Remove this task")
-        self.setLayout(row(column(self.name, STRETCH, gap=0), (self.prompt, 1), column(4, self.remove, STRETCH, gap=0)))
+        texts = column(self.prompt, self.check, gap=6)
+        self.setLayout(row(column(self.name, STRETCH, gap=0), (texts, 1), column(4, self.remove, STRETCH, gap=0)))
+
+    def task(self) -> Task:
+        return Task(self.name.text().strip(), self.prompt.toPlainText().strip(), self.check.text().strip())
 
 
 class Editor(GrowingDialog):
@@ -59,22 +89,23 @@ class Editor(GrowingDialog):
         profiles: Sequence[str],
         models: Sequence[str],
         save: Callable[[Experiment], object],
+        pending: Sequence[Intent] = (),
     ) -> None:
         title = "Edit the experiment" if experiment.id else "New experiment"
-        super().__init__(parent, title, "Arm B is measured against arm A. Change one thing between them.", width=720)
+        super().__init__(parent, title, "Arm B is measured against arm A. Change one thing between them.", width=780)
         self._experiment, self._save = experiment, save
         self.name, self.error = _field(experiment.name, "Name of the experiment"), Banner()
-        self.arms = [_ArmFields(*each, profiles, models) for each in zip("AB", experiment.arms, strict=True)]
+        self.arms = [_ArmFields(*each, profiles, models, pending) for each in zip("AB", experiment.arms, strict=True)]
         grid = QGridLayout()
         grid.setSpacing(8)
-        for place, heading in enumerate(("", "Arm's name", "Profile", "Model")):
+        for place, heading in enumerate(("", "Arm's name", "Setup", "Model", "Effort")):
             grid.addWidget(Label(heading, "caption"), 0, place)
-            grid.setColumnStretch(place, min(place, 1))
+            grid.setColumnStretch(place, (0, 4, 7, 5, 3)[place])
         for line, (letter, arm) in enumerate(zip("AB", self.arms, strict=True), 1):
-            for place, widget in enumerate((Label(letter, "strong"), arm.name, arm.profile, arm.model)):
+            for place, widget in enumerate((Label(letter, "strong"), arm.name, arm.profile, arm.model, arm.effort)):
                 grid.addWidget(widget, line, place)
         self.tasks: list[_TaskFields] = []
-        self._task_box = column(gap=8)
+        self._task_box = column(gap=14)
         self._area = scrolling(column(self._task_box, STRETCH, gap=0))
         self._area.setMinimumHeight(210)
         heading_row = row(Label("Tasks", "heading"), STRETCH, button("Add a task", self.add_task, "link"))
@@ -99,9 +130,7 @@ class Editor(GrowingDialog):
         fields.hide()
 
     def _accept(self) -> None:
-        tasks = [
-            (each.former, Task(each.name.text().strip(), each.prompt.toPlainText().strip())) for each in self.tasks
-        ]
+        tasks = [(each.former, each.task()) for each in self.tasks]
         filled = [(former, task) for former, task in tasks if task != Task("")]
         with failures_in(self.error):
             arms = self.arms[0].arm(), self.arms[1].arm()

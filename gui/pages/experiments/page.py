@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar
 
+from tare.core.experiments.store import from_text
 from tare.core.report.document import Section
 from tare.gui.kit.export import export_document
 from tare.gui.kit.layout import PAGE_MARGINS, STRETCH, clear, column, holding, row
-from tare.gui.kit.page import Page
+from tare.gui.kit.page import SEARCH, Page
 from tare.gui.kit.steps import Steps
 from tare.gui.kit.text import button
 from tare.gui.pages.experiments.arms import Experiments
@@ -31,6 +32,12 @@ class ExperimentsPage(Page):
             clear(self._frame)
             for _ in self._build():
                 pass
+
+    def reveal(self, subject: str) -> None:
+        """`subject` is a new experiment, from `opening.try_in_experiment`."""
+        if subject != SEARCH:
+            self.tabs.setCurrentIndex(0)
+            self.experiments.edit_draft(from_text(subject))
 
     def report_sections(self) -> Sequence[Section]:
         return self.experiments.report_sections() if self.session.machine == self._machine else ()

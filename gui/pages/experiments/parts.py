@@ -16,12 +16,11 @@ from tare.gui.kit.chart import write
 from tare.gui.kit.dialogs import Dialog
 from tare.gui.kit.icons import Glyph
 from tare.gui.kit.layout import STRETCH, add, clear, column, row
-from tare.gui.kit.table import Column, Table
+from tare.gui.kit.table import EVERY_ROW, Column, Table
 from tare.gui.kit.text import Label, button
 
 FILTERS = "Runs and reports (*.csv *.tsv *.json *.jsonl *.txt *.md);;All files (*)"
 BESIDE_SCROLL_BAR = (0, 0, 4, 0)
-_MOST_ROWS = 16
 _MOST_NOTES = 12
 
 
@@ -62,7 +61,7 @@ class Sheet(QWidget):
         lines = [Line(at, cells, tones[n] if n < len(tones) else "") for n, (at, cells) in enumerate(rows)]
         clear(self._box)
         columns = [shown(at, source) for at, source in enumerate(table.columns)]
-        self.table = Table(self._name, columns, sortable=False, fit=_MOST_ROWS)
+        self.table = Table(self._name, columns, sortable=False, fit=EVERY_ROW)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self._box.addWidget(self.table)
         self.table.set_rows(lines)

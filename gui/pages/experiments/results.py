@@ -6,22 +6,29 @@ from PySide6.QtWidgets import QWidget
 
 from tare.core.experiments import document
 from tare.core.experiments.cautions import cautions
-from tare.core.experiments.model import Experiment, Metric
+from tare.core.experiments.model import MEASURES, Experiment, Measure, Metric, Money
+from tare.core.experiments.outcome import ruled_out, scores
 from tare.core.experiments.statistics import Comparison, compare, leading
 from tare.core.experiments.wording import NOTHING
 from tare.gui.kit import theme
 from tare.gui.kit.cards import Card, Tile
 from tare.gui.kit.chart import ChartView
-from tare.gui.kit.layout import GAP, STRETCH, column, row
-from tare.gui.kit.text import Label, button
+from tare.gui.kit.layout import GAP, STRETCH, add, clear, column, row
+from tare.gui.kit.text import ElidedLabel, Label, button, tip
 from tare.gui.pages.experiments.parts import Notes, Sheet, chart_height
+
+_HINTS: dict[Measure, str] = {
+    Metric.WEIGHTED: "Input with each cached token counted by its price, as a share of the price of a fresh one.",
+    Money.COST: "At API prices, with output and subagents.",
+}
 
 
 class _MetricTile(Tile):
     picked = Signal()
 
-    def __init__(self, metric: Metric) -> None:
-        super().__init__(metric.label.removesuffix(" (ms)"))
+    def __init__(self, metric: Measure) -> None:
+        super().__init__(metric.label.removesuffix(" (ms)").removeprefix("Cache-").capitalize())
+        self.setToolTip(tip(_HINTS.get(metric, "")))
         self.current = False
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -53,19 +60,22 @@ class Results(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._experiment = Experiment("")
-        self._comparisons: dict[Metric, Comparison] = {}
-        self._metric: Metric | None = None
-        self.tiles = {metric: _MetricTile(metric) for metric in Metric}
+        self._comparisons: dict[Measure, Comparison] = {}
+        self._metric: Measure | None = None
+        self.tiles = {metric: _MetricTile(metric) for metric in MEASURES}
         for metric, tile in self.tiles.items():
             tile.picked.connect(lambda metric=metric: self.pick(metric))
         self.medians, self.changes = ChartView(), ChartView()
         self.notes, self.tasks, self.runs = Notes(), Sheet("Tasks"), Sheet("Runs")
-        self.summary = Card((self.medians, 1), title="Result", caption="The median of each arm's runs, by task.")
+        self.verdict, self.sample = Label("", "title", wrap=True), Label("Sample data", "pill", tone="warning")
+        self._passes = row(gap=GAP)
+        self.summary = Card((self.medians, 1), title="By task", caption="The median of each arm's runs.")
         self._change_card = Card((self.changes, 1), title="Change by task")
         self._task_card = Card(self.tasks, Label(document.METHOD, "caption", wrap=True), title="Tasks")
         self.remove = button("Remove selected", lambda: self.remove_asked.emit(self.runs.chosen), "link")
         self.setLayout(
             column(
+                Card(row((self.verdict, 1), self.sample), self._passes),
                 row(*((tile, 1) for tile in self.tiles.values()), gap=GAP),
                 row((self.summary, 3), (self._change_card, 2), gap=GAP),
                 Card(self.notes, title="Before you rely on this"),
@@ -77,12 +87,16 @@ class Results(QWidget):
 
     def set_experiment(self, experiment: Experiment) -> None:
         self._experiment, self._comparisons = experiment, compare(experiment)
+        self.sample.setVisible(experiment.sample)
+        self._show_passes()
         for metric, tile in self.tiles.items():
             comparison = self._comparisons.get(metric)
             tile.setEnabled(comparison is not None)
             if comparison and comparison.paired:
                 figure = document.headline(comparison)
-                tile.set(figure.value, figure.note, _tone(comparison.mean_change, comparison.within_noise is False))
+                tile.set(
+                    figure.value, figure.note, self._tone(comparison.mean_change, comparison.within_noise is False)
+                )
             else:
                 tile.set(NOTHING, "not in both arms" if comparison else "not recorded", "muted")
         self.runs.set_table(document.run_table(experiment), ["muted"] * len(experiment.runs), stretch=(-1,))
@@ -91,16 +105,16 @@ class Results(QWidget):
         lead = leading(self._comparisons) or next(iter(self._comparisons.values()), None)
         self.pick(self._metric if self._metric in self._comparisons else lead.metric if lead else None)
 
-    def pick(self, metric: Metric | None) -> None:
+    def pick(self, metric: Measure | None) -> None:
         self._metric, experiment = metric, self._experiment
         comparison = self._comparisons[metric] if metric else None
         for each, tile in self.tiles.items():
             tile.current = each is metric
             tile.update()
-        self.summary.title.setText(document.verdict(experiment, comparison))
+        self.verdict.setText(document.verdict(experiment, comparison))
         notes = [("warning", caution.message) for caution in cautions(experiment, comparison)]
         self.notes.set_notes(notes or [("good", document.NO_CAUTIONS)])
-        for part in (self.medians, self.summary.caption, self._task_card):
+        for part in (self.summary, self._task_card):
             part.setVisible(comparison is not None)
         self._change_card.setVisible(bool(comparison and comparison.paired))
         if comparison is None:
@@ -108,11 +122,22 @@ class Results(QWidget):
         self.medians.set_height(chart_height(len(comparison.tasks), 38))
         self.medians.set_chart(document.chart(experiment, comparison))
         self._change_card.caption.set(f"{experiment.arms[1].name} against {experiment.arms[0].name}.")
-        self.changes.set_chart(document.change_chart(comparison))
-        tones = [_tone(task.change, not task.overlaps) for task in comparison.tasks]
-        tones.append(_tone(comparison.mean_change, comparison.within_noise is False))
+        self.changes.set_chart(document.change_chart(comparison, not any(one.behind for one in scores(experiment))))
+        tones = [self._tone(task.change, not task.overlaps) for task in comparison.tasks]
+        tones.append(self._tone(comparison.mean_change, comparison.within_noise is False))
         self.tasks.set_table(document.task_table(experiment, comparison), tones)
 
+    def _show_passes(self) -> None:
+        clear(self._passes)
+        for arm, score in zip(self._experiment.arms, scores(self._experiment), strict=False):
+            figure = document.pass_figure(score)
+            name = ElidedLabel(": ".join(filter(None, (arm.name, arm.description))), "muted")
+            passed = Label(figure.value, "figure", tone="danger" if score.behind else "")
+            cost = Label(figure.note, "strong")
+            cost.setToolTip(tip(document.PASSES))
+            add(self._passes, (column(name, passed, cost, gap=2), 1))
 
-def _tone(change: float | None, clear: bool) -> str:
-    return "" if not (change and clear) else "good" if change < 0 else "danger"
+    def _tone(self, change: float | None, certain: bool) -> str:
+        if not (change and certain) or ruled_out(self._experiment, change):
+            return ""
+        return "good" if change < 0 else "danger"

@@ -1,5 +1,6 @@
 """The dialog in which the user confirms, follows and stops paid runs."""
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QSpinBox, QWidget
 
@@ -16,12 +17,13 @@ from tare.gui.kit.cards import Banner, Card, Tile
 from tare.gui.kit.jobs import Job, JobBar
 from tare.gui.kit.layout import GAP, STRETCH, add, column, holding, row
 from tare.gui.kit.table import Column, Table
-from tare.gui.kit.text import Label
+from tare.gui.kit.text import CodeView, Label
 
 _TERMS = (
     "Each run gets a throwaway copy of the project and of your settings, and no more permissions than you have given. "
     "Servers, hooks, your account's connectors and allowed commands are real, and can reach things outside the copy."
 )
+_CHECKS = "Each runs in the task's copy once the agent ends, on what the agent wrote, with your own rights."
 _EFFECTS = (
     Column("Starts", lambda effect: effect.kind),
     Column("Name", lambda effect: effect.name, stretch=True),
@@ -50,11 +52,12 @@ class RunDialog(GrowingDialog):
         self.effects.setFixedHeight(132)
         self.effects.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._starts = Card(self.effects, title="Servers and hooks that will run", gap=4, margins=(16, 10, 16, 8))
+        self.checks = CodeView(name="Check commands", fit=True)
+        self._checks = Card(self.checks, title="Checks that will run", caption=_CHECKS, gap=6, margins=(16, 10, 16, 10))
         self.statement, self.consent = Label("", "strong", wrap=True), QCheckBox()
-        self.consent.setText("I accept this maximum, and these servers and hooks.")
         figures = row(Label("Runs of each task"), self.repeats, GAP, Label("Spend at most"), self.dollars, STRETCH)
         arms = row(*((tile, 1) for tile in self._arms), gap=GAP)
-        self._form = holding(column(arms, self._starts, figures, self.statement, self.consent, gap=10))
+        self._form = holding(column(arms, self._starts, self._checks, figures, self.statement, self.consent, gap=10))
         self._form.hide()
         self.said, self.progress = Banner(), JobBar()
         add(self.body, self._form, self.progress, self.said)
@@ -77,8 +80,12 @@ class RunDialog(GrowingDialog):
     def _offer(self, proposal: Proposal) -> None:
         self._proposal = proposal
         for tile, plan in zip(self._arms, proposal.arms, strict=True):
-            profile = f"Profile {plan.arm.profile}" if plan.arm.profile else "As it stands"
-            tile.set(f"{numbers.count(plan.baseline.total_tokens)} tokens", f"{profile}, on {plan.baseline.model}")
+            setup = replace(plan.arm, model=None).description or "As it is now"
+            tile.set(f"{numbers.count(plan.baseline.total_tokens)} tokens", f"{setup}, on {plan.baseline.model}")
+        self.checks.setPlainText("\n".join(f"{task}:  {command}" for task, command in proposal.checks))
+        self._checks.setVisible(bool(proposal.checks))
+        started = "servers, hooks and checks" if proposal.checks else "servers and hooks"
+        self.consent.setText(f"I accept this maximum, and these {started}.")
         self.effects.set_rows(proposal.effects)
         notes = [] if proposal.effects else ["None."]
         if proposal.denied:

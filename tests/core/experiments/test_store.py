@@ -33,6 +33,17 @@ def test_the_first_formats_still_open(machine):
     assert (finished.figures["duration_total_ms"], finished.flags, stopped.status) == (30000, [], "Stopped by a quota")
 
 
+def test_an_experiment_of_format_2_opens(machine):
+    lay_out(machine.data_dir, {"experiments/two.json": (FIXTURES / "experiment-2.json").read_bytes()})
+    (experiment,), _ = Store(machine).experiments()
+    arm = experiment.arms[1]
+    assert arm.description == "1 item switched, Run reviewer on haiku, low effort"
+    assert arm.amendments[0].edits[0].target.path == Path("/code/shop/reviewer.md")
+    assert (experiment.tasks[0].check, [run.passed for run in experiment.runs]) == ("npm test", [True, False])
+    Store(machine).save(experiment)
+    assert Store(machine).experiments() == ([experiment], [])
+
+
 def test_a_newer_file_is_named_and_never_written_over(machine):
     lay_out(machine.data_dir, {"experiments/x.json": {"format": 9}, "self-reports.json": {"format": 9}})
     store = Store(machine)

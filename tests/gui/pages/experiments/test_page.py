@@ -6,7 +6,11 @@ from PySide6.QtGui import QGuiApplication
 from tare.core.experiments.model import Arm, Metric, Task
 from tare.core.experiments.self_reports.model import PROMPT
 from tare.core.experiments.store import Store
+from tare.core.model.edits import SetValue, Target
+from tare.core.model.intents import Amendment, State, Switch
 from tare.gui.kit.text import Label
+from tare.gui.pages.experiments.opening import try_in_experiment
+from tests.core.experiments.test_outcome import of
 from tests.support.experiments import block, worked_case
 from tests.support.files import lay_out
 from tests.support.gui import choose_file, click, dialog, open_page, open_window, settle, texts
@@ -29,15 +33,52 @@ def test_a_new_experiment_is_checked_saved_and_deleted(open_experiments, machine
     editor.arms[1].model.setCurrentText("sonnet")
     editor.tasks[0].name.setText("Explain")
     editor.tasks[0].prompt.setPlainText("Explain the cart.")
+    editor.tasks[0].check.setText("npm test")
     click(editor, "Add a task")
     click(editor, "Save")
     (saved,), _ = Store(machine).experiments()
-    assert (saved.arms[1], saved.tasks) == (Arm("B", model="sonnet"), (Task("Explain", "Explain the cart."),))
+    assert saved.arms == (Arm("Now"), Arm("Low effort", model="sonnet", effort="low"))
+    assert saved.tasks == (Task("Explain", "Explain the cart.", "npm test"),)
     assert "<b>Lean</b> has no runs yet" in texts(page)
     page.experiments.ask_to_delete()
     click(dialog(), "Delete")
     assert Store(machine).experiments() == ([], [])
     assert "Did the change really save tokens?" in texts(page)
+
+
+def test_the_arms_start_as_now_and_the_pending_plan(open_experiments, home, machine):
+    lay_out(home, {".claude/skills/pdf/SKILL.md": "---\ndescription: Reads PDFs.\n---\n"})
+    page = open_experiments()
+    page.session.switch(["skill:user:pdf"], State.OFF)
+    settle()
+    click(page, "New experiment")
+    assert [arm.profile.currentText() for arm in dialog().arms] == ["As it is now", "With the 1 pending change"]
+    dialog().name.setText("Mine")
+    click(dialog(), "Save")
+    assert Store(machine).experiments()[0][0].arms[1].intents == (Switch("skill:user:pdf", State.OFF),)
+
+
+def test_another_page_opens_it_with_an_arm(qtbot, home, project, machine):
+    (home / ".claude").mkdir(exist_ok=True)
+    window = open_window(project, "claude-code", qtbot=qtbot)
+    cheaper = Amendment("Run scout on haiku", (SetValue(Target(home / "settings.json"), ("a",), "haiku"),))
+    try_in_experiment(window.workspace.session, "A cheaper scout", [cheaper], "low")
+    settle()
+    click(dialog(), "Save")
+    (saved,), _ = Store(machine).experiments()
+    assert (saved.name, saved.arms[1].intents, saved.arms[1].effort) == ("A cheaper scout", (cheaper,), "low")
+
+
+def test_the_demo_has_a_finished_experiment_marked_as_a_sample(qtbot):
+    shown = texts(open_page(open_window(demo=True, qtbot=qtbot), "experiments"))
+    assert all(part in shown for part in ("Sample data", "8 of 9 passed", "Pruned is"))
+
+
+def test_a_cheaper_arm_that_passes_less_is_not_shown_as_good(open_experiments, machine):
+    Store(machine).save(of("111", "110"))
+    page = open_experiments()
+    assert all(part in texts(page) for part in ("so it is not better", "2 of 3 passed", "$0.75 per passed task"))
+    assert not [label.text() for label in page.findChildren(Label) if label.property("tone") == "good"]
 
 
 def test_the_worked_case_is_shown_and_exported(open_experiments, machine, tmp_path):

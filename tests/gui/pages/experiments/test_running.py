@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+from msgspec.structs import replace
 
 from tare.core.experiments.store import Store
 from tare.core.probe.messages import Reply, is_turn
@@ -11,7 +12,7 @@ from tests.support.paid_runs import EXPERIMENT, billing, furnish
 @pytest.fixture
 def open_dialog(qtbot, home, project, machine):
     furnish(home, project, {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}})
-    Store(machine).save(EXPERIMENT)
+    Store(machine).save(replace(EXPERIMENT, tasks=(replace(EXPERIMENT.tasks[0], check="test -f cart.py"),)))
 
     def open_it():
         page = open_page(open_window(project, "claude-code", qtbot=qtbot), "experiments")
@@ -25,6 +26,7 @@ def test_nothing_starts_without_a_yes_to_these_very_figures(open_dialog, monkeyp
     monkeypatch.setenv("TARE_CLAUDE", sys.executable)  # It is never started.
     _, asking = open_dialog()
     assert [effect.name for effect in asking.effects.rows] == ["Stop"]
+    assert asking.checks.isVisible() and "test -f cart.py" in asking.checks.toPlainText()
     assert "Up to 6 runs, on your account, for at most $5.00" in texts(asking)
     assert not asking.start.isEnabled()
     click(asking.consent)
