@@ -18,7 +18,7 @@ class Preferences(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """None means that Tare works it out: `workload` from history, the others from what is installed.
 
     `prices` are by model, `pinned` item ids by host, `anchors` by host, model and mode, and `active_profiles` by host
-    and project.
+    and project. `lead` is what a saving is given in first: dollars, or more work from the same plan.
     """
 
     theme: Literal["system", "light", "dark"] = "system"
@@ -32,6 +32,7 @@ class Preferences(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pinned: dict[str, tuple[str, ...]] = {}
     anchors: dict[str, int] = {}
     active_profiles: dict[str, str] = {}
+    lead: Literal["money", "plan"] = "money"
 
 
 def preferences_path(machine: Machine) -> Path:

@@ -3,9 +3,10 @@
 import re
 from datetime import UTC, datetime
 from functools import cache
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, ModelPrice
@@ -15,10 +16,43 @@ Dollars = Annotated[float, Meta(ge=0, le=1_000_000)]
 # What hosts and clouds put around a model's id: `us.anthropic.`, `openai/`, `-v1:0`, `[1m]`.
 _WRAPPING = re.compile(r"^.*/|^(?:[a-z]+\.)?anthropic\.|-v\d+:\d+$|\[\w+\]$")
 _VERSION_FIRST = re.compile(r"^claude-([4-9](?:\.\d)?)-([a-z]+)")  # Cursor's `claude-4.5-sonnet`.
+_PROVIDERS = ("anthropic", "openai", "google", "cursor")
+_FAMILIES = {name: f"claude-{name}" for name in ("opus", "sonnet", "haiku", "fable", "mythos")}
+# Claude Code bills these, and the list does not have them.
+_FAST_PREMIUMS = {"claude-opus-4-6": 6.0, "claude-opus-4-7": 6.0}
+US_ONLY_PREMIUM = 1.1
+SEARCH_DOLLARS = 0.01
+
+
+class Weights(NamedTuple):
+    """What each kind of token costs, in tokens of fresh input at the model's lowest tier."""
+
+    read: float
+    write_5m: float
+    write_1h: float
+    output: float
+    assumed: bool = False
+    input: float = 1.0
+
+    def of_input(self, input: float = 0, write_5m: float = 0, write_1h: float = 0, cache_read: float = 0) -> float:
+        return input * self.input + write_5m * self.write_5m + write_1h * self.write_1h + cache_read * self.read
+
+    def __str__(self) -> str:
+        return (
+            f"cache reads {self.read:.3g}×, cache writes {self.write_5m:.3g}× "
+            f"({self.write_1h:.3g}× when kept for an hour)"
+        )
+
+
+ASSUMED_WEIGHTS = Weights(0.1, 1.25, 2.0, 5.0, assumed=True)
+"""Only for a model that has no price. Whatever rests on them says so."""
 
 
 class Price(Struct, frozen=True, omit_defaults=True):
-    """US dollars per million tokens. A call with more than `tier_above` input tokens is billed whole at `tier`."""
+    """US dollars per million tokens. A call with more than `tier_above` input tokens is billed whole at `tier`.
+
+    `assumed_from` names the model whose price stands in for one that is not listed.
+    """
 
     input: Dollars
     cache_read: Dollars
@@ -27,6 +61,20 @@ class Price(Struct, frozen=True, omit_defaults=True):
     output: Dollars
     tier_above: int = 0
     tier: "Price | None" = None
+    assumed_from: str = ""
+
+    @property
+    def weights(self) -> Weights:
+        return self.weights_at(0)
+
+    def weights_at(self, context_tokens: float) -> Weights:
+        """A model whose input is free gives no ratios."""
+        if not self.input:
+            return ASSUMED_WEIGHTS
+        rates = self.at(context_tokens)
+        kinds = (rates.cache_read, rates.cache_write_5m, rates.cache_write_1h, rates.output, rates.input)
+        read, write_5m, write_1h, output, fresh = (rate / self.input for rate in kinds)
+        return Weights(read, write_5m, write_1h, output, input=fresh)
 
     def at(self, context_tokens: float) -> "Price":
         """The rates for a call whose input, cached or not, is this long."""
@@ -65,6 +113,38 @@ def price_of(model: str) -> Price | None:
     return price
 
 
+def nearest_listed(model: str) -> str | None:
+    """The model itself, or else the newest of its family: the same name but for its numbers and last words."""
+    if price_of(model):
+        return model
+    from genai_prices.data import providers
+
+    name = _plain(model)
+    family = _words(_FAMILIES.get(name, name))
+    known = [each.id for provider in providers if provider.id in _PROVIDERS for each in provider.models]
+    for length in range(len(family), 0, -1):
+        if kin := [other for other in known if _words(other) == family[:length] != ["claude"] and price_of(other)]:
+            return max(kin, key=lambda other: [int(part) for part in re.findall(r"(?<!\d)\d{1,2}(?!\d)", other)])
+    return None
+
+
+def likely_price_of(model: str) -> Price | None:
+    """The listed price, or else that of the newest model of the family, marked as assumed."""
+    listed = nearest_listed(model)
+    price = price_of(listed) if listed else None
+    return replace(price, assumed_from=listed) if price and listed and listed != model else price
+
+
+def fast_premium_of(model: str) -> float:
+    """How many times dearer a call is in fast mode."""
+    info = _model_info(nearest_listed(model) or "")
+    if info is None:
+        return 1.0
+    now = datetime.now(UTC)
+    usual, fast = (_rates(info.get_prices(now, terms), 0)[0] for terms in (None, {"speed": "fast"}))
+    return _FAST_PREMIUMS.get(info.id) or (fast / usual if usual else 1.0)
+
+
 def context_window_of(model: str) -> int | None:
     """The model's own limit. A host may allow less, so prefer `Baseline.context_window`."""
     info = _model_info(model)
@@ -75,12 +155,19 @@ def context_window_of(model: str) -> int | None:
 def _model_info(model: str) -> "ModelInfo | None":
     from genai_prices import Usage, calc_price
 
-    name = _WRAPPING.sub("", model.strip().lower())
-    name = _VERSION_FIRST.sub(lambda found: f"claude-{found[2]}-{found[1].replace('.', '-')}", name)
     try:
-        return calc_price(Usage(), name).model
+        return calc_price(Usage(), _plain(model)).model
     except LookupError:
         return None
+
+
+def _plain(model: str) -> str:
+    name = _WRAPPING.sub("", model.strip().lower())
+    return _VERSION_FIRST.sub(lambda found: f"claude-{found[2]}-{found[1].replace('.', '-')}", name)
+
+
+def _words(name: str) -> list[str]:
+    return [word for word in re.findall(r"[a-z]+", name) if word not in ("preview", "latest")]
 
 
 def _rates(listed: "ModelPrice", start: int) -> tuple[float, float, float, float, float]:

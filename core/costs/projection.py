@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from tare.core.costs.figures import percent, plural
-from tare.core.costs.prices import Price
+from tare.core.costs.prices import ASSUMED_WEIGHTS, Price
 from tare.core.model.errors import TareError
 
 WEEKS_A_MONTH = 365.25 / 12 / 7
@@ -30,13 +30,19 @@ class Workload(Struct, frozen=True):
 
 
 class CacheMix(Struct, frozen=True):
-    """The shares in which baseline tokens are billed. They add up to 1. `observed` ones come from history."""
+    """The shares in which baseline tokens are billed. They add up to 1. `observed` ones come from history.
+
+    `sizes` are the contexts of the calls that carried them, each with its share, which decides a price's tier.
+    `premium` is how many times the list price they were billed, as in fast mode.
+    """
 
     read: float = 0.9
     write_5m: float = 0.1
     write_1h: float = 0.0
     uncached: float = 0.0
     observed: bool = False
+    sizes: tuple[tuple[int, float], ...] = ()
+    premium: float = 1.0
 
     @classmethod
     def of_tokens(cls, input: float, cache_read: float, cache_write_5m: float, cache_write_1h: float) -> "CacheMix":
@@ -48,6 +54,15 @@ class CacheMix(Struct, frozen=True):
 
     def rate(self, price: Price) -> float:
         """Dollars per million input tokens."""
+        return self.premium * sum(share * self._rate(price.at(size)) for size, share in self.sizes or ((0, 1),))
+
+    def weight(self, price: Price | None) -> float:
+        """Of one token, in tokens of fresh input."""
+        if price and price.input:
+            return self.rate(price) / self.premium / price.input
+        return ASSUMED_WEIGHTS.of_input(self.uncached, self.write_5m, self.write_1h, self.read)
+
+    def _rate(self, price: Price) -> float:
         return (
             self.read * price.cache_read
             + self.write_5m * price.cache_write_5m
@@ -64,7 +79,7 @@ class CacheMix(Struct, frozen=True):
         )
         parts = ", ".join(f"{percent(share)} as {name}" for share, name in shares if share)
         if self.observed:
-            return f"With caching, the baseline is billed like the input in your history: {parts}."
+            return f"With caching, the baseline is billed as it was in your history: {parts}."
         return f"With caching, most of a baseline is billed as cache reads. The assumed mix is {parts}."
 
 
@@ -130,7 +145,11 @@ class Projection:
             f"({_rate(rates.cache_write_1h)} for an hour). Subscribers pay in usage limits instead."
         )
         tier = f"Requests of over {rates.tier_above:,} tokens are billed at a higher rate, which is left out here."
-        return work, money, self.mix.sentence, *([tier] if rates.tier else [])
+        notes = (
+            (rates.tier and not self.mix.sizes, tier),
+            (self.price.assumed_from, f"That price is assumed: it is that of {self.price.assumed_from}."),
+        )
+        return work, money, self.mix.sentence, *(note for applies, note in notes if applies)
 
     def _over(self, weeks: float) -> Saving:
         tokens = self.saved_tokens * self.workload.requests * weeks

@@ -54,10 +54,12 @@ def _slice(row: Row, models: Mapping[str, Model]) -> Slice:
     if total and not any(tokens):
         raise row.bad(f"it has {_TOTAL} but none of their parts")
     model, cost = row.text("Model"), _cost(row)
-    if cost is None and (price := models[model].price):
+    if cost is None and (price := models[model].price) and not price.assumed_from:
         cost = replace(price, tier=None).of_call(fresh, read, write, 0, output)  # No one call's size is known.
     counted = int(any(tokens))
-    totals = Totals(1, 1, counted, int(cost is not None and counted), fresh, write, 0, read, output, cost or 0)
+    weights, priced = models[model].weights, int(cost is not None and counted)
+    weighted = weights.of_input(fresh, write, 0, read), output * weights.output
+    totals = Totals(1, 1, counted, priced, fresh, write, 0, read, output, cost or 0, 0, *weighted)
     origin = Origin.HEADLESS if any(map(row.text, _UNATTENDED)) else Origin.INTERACTIVE
     at = moment.timestamp()
     return Slice(ThreadFacts(0, "", origin), moment.astimezone().date(), at, at, model, 0, totals)

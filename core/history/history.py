@@ -6,9 +6,13 @@ from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from functools import cache, cached_property
 from pathlib import Path
+from statistics import median
 from typing import TypeVar, cast
 
+from msgspec.structs import replace as with_fields
+
 from tare.core.costs.figures import plural
+from tare.core.costs.prices import ASSUMED_WEIGHTS
 from tare.core.costs.projection import MOST_PROMPTS, MOST_TURNS, CacheMix, Workload
 from tare.core.history.index import Index
 from tare.core.history.models import Model, look_up
@@ -25,6 +29,7 @@ K = TypeVar("K")
 
 WORKLOAD_DAYS = 90
 _FAILURES_NAMED = 3
+_SIZE_STEP = 4_000  # Every price tier starts at a multiple of it.
 
 
 def reader_of(host_id: str) -> Reader | None:
@@ -69,6 +74,21 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Agent:
+    """The runs of one type of subagent; `name` is "" where the transcripts do not say. `first_request` is a median.
+
+    `token_weight` and `token_dollars` are what one token of its baseline cost in one call.
+    """
+
+    name: str
+    runs: int
+    first_request: int | None
+    totals: Totals
+    token_weight: float
+    token_dollars: float | None
+
+
+@dataclass(frozen=True)
 class Habits:
     """A week's work, projected from the days that history covers."""
 
@@ -77,6 +97,10 @@ class Habits:
     span: Span
     totals: Totals
     project: Path | None
+    baseline_mix: CacheMix | None = None
+    """`mix` is that of all input, whose newer part is more often written than read."""
+    agents: Sequence[Agent] = ()
+    """The subagents that this work started, over the same span."""
 
     @property
     def sentence(self) -> str:
@@ -189,6 +213,12 @@ class History:
             names = {each.model or "unnamed" for each in self.slices if each.totals.priced < each.totals.counted}
             calls = plural(totals.counted - totals.priced, "call")
             notes.append(f"Money leaves out {calls} to models with no known price: {', '.join(sorted(names))}.")
+        used = {each.model: self.models.get(each.model, Model()) for each in self.slices if each.totals.counted}
+        for name, model in sorted(used.items()):
+            if model.price and model.price.assumed_from:
+                notes.append(f"{name} has no listed price. That of {model.price.assumed_from} is assumed.")
+        if unweighed := sorted(name or "unnamed" for name, model in used.items() if model.weights.assumed):
+            notes.append(f"With no price for {', '.join(unweighed)}, its weights are assumed: {ASSUMED_WEIGHTS}.")
         return tuple(notes)
 
     def grouped(self, key: Callable[[Slice], K]) -> dict[K, Totals]:
@@ -211,7 +241,7 @@ class History:
         return _heaviest_first(self.grouped(lambda each: each.model))
 
     def habits(self, project: Path | None = None, mode: Mode = Mode.INTERACTIVE) -> Habits | None:
-        """From the last 90 days of the work in that mode. Subagents are left out: they have a baseline of their own."""
+        """From the last 90 days of the work in that mode. Subagents are kept apart: each has its own baseline."""
         work = self.narrow(project=project, origins=[Origin(mode.value)])
         if work.span:
             work = work.narrow(since=work.span.last - timedelta(WORKLOAD_DAYS - 1))
@@ -219,8 +249,35 @@ class History:
         if work.span is None or not totals.turns:
             return None
         workload = Workload(min(totals.prompts * 7 / work.span.days, MOST_PROMPTS), min(totals.turns, MOST_TURNS))
+        talks = {thread.conversation for thread in work.threads.values()}
+        beside = self.narrow(work.span.first, work.span.last, project, [Origin.SUBAGENT]).slices
+        started = {each.thread.conversation for each in self.slices if each.thread.origin is not Origin.SUBAGENT}
+        # A subagent whose conversation is not in the history still ran.
+        own = [each for each in beside if each.thread.conversation in talks or each.thread.conversation not in started]
         mix = CacheMix.of_tokens(totals.input, totals.cache_read, totals.write_5m, totals.write_1h)
-        return Habits(workload, mix, work.span, totals, project)
+        return Habits(
+            workload, mix, work.span, totals, project, _baseline_mix(work.slices), replace(self, slices=own).agents
+        )
+
+    @cached_property
+    def agents(self) -> list[Agent]:
+        """The dearest first."""
+        groups: dict[str, list[Slice]] = defaultdict(list)
+        for each in self.slices:
+            if each.thread.origin is Origin.SUBAGENT:
+                groups[each.thread.agent_type].append(each)
+        found = (self._agent(name, slices) for name, slices in groups.items())
+        return sorted(found, key=lambda agent: (-agent.totals.spent, -agent.totals.weighted_input))
+
+    def _agent(self, name: str, slices: list[Slice]) -> Agent:
+        threads, totals = {each.thread for each in slices}, Totals.of(each.totals for each in slices)
+        firsts = [thread.baseline for thread in threads if thread.baseline]
+        resent = sum(sum(each.resent) for each in slices) or 1
+        priced = [(each, price) for each in slices if (price := self.models.get(each.model, Model()).price)]
+        spent = sum(each.totals.baseline * price.input * each.premium for each, price in priced) / 1e6
+        dollars = spent / (sum(sum(each.resent) for each, _ in priced) or 1) if priced else None
+        first = round(median(firsts)) if firsts else None
+        return Agent(name, len(threads), first, totals, totals.baseline / resent, dollars)
 
     @cached_property
     def conversations(self) -> list[Conversation]:
@@ -230,6 +287,18 @@ class History:
             if each.thread.conversation:
                 groups[each.thread.conversation].append(each)
         return sorted(map(_conversation, groups.values()), key=lambda each: -each.start)
+
+
+def _baseline_mix(slices: Sequence[Slice]) -> CacheMix | None:
+    mix = CacheMix.of_tokens(*map(sum, zip(*(each.resent for each in slices), strict=True)))
+    if not mix.observed:
+        return None
+    whole = sum(sum(each.resent) for each in slices)
+    sizes: dict[int, float] = defaultdict(float)
+    for each in slices:
+        sizes[-(-each.peak // _SIZE_STEP) * _SIZE_STEP] += sum(each.resent) / whole
+    premium = sum(sum(each.resent) * each.premium for each in slices) / whole
+    return with_fields(mix, sizes=tuple(sorted(sizes.items())), premium=premium)
 
 
 def _heaviest_first(groups: dict[K, Totals]) -> dict[K, Totals]:

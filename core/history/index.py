@@ -18,9 +18,9 @@ from tare.core.model.activity import Origin
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine
 
-FORMAT = 1
+FORMAT = 2
 _LOCK_WAIT_SECONDS = 60
-_ROWS_A_STATEMENT = 64  # Within the 999 values that any SQLite takes.
+_ROWS_A_STATEMENT = 55  # Within the 999 values that any SQLite takes.
 
 # Keys are 64-bit hashes of the host's ids. `baseline` is the size of a thread's first call, made at `started`.
 _TABLES = (
@@ -33,8 +33,20 @@ _TABLES = (
     "uses (thread INT, key INTEGER PRIMARY KEY, at REAL, trace TEXT)",
     "compactions (thread INT, key INTEGER PRIMARY KEY, at REAL, automatic INT, before INT, after INT, seconds REAL)",
 )
+# From format 1, which is what `_TABLES` makes. Every transcript that is left is then read again. A call whose
+# transcript has gone keeps its figures, and no `added`.
+_UPGRADE = (
+    "ALTER TABLE threads ADD type TEXT DEFAULT ''",
+    "ALTER TABLE threads ADD revision INT DEFAULT 0",
+    *(f"ALTER TABLE calls ADD {column} INT DEFAULT 0" for column in ("terms", "searches", "looks")),
+    *(f"ALTER TABLE calls ADD {column}" for column in ("after INT", "rebuild TEXT", "added BLOB")),
+    "UPDATE files SET (stamp, written, end, tail) = ('', 0, 0, 0)",
+    f"PRAGMA user_version = {FORMAT}",
+)
 _ADD_THREAD = """
-    INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?) ON CONFLICT (conversation, agent, origin) DO UPDATE SET
+    INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (conversation, agent, origin) DO UPDATE SET
+        revision = revision + 1,
+        type = coalesce(nullif(excluded.type, ''), type),
         project = coalesce(project, excluded.project),
         started = CASE WHEN started IS NULL OR excluded.started < started THEN excluded.started ELSE started END,
         baseline = CASE WHEN started IS NULL OR excluded.started < started THEN excluded.baseline ELSE baseline END"""
@@ -45,7 +57,11 @@ _ADD_CALL = """
         at = CASE WHEN excluded.output THEN max(at, excluded.at) ELSE min(at, excluded.at) END,
         model = coalesce(nullif(excluded.model, ''), model),
         (context, input, write_5m, write_1h, read, output) =
-            (excluded.context, excluded.input, excluded.write_5m, excluded.write_1h, excluded.read, excluded.output)
+            (excluded.context, excluded.input, excluded.write_5m, excluded.write_1h, excluded.read, excluded.output),
+        (terms, searches, looks) = (excluded.terms, excluded.searches, excluded.looks),
+        rebuild = coalesce(excluded.rebuild, rebuild),
+        after = CASE WHEN added IS NULL THEN excluded.after ELSE after END,
+        added = coalesce(added, excluded.added)
     WHERE excluded.output >= output"""
 _KEEP_EARLIEST = "VALUES {} ON CONFLICT (key) DO UPDATE SET at = min(at, excluded.at)"
 _DROP_COPIES = """
@@ -80,7 +96,10 @@ class Index:
         """No rows where nothing has been stored yet."""
         if self.path.exists():
             with self._connect() as connection:
-                if self._has_tables(connection):
+                if version := self._version(connection):
+                    if version < FORMAT:
+                        self._begin(connection)
+                        connection.execute("COMMIT")
                     connection.execute("PRAGMA threads = 2")  # For sorting.
                     yield from connection.execute(statement, values)
 
@@ -94,11 +113,7 @@ class Index:
             self.path.touch(mode=0o600)
         with self._connect() as connection:
             connection.execute("PRAGMA cache_size = -16000")
-            connection.execute("BEGIN IMMEDIATE")
-            if not self._has_tables(connection):
-                for table in _TABLES:
-                    connection.execute(f"CREATE TABLE {table}")
-                connection.execute(f"PRAGMA user_version = {FORMAT}")
+            self._begin(connection)
             _add(connection, threads)
             connection.execute(_DROP_COPIES)
             states = ((path, *state) for path, state in files.items())
@@ -118,12 +133,22 @@ class Index:
             advice = "Move it away, and Tare will read the transcripts that are left into a new one"
             raise Unreadable(self.path, f"the history index is damaged ({error}). {advice}") from error
 
-    def _has_tables(self, connection: sqlite3.Connection) -> bool:
+    def _begin(self, connection: sqlite3.Connection) -> None:
+        """Opens a transaction in which the tables are those of today's format."""
+        connection.execute("BEGIN IMMEDIATE")
+        version = self._version(connection)
+        for table in () if version else _TABLES:
+            connection.execute(f"CREATE TABLE {table}")
+        for statement in _UPGRADE if version < FORMAT else ():
+            connection.execute(statement)
+
+    def _version(self, connection: sqlite3.Connection) -> int:
+        """0 for a file that has no tables yet."""
         found = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
         version, tables = connection.execute(found).fetchone()
         if tables:
             check_version(self.path, version or None, FORMAT)
-        return bool(tables)
+        return int(version) if tables else 0
 
 
 def _add(connection: sqlite3.Connection, threads: Iterable[ThreadRows]) -> None:

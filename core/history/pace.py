@@ -18,7 +18,7 @@ class Pace:
 
     @property
     def mix(self) -> CacheMix:
-        return self.habits.mix if self.habits else ASSUMED_MIX
+        return self.habits.baseline_mix or self.habits.mix if self.habits else ASSUMED_MIX
 
     @property
     def source(self) -> str:

@@ -10,17 +10,21 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tare.core.costs.prices import SEARCH_DOLLARS
 from tare.core.history.index import Index
 from tare.core.history.models import Model
-from tare.core.history.totals import READ_WEIGHT, WRITE_1H_WEIGHT, WRITE_5M_WEIGHT, Totals
-from tare.core.model.activity import Origin
+from tare.core.history.totals import Totals
+from tare.core.model.activity import FAST, US_ONLY, Origin
 
 BAND_TOKENS = 50_000
 _QUARTER = "CAST(at AS INT) / 900"  # Every time zone's midnight falls on a quarter of an hour.
 
 
 class ThreadFacts(Struct, frozen=True, gc=False):
-    """`baseline` is the size of the first call, made at `started`. A subagent has its conversation's project."""
+    """`baseline` is the size of the first call, made at `started`. A subagent has its conversation's project.
+
+    `agent_type` is "" where it is not known. `revision` goes up whenever more of the thread is read.
+    """
 
     id: int
     conversation: str
@@ -28,10 +32,16 @@ class ThreadFacts(Struct, frozen=True, gc=False):
     project: Path | None = None
     started: float | None = None
     baseline: int | None = None
+    agent_type: str = ""
+    revision: int = 0
 
 
 class Slice(Struct, frozen=True, gc=False):
-    """`peak` is the largest context among its calls, or 0 where that is not known."""
+    """`peak` is the largest context among its calls, or 0 where that is not known.
+
+    `resent` is the baseline's part of its fresh input, cache reads, and 5-minute and 1-hour writes. `premium` is how
+    many times the list price they were billed.
+    """
 
     thread: ThreadFacts
     day: date
@@ -40,10 +50,13 @@ class Slice(Struct, frozen=True, gc=False):
     model: str
     peak: int
     totals: Totals
+    resent: tuple[float, float, float, float] = (0, 0, 0, 0)
+    premium: float = 1.0
 
 
 def load_threads(index: Index) -> dict[int, ThreadFacts]:
-    rows = list(index.query("SELECT id, conversation, origin, project, started, baseline FROM threads ORDER BY id"))
+    columns = "id, conversation, origin, project, started, baseline, type, revision"
+    rows = list(index.query(f"SELECT {columns} FROM threads ORDER BY id"))
     projects: dict[str, Path] = {}
     folder = cache(Path)
     for _, conversation, _, project, *_ in sorted(rows, key=lambda row: row[2] == Origin.SUBAGENT):
@@ -58,37 +71,48 @@ def load_slices(index: Index, models: Mapping[str, Model]) -> list[Slice]:
     threads = load_threads(index)  # Last, as another Tare may be adding to the index.
     slices = []
     answers: dict[int, list[tuple[float, str]]] = defaultdict(list)
-    for thread, model, start, end, peak, count, counted, resent, *tokens in calls:
-        fresh, write_5m, write_1h, read, output = tokens
-        price = models.get(model, Model()).price
-        rates = replace(price.at(peak), tier=None) if price and counted else None
-        spent = rates.of_call(fresh, read, write_5m, write_1h, output) if rates else 0
-        totals = Totals(
-            0, count, counted, counted if rates else 0, fresh, write_5m, write_1h, read, output, spent, resent
+    for thread, name, terms, start, end, peak, size, count, counted, searches, *tokens in calls:
+        fresh, write_5m, write_1h, read, output, *resent = tokens
+        model = models.get(name, Model())
+        weights, premium = model.weights_at(size), model.premium(terms)
+        rates = replace(model.price.at(size), tier=None) if model.price and counted else None
+        spent = (
+            rates.of_call(fresh, read, write_5m, write_1h, output) * premium + searches * SEARCH_DOLLARS if rates else 0
         )
-        slices.append(Slice(threads[thread], date.fromtimestamp(start), start, end, model, peak, totals))
-        answers[thread].append((end, model))
+        totals = Totals(
+            *(0, count, counted, counted if rates else 0, fresh, write_5m, write_1h, read, output, spent),
+            baseline=weights.of_input(resent[0], resent[2], resent[3], resent[1]),
+            weighted=weights.of_input(fresh, write_5m, write_1h, read),
+            weighted_output=output * weights.output,
+        )
+        day = date.fromtimestamp(start)
+        slices.append(Slice(threads[thread], day, start, end, name, peak, totals, tuple(resent), premium))
+        answers[thread].append((end, name))
     for answered in answers.values():
         answered.sort()
     for thread, start, end, count in prompts:
         # A prompt counts for the model that answered next.
         answered = answers.get(thread) or [(0, "")]
-        model = answered[min(bisect_right(answered, (start, "")), len(answered) - 1)][1]
-        slices.append(Slice(threads[thread], date.fromtimestamp(start), start, end, model, 0, Totals(count)))
+        name = answered[min(bisect_right(answered, (start, "")), len(answered) - 1)][1]
+        slices.append(Slice(threads[thread], date.fromtimestamp(start), start, end, name, 0, Totals(count)))
     return slices
 
 
 def _calls_query(models: Mapping[str, Model]) -> str:
     """Calls are only added up within one price tier. The baseline leads a request, so it is the first part cached."""
-    tiers = "".join(f", context > {int(above)}" for above in set(_tiers(models)) if above % BAND_TOKENS)
-    uncached_weight = f"(input + write_5m * {WRITE_5M_WEIGHT} + write_1h * {WRITE_1H_WEIGHT}) / max(context - read, 1)"
+    size = "(input + write_5m + write_1h + read)"
+    tiers = "".join(f", {size} > {int(above)}" for above in set(_tiers(models)))
+    uncached = (
+        "total(CASE WHEN baseline > read AND context > read "
+        f"THEN (min(baseline, context) - read) * 1.0 * {kind} / ({size} - read) END)"
+        for kind in ("input", "write_5m", "write_1h")
+    )
     return f"""
-        SELECT thread, model, min(at), max(at), max(context), count(*), sum(context + output > 0),
-            total(CASE WHEN baseline <= read THEN baseline * {READ_WEIGHT}
-                ELSE read * {READ_WEIGHT} + (min(baseline, context) - read) * {uncached_weight} END),
-            sum(input), sum(write_5m), sum(write_1h), sum(read), sum(output)
+        SELECT thread, model, terms & {FAST | US_ONLY} AS billed, min(at), max(at), max(context), max({size}), count(*),
+            sum({size} + output > 0), sum(searches), sum(input), sum(write_5m), sum(write_1h), sum(read), sum(output),
+            {next(uncached)}, total(min(baseline, context, read)), {", ".join(uncached)}
         FROM calls CROSS JOIN threads ON id = thread
-        GROUP BY thread, {_QUARTER}, (context - 1) / {BAND_TOKENS}, model {tiers}"""
+        GROUP BY thread, {_QUARTER}, (context + {BAND_TOKENS - 1}) / {BAND_TOKENS}, model, billed {tiers}"""
 
 
 def _tiers(models: Mapping[str, Model]) -> Iterator[int]:

@@ -4,22 +4,23 @@ from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, force_setattr
 
-READ_WEIGHT = 0.1
-WRITE_5M_WEIGHT = 1.25
-WRITE_1H_WEIGHT = 2.0
+from tare.core.costs.prices import ASSUMED_WEIGHTS
+
+READ_WEIGHT, WRITE_5M_WEIGHT, WRITE_1H_WEIGHT = ASSUMED_WEIGHTS[:3]
 
 
 def weighted_input(input: float = 0, write_5m: float = 0, write_1h: float = 0, cache_read: float = 0) -> float:
-    """Input as the number of uncached tokens that would cost the same."""
-    return input + WRITE_5M_WEIGHT * write_5m + WRITE_1H_WEIGHT * write_1h + READ_WEIGHT * cache_read
+    """For a model with no price. One that has a price has `Price.weights`."""
+    return ASSUMED_WEIGHTS.of_input(input, write_5m, write_1h, cache_read)
 
 
 class Totals(Struct, frozen=True, gc=False):
     """`counted` calls have token counts, and `priced` ones are in `spent`. A figure that is not known is None.
 
-    `baseline` is the part of the weighted input that went on resending what each thread's first call held.
+    `weighted` is the input as the number of fresh tokens that would cost the same, by each call's own model.
+    `baseline` is the part of it that went on resending what each thread's first call held.
     """
 
     prompts: int = 0
@@ -33,6 +34,12 @@ class Totals(Struct, frozen=True, gc=False):
     output: int = 0
     spent: float = 0
     baseline: float = 0
+    weighted: float | None = None
+    weighted_output: float = 0
+
+    def __post_init__(self) -> None:
+        if self.weighted is None:
+            force_setattr(self, "weighted", weighted_input(self.input, self.write_5m, self.write_1h, self.cache_read))
 
     @classmethod
     def of(cls, parts: Iterable["Totals"]) -> "Totals":
@@ -49,7 +56,11 @@ class Totals(Struct, frozen=True, gc=False):
 
     @property
     def weighted_input(self) -> float:
-        return weighted_input(self.input, self.write_5m, self.write_1h, self.cache_read)
+        return self.weighted or 0.0
+
+    @property
+    def tokens(self) -> int:
+        return self.input + self.cache_write + self.cache_read + self.output
 
     @property
     def dollars(self) -> float | None:

@@ -128,6 +128,15 @@ class Usage:
             "weeks": listed("date", self.weeks),
             "projects": listed("project", self.projects),
             "models": listed("model", self.models),
+            "agents": [
+                {
+                    "name": agent.name or None,
+                    "runs": agent.runs,
+                    "first_request_tokens": agent.first_request,
+                    **agent.totals.as_json(),
+                }
+                for agent in history.agents
+            ],
             "conversations": len({thread.conversation for thread in history.threads.values()} - {""}),
             "skipped_rows": history.skipped_rows,
             "unread_files": history.unread,

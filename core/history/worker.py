@@ -11,6 +11,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from tare.core.hosts.transcript import Reader, Source
 from tare.core.model.activity import Thread
 from tare.core.model.errors import Unreadable
@@ -21,6 +23,7 @@ Row = tuple[object, ...]
 _MOST = 2**32  # No real count of tokens or seconds comes near it.
 _TAIL_BYTES = 256
 _HASH = blake2b(digest_size=8)
+_pack = msgspec.msgpack.Encoder().encode
 _SIGNED_64 = struct.Struct(">q").unpack
 
 
@@ -89,16 +92,21 @@ def _read(reader: Reader, source: Source, progress: Progress) -> Part:
 def _rows(thread: Thread, source: Source) -> ThreadRows | None:
     calls: list[Row] = []
     first = None
+    before, before_number = "", None
     for call in thread.calls:
         short_lived = call.cache_write - call.cache_write_1h
         figures = (call.at, call.input, short_lived, call.cache_write_1h, call.cache_read, call.output)
-        if min(figures) < 0 or max(figures) >= _MOST:
+        context = call.input + call.cache_write + call.cache_read if call.context is None else call.context
+        if min(*figures, context, call.searches) < 0 or max(*figures, context, call.searches) >= _MOST:
             source.skipped += 1
             continue
-        context = call.input + call.cache_write + call.cache_read
         if context and first is None:
             first = (call.at, context)
-        calls.append((_number(call.key), zlib.crc32(call.request.encode()), call.model, context, *figures))
+        after = (before_number if call.after == before else _number(call.after)) if call.after else None
+        before, before_number = call.key, _number(call.key)
+        named = (before_number, zlib.crc32(call.request.encode()), call.model, context)
+        rebuild = call.rebuild and str(call.rebuild)
+        calls.append((*named, *figures, call.terms, call.searches, call.looks, after, rebuild, _pack(call.added)))
     prompts: list[Row] = [(_number(prompt.key), prompt.at) for prompt in thread.prompts if 0 < prompt.at < _MOST]
     uses: list[Row] = [(_number(use.key + use.trace), use.at, use.trace) for use in thread.uses if 0 < use.at < _MOST]
     compactions: list[Row] = [
@@ -112,7 +120,7 @@ def _rows(thread: Thread, source: Source) -> ThreadRows | None:
         return None
     name = (_printable(thread.conversation), _printable(thread.agent), str(thread.origin))
     return ThreadRows(
-        (*name, thread.project and _printable(thread.project), *(first or (None, None))),
+        (*name, thread.project and _printable(thread.project), *(first or (None, None)), _printable(thread.agent_type)),
         calls,
         prompts,
         uses,

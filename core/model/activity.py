@@ -8,6 +8,11 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+# Bits of `Call.terms`. The history index stores them.
+FAST = 1
+US_ONLY = 2
+RECONFIGURED = 4  # The system prompt or the tool list differs from the last call's.
+
 
 class Origin(StrEnum):
     INTERACTIVE = "interactive"
@@ -51,7 +56,13 @@ class Call(Struct, gc=False):
 
     `added` is what joined the context since the thread's last call, that call's own reply included; None where the
     transcript does not show it. `rebuild` is what the transcript says of a lost cache. `looks` marks a reply that
-    asked for one tool only, and one that changes nothing.
+    asked for one tool only, and one that changes nothing. A compaction shows in `added` as a piece of its own, with
+    only what came after it. At a first call, baseline pieces are named by an item's id, one of its traces or
+    `file:PATH`; one of no length says that there is more than was recorded.
+
+    `after` is the key of the call before, which ties a resumed conversation to its original. `context` is the size of
+    the request, where the tokens add up several passes over it. A call with 0 stands beside the thread, as an advisor's
+    or a summary's does, and is charged whole to its one piece. `searches` of the web are billed apiece.
     """
 
     key: str
@@ -66,6 +77,10 @@ class Call(Struct, gc=False):
     added: list[Piece] | None = None
     rebuild: Rebuild | None = None
     looks: bool = False
+    after: str = ""
+    context: int | None = None
+    terms: int = 0
+    searches: int = 0
 
 
 class Prompt(Struct, gc=False):

@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 
 NOT_RECORDED = "not recorded"
 WEIGHTS = (
-    "Weighted input counts fresh input 1×, cache writes 1.25× (2× when kept for an hour) and cache reads 0.1×. Money "
-    "is at API prices; subscribers pay in usage limits instead."
+    "Weighted input is the number of fresh tokens that would cost the same, by each model's own prices for cache "
+    "reads, cache writes and long contexts. Money is at API prices; subscribers pay in usage limits instead."
 )
 _MEASURES = (
     ("Prompts", Unit.COUNT, "prompts"),

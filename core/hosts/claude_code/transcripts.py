@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Raw, Struct
 
-from tare.core.hosts.transcript import Source, files_under, seconds
+from tare.core.hosts.transcript import BAD_ROW, Source, files_under, seconds
 from tare.core.model.activity import Call, Compaction, Origin, Prompt, Thread, Use
 from tare.core.model.machine import Machine
 
@@ -83,6 +83,10 @@ class _Row(Struct, rename="camel", gc=False):
     compact_metadata: _Compacted | None = None
 
 
+class _About(Struct, rename="camel"):
+    agent_type: str = ""
+
+
 class _Arguments(Struct, gc=False):
     file_path: str = ""
     skill: str = ""
@@ -141,9 +145,21 @@ def _thread(path: Path, row: _Row, entrypoint: str | None) -> Thread:
     folder = next((parent for parent in path.parents[:3] if parent.name == "subagents"), None)
     if folder or row.is_sidechain:
         conversation = folder.parent.name if folder else row.session_id or path.stem
-        return Thread(conversation=conversation, origin=Origin.SUBAGENT, agent=row.agent_id or path.stem)
+        return Thread(
+            conversation=conversation,
+            origin=Origin.SUBAGENT,
+            agent=row.agent_id or path.stem,
+            agent_type=_agent_type(path),
+        )
     headless = (entrypoint or "").startswith("sdk")
     return Thread(conversation=path.stem, origin=Origin.HEADLESS if headless else Origin.INTERACTIVE)
+
+
+def _agent_type(path: Path) -> str:
+    try:
+        return msgspec.json.decode(path.with_suffix(".meta.json").read_bytes(), type=_About).agent_type
+    except (OSError, *BAD_ROW):
+        return ""
 
 
 def _key(thread: Thread, row: _Row, at: float) -> str:

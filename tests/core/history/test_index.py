@@ -146,7 +146,7 @@ def test_a_newer_or_damaged_index_is_refused_and_left_alone(machine, session, in
     session.call().save()
     load(machine)
     with closing(sqlite3.connect(index)) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 99")
     session.call().save()
     for content, reason in ((index.read_bytes(), "a newer Tare wrote it"), (b"rubbish" * 500, "damaged")):
         index.write_bytes(content)
