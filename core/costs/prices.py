@@ -18,6 +18,7 @@ _WRAPPING = re.compile(r"^.*/|^(?:[a-z]+\.)?anthropic\.|-v\d+:\d+$|\[\w+\]$")
 _VERSION_FIRST = re.compile(r"^claude-([4-9](?:\.\d)?)-([a-z]+)")  # Cursor's `claude-4.5-sonnet`.
 _PROVIDERS = ("anthropic", "openai", "google", "cursor")
 _FAMILIES = {name: f"claude-{name}" for name in ("opus", "sonnet", "haiku", "fable", "mythos")}
+_FAST_TERMS = {"speed": "fast", "service_tier": "priority"}  # As Anthropic and OpenAI call it.
 # Claude Code bills these, and the list does not have them.
 _FAST_PREMIUMS = {"claude-opus-4-6": 6.0, "claude-opus-4-7": 6.0}
 US_ONLY_PREMIUM = 1.1
@@ -141,7 +142,7 @@ def fast_premium_of(model: str) -> float:
     if info is None:
         return 1.0
     now = datetime.now(UTC)
-    usual, fast = (_rates(info.get_prices(now, terms), 0)[0] for terms in (None, {"speed": "fast"}))
+    usual, fast = (_rates(info.get_prices(now, terms), 0)[0] for terms in (None, _FAST_TERMS))
     return _FAST_PREMIUMS.get(info.id) or (fast / usual if usual else 1.0)
 
 

@@ -20,7 +20,7 @@ from tare.core.history.reading import Backlog
 from tare.core.history.slices import Slice, ThreadFacts, load_slices
 from tare.core.history.totals import Totals
 from tare.core.hosts import registry
-from tare.core.hosts.transcript import Reader
+from tare.core.hosts.transcript import Reader, clues_of
 from tare.core.model.activity import Origin
 from tare.core.model.machine import Machine, Mode
 from tare.core.model.progress import Progress
@@ -219,6 +219,9 @@ class History:
                 notes.append(f"{name} has no listed price. That of {model.price.assumed_from} is assumed.")
         if unweighed := sorted(name or "unnamed" for name, model in used.items() if model.weights.assumed):
             notes.append(f"With no price for {', '.join(unweighed)}, its weights are assumed: {ASSUMED_WEIGHTS}.")
+        if self.index and self.slices:
+            clues = clues_of(reader_of(self.host))
+            notes += filter(None, (clues.unseen, clues.missing))
         return tuple(notes)
 
     def grouped(self, key: Callable[[Slice], K]) -> dict[K, Totals]:

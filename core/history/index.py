@@ -34,10 +34,10 @@ _TABLES = (
     "compactions (thread INT, key INTEGER PRIMARY KEY, at REAL, automatic INT, before INT, after INT, seconds REAL)",
 )
 # From format 1, which is what `_TABLES` makes. Every transcript that is left is then read again. A call whose
-# transcript has gone keeps its figures, and no `added`.
+# transcript has gone keeps its figures, and no `added`. A thread's `revision` is -1 until it has been read again.
 _UPGRADE = (
     "ALTER TABLE threads ADD type TEXT DEFAULT ''",
-    "ALTER TABLE threads ADD revision INT DEFAULT 0",
+    "ALTER TABLE threads ADD revision INT DEFAULT -1",
     *(f"ALTER TABLE calls ADD {column} INT DEFAULT 0" for column in ("terms", "searches", "looks")),
     *(f"ALTER TABLE calls ADD {column}" for column in ("after INT", "rebuild TEXT", "added BLOB")),
     "UPDATE files SET (stamp, written, end, tail) = ('', 0, 0, 0)",
@@ -47,7 +47,8 @@ _ADD_THREAD = """
     INSERT INTO threads VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 0) ON CONFLICT (conversation, agent, origin) DO UPDATE SET
         revision = revision + 1,
         type = coalesce(nullif(excluded.type, ''), type),
-        project = coalesce(project, excluded.project),
+        project = CASE WHEN revision < 0 THEN coalesce(excluded.project, project)
+            ELSE coalesce(project, excluded.project) END,
         started = CASE WHEN started IS NULL OR excluded.started < started THEN excluded.started ELSE started END,
         baseline = CASE WHEN started IS NULL OR excluded.started < started THEN excluded.baseline ELSE baseline END"""
 # A call belongs to the time when its answer was complete. Where the host keeps no usage, it may keep no times either,
@@ -160,6 +161,10 @@ def _add(connection: sqlite3.Connection, threads: Iterable[ThreadRows]) -> None:
         connection.execute(_ADD_THREAD, rows.thread)
         find = "SELECT id FROM threads WHERE (conversation, agent, origin) = (?, ?, ?)"
         thread = connection.execute(find, rows.thread[:3]).fetchone()
+        for table in ("calls", "prompts", "compactions") if rows.copied else ():
+            connection.executemany(
+                f"DELETE FROM {table} WHERE (thread, key) = (?, ?)", map(thread.__add__, rows.copied)
+            )
         caller = (*thread, int(rows.thread[2] == Origin.SUBAGENT))
         calls += map(caller.__add__, rows.calls)
         prompts += map(thread.__add__, rows.prompts)

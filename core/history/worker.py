@@ -6,6 +6,7 @@ import signal
 import struct
 import threading
 import zlib
+from collections.abc import Sequence
 from hashlib import blake2b
 from importlib import import_module
 from pathlib import Path
@@ -35,6 +36,7 @@ class ThreadRows(NamedTuple):
     prompts: list[Row]
     uses: list[Row]
     compactions: list[Row]
+    copied: Sequence[Row] = ()
 
 
 class Part(NamedTuple):
@@ -116,7 +118,7 @@ def _rows(thread: Thread, source: Source) -> ThreadRows | None:
     ]
     if thread.baseline and _sane(thread.baseline) and thread.calls and _sane(thread.calls[0].at):
         first = (thread.calls[0].at, thread.baseline)
-    if not (calls or prompts or uses or compactions):
+    if not (calls or prompts or uses or compactions or thread.copied):
         return None
     name = (_printable(thread.conversation), _printable(thread.agent), str(thread.origin))
     return ThreadRows(
@@ -125,6 +127,7 @@ def _rows(thread: Thread, source: Source) -> ThreadRows | None:
         prompts,
         uses,
         compactions,
+        [(_number(key),) for key in thread.copied],
     )
 
 

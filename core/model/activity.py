@@ -116,7 +116,8 @@ class Thread(Struct, kw_only=True):
     """One context that grows call by call: a conversation's own, or that of its subagent `agent`.
 
     `project` is the folder that it started in. `baseline` is the host's own figure, for a host whose calls have none.
-    `agent_type` is the subagent's name, where the transcript gives it.
+    `agent_type` is the subagent's name, where the transcript gives it. `copied` are the keys of events that it only
+    repeats from another thread, which an index of format 1 took for its own.
     """
 
     conversation: str
@@ -129,3 +130,4 @@ class Thread(Struct, kw_only=True):
     prompts: list[Prompt] = []
     uses: list[Use] = []
     compactions: list[Compaction] = []
+    copied: list[str] = []
