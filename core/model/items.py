@@ -130,7 +130,8 @@ class Item(Struct, frozen=True, kw_only=True):
     `traces` are the marks that a use would leave in history: `tool:NAME` as the model calls it (MCP tools as
     `tool:mcp__SERVER__TOOL`), `skill:NAME` (called by the model), `slash:NAME` (typed by the user), `agent:NAME` and
     `read:PATH`. A final `*` matches any ending. No traces mean that a use cannot be seen. `since` is when the item
-    arrived, in seconds since the epoch.
+    arrived, in seconds since the epoch. `needs` are traces of other items that it brings in by itself whenever it is
+    used, such as the skills that a subagent preloads.
     """
 
     id: str
@@ -154,6 +155,7 @@ class Item(Struct, frozen=True, kw_only=True):
     traits: Trait = Trait.NONE
     traces: tuple[str, ...] = ()
     since: float | None = None
+    needs: tuple[str, ...] = ()
 
     def find_in(self, sent: str) -> slice | None:
         """Where its heading and text stand in a recorded request."""
