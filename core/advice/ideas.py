@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from tare.core.advice.levers import Levers
 from tare.core.history.evidence import Evidence, Finding
 from tare.core.history.history import History
 from tare.core.model.intents import Intent, Reach, State, Switch
@@ -45,6 +46,7 @@ class Idea:
     """`sound` means backed by evidence or free of loss. Without `intents`, it is something to do by hand.
 
     `trial` names an A/B run that would show what a replay cannot. `name` is the id of one that is about no item.
+    `habits` are what the user would do differently, for the replay to price.
     """
 
     topic: Topic
@@ -58,6 +60,8 @@ class Idea:
     examples: tuple[Example, ...] = ()
     trial: str | None = None
     comparison: str = ""
+    trial_effort: str | None = None
+    habits: Levers | None = None
 
     @property
     def id(self) -> str:

@@ -1,51 +1,162 @@
 """What any set of changes saves in a week, taken together."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from weakref import WeakKeyDictionary
 
+from tare.core.advice.levers import Levers, Replay
 from tare.core.changes.plan import Plan
 from tare.core.costs.projection import Workload
 from tare.core.history.history import History
 from tare.core.history.models import look_up
-from tare.core.history.pace import Pace, habits_for
+from tare.core.history.pace import Pace
+from tare.core.history.slices import ThreadFacts
+from tare.core.model.activity import Origin
+from tare.core.model.baseline import Baseline
+from tare.core.model.errors import TareError
 from tare.core.model.intents import Intent, Switch
+from tare.core.model.items import Kind
+from tare.core.model.progress import Progress
+from tare.core.week import Week, Weekly
 from tare.core.workbench import Workbench
+
+BATCH_RULE = "Make independent reads and searches together, in one turn."
+
+_REPLAYS: WeakKeyDictionary[History, dict[int | None, Replay]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class Choice:
-    """`tokens` and `dollars` are a week's. `tokens_elsewhere` are the part that is saved in other projects."""
+    """`tokens_elsewhere` are the part of the week's that switches save in other projects."""
 
     plan: Plan
-    tokens: int
-    dollars: float | None
-    tokens_elsewhere: int
+    weekly: Weekly
+    tokens_elsewhere: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.weekly.tokens
+
+    @property
+    def dollars(self) -> float | None:
+        return self.weekly.dollars
 
 
 class Pricer:
-    def __init__(self, bench: Workbench, history: History, workload: Workload) -> None:
-        self._bench, self._history = bench, history
-        self._pace = Pace(habits_for(history, bench.setup), workload)
-        self._price = look_up(bench.setup.machine, [bench.baseline.model])[bench.baseline.model].price
+    """Lighter baselines are priced as on every other page. The fixes are then replayed on what is left."""
 
-    def price(self, intents: Iterable[Intent]) -> Choice:
-        return self.of_plan(self._bench.preview(_once_each(intents)))
+    def __init__(
+        self, bench: Workbench, history: History, workload: Workload | None = None, progress: Progress | None = None
+    ) -> None:
+        self._bench, self._history, self._progress = bench, history, progress
+        self.week = Week(bench, history, workload)
+        self._habits_in = cache(lambda project: history.habits(project, bench.setup.mode))
 
-    def of_plan(self, plan: Plan) -> Choice:
-        elsewhere = self._saved_elsewhere(plan)
-        tokens = plan.tokens_saved * self._pace.workload.requests + elsewhere
-        rate = self._pace.mix.rate(self._price.at(plan.before.total_tokens)) if self._price else None
-        return Choice(plan, round(tokens), None if rate is None else tokens * rate / 1e6, round(elsewhere))
+    @cached_property
+    def replay(self) -> Replay:
+        replays, window = _REPLAYS.setdefault(self._history, {}), self._bench.baseline.context_window
+        if window not in replays:
+            replays[window] = Replay(self._history, window, self._progress)
+        return replays[window]
 
-    def _saved_elsewhere(self, plan: Plan) -> float:
-        bench, weekly = self._bench, 0.0
-        for project, after in plan.after_elsewhere.items():
-            if habits := self._history.habits(project, bench.setup.mode):
-                weekly += (bench.baseline_of(project).total_tokens - after.total_tokens) * habits.workload.requests
-        return weekly
+    @cached_property
+    def levers(self) -> Levers:
+        """As they are set now."""
+        return self._levers_after(self._bench.preview(()))
+
+    def price(self, intents: Iterable[Intent], habits: Iterable[Levers] = ()) -> Choice:
+        return self.of_plan(self._bench.preview(once_each(intents)), habits)
+
+    def of_plan(self, plan: Plan, habits: Iterable[Levers] = ()) -> Choice:
+        """`habits` are what the user would do differently, beside the plan."""
+        elsewhere = [self._saved_in(project, after) for project, after in plan.after_elsewhere.items()]
+        weekly = sum(elsewhere, self.week.of_plan(plan))
+        amends, habits = not all(isinstance(intent, Switch) for intent in plan.intents), list(habits)
+        if self._history.totals.counted and (amends or habits):
+            levers = self._levers_after(plan) if amends else self.levers
+            levers = replace(
+                levers,
+                fresh=any(habit.fresh for habit in habits),
+                batched=levers.batched or any(habit.batched for habit in habits),
+                quieter=frozenset(source for habit in habits for source in habit.quieter),
+            )
+            if levers != self.levers:
+                weekly += self._replayed(plan, levers)
+        return Choice(plan, weekly, sum(each.tokens for each in elsewhere))
+
+    def models(self, plan: Plan | None = None) -> dict[str, str]:
+        """Of the subagents that history shows in use."""
+        models = {}
+        for name in self._agents:
+            with suppress(TareError):
+                models[name] = self._bench.baseline_of_agent(name, plan).model
+        return models
+
+    @cached_property
+    def _agents(self) -> list[str]:
+        ran = {thread.agent_type for thread in self._history.threads.values()}
+        return [name for name in self._bench.host.subagents(self._bench.baseline) if name in ran]
+
+    def _levers_after(self, plan: Plan) -> Levers:
+        """Read from the files as the plan leaves them, so it does not matter which page a change came from."""
+        host, view, setup = self._bench.host, plan.view, self._bench.setup
+        chosen = {agent: model for agent, model in self.models(plan).items() if model != plan.after.model}
+        listed = look_up(setup.machine, chosen.values())
+        return Levers(
+            host.compaction_window(view, setup),
+            None,
+            None,
+            frozenset((agent, price) for agent, model in chosen.items() if (price := listed[model].price)),
+            batched=bool(batch_rule_tokens(plan.after)) and not batch_rule_tokens(plan.before),
+        )
+
+    def _replayed(self, plan: Plan, levers: Levers) -> Weekly:
+        cut = self._cut(plan)
+        # The rule goes to every project, and the plan's own figure has its weight in this one only.
+        rule = batch_rule_tokens(plan.after) if levers.batched else 0
+        before = self.replay.spend(self.levers, lambda thread: cut(thread) or 0)
+        saved = before.less(self.replay.spend(levers, lambda thread: -rule if (own := cut(thread)) is None else own))
+        weekly = self.week.of_spend(saved.tokens, saved.weighted, saved.dollars if before.dollars else None)
+        return replace(weekly, subagent_tokens=round(saved.subagent_tokens))
+
+    def _cut(self, plan: Plan) -> Callable[[ThreadFacts], int | None]:
+        """What the plan takes off a thread's baseline, or None for one that its own figure does not count."""
+        bench, here = self._bench, self.week.pace.habits
+        agents = {agent.name: self.week.saved_in(agent.name, plan) for agent, _ in self.week.agents}
+        others = {
+            project: bench.baseline_of(project).total_tokens - after.total_tokens
+            for project, after in plan.after_elsewhere.items()
+        }
+
+        @cache
+        def cut(project: Path | None, origin: Origin, agent: str) -> int | None:
+            own = origin.value == bench.setup.mode.value
+            if here and (here.project is None or (project and project.is_relative_to(here.project))):
+                return plan.tokens_saved if own else agents.get(agent)
+            return next((others[each] for each in others if own and project and project.is_relative_to(each)), None)
+
+        return lambda thread: cut(thread.project, thread.origin, thread.agent_type)
+
+    def _saved_in(self, project: Path, after: Baseline) -> Weekly:
+        if (habits := self._habits_in(project)) is None:
+            return self.week.of_tokens(0)
+        before, price, mix = self._bench.baseline_of(project).total_tokens, self.week.price, Pace(habits).mix
+        tokens, price = (before - after.total_tokens) * habits.workload.requests, price and price.at(before)
+        dollars = tokens * mix.rate(price) / 1e6 if price else None
+        return self.week.of_spend(tokens, tokens * mix.weight(price), dollars)
 
 
-def _once_each(intents: Iterable[Intent]) -> list[Intent]:
+def batch_rule_tokens(baseline: Baseline) -> int:
+    """Of the file that holds the rule, or 0 where none is sent."""
+    return sum(
+        item.tokens or 0 for item in baseline.items if item.kind is Kind.RULE and BATCH_RULE in (item.text or "")
+    )
+
+
+def once_each(intents: Iterable[Intent]) -> list[Intent]:
     return list(
         {(each.item_id, each.project) if isinstance(each, Switch) else each.title: each for each in intents}.values()
     )

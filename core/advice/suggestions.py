@@ -1,24 +1,25 @@
 """Ideas priced by the real scan, ranked, and sorted into the safe and the rest."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, dataclass, field, replace
 
-from tare.core.advice import by_history, by_text
+from tare.core.advice import by_history, by_text, habits, settings
 from tare.core.advice.ideas import Example, Idea, Situation, Topic
-from tare.core.advice.pricing import Choice, Pricer
-from tare.core.changes.git import workspace_of
+from tare.core.advice.levers import Levers
+from tare.core.advice.pricing import Choice, Pricer, once_each
+from tare.core.advice.safety import loss, risk
 from tare.core.changes.plan import Plan
-from tare.core.changes.review import GIT_IS_SILENT, Review
 from tare.core.costs.projection import Workload
 from tare.core.formats.secrets import mask
-from tare.core.history.evidence import ENOUGH_DAYS, ENOUGH_PROMPTS, Verdict
+from tare.core.history.evidence import ENOUGH_DAYS, ENOUGH_PROMPTS
 from tare.core.history.history import History, reader_of
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Intent
-from tare.core.model.items import Item, Trait
 from tare.core.model.progress import Progress
+from tare.core.week import Weekly
 from tare.core.workbench import Workbench
 
+WORTH_A_FIX = 0.005  # Of the week's bill.
 _LITTLE_HISTORY = f"Nothing is called unused until history has {ENOUGH_PROMPTS} prompts over {ENOUGH_DAYS} days."
 _SOURCES = (
     by_history.unused,
@@ -29,6 +30,12 @@ _SOURCES = (
     by_text.servers_in_full,
     by_text.loud_hooks,
     by_text.mistakes,
+    by_text.large_files,
+)
+_FIXES = (
+    settings.compaction_window,
+    settings.lower_effort,
+    habits.cold_resumes,
 )
 
 
@@ -36,7 +43,8 @@ _SOURCES = (
 class Suggestion:
     """`tokens_saved` is for a request in this project; `weekly_tokens_saved` counts every project that it reaches.
 
-    Without `intents` it is something to do by hand. `held_back` says why one that has evidence is still not `safe`.
+    Both are the main conversation's. `weekly` and `weekly_dollars_saved` include subagents. Without `intents` it is
+    something to do by hand. `held_back` says why one that has evidence is still not `safe`.
     """
 
     topic: Topic
@@ -58,6 +66,17 @@ class Suggestion:
     """The title of an A/B run to offer: the setup as it is against `intents`."""
     comparison: str = ""
     """A diff of the lines in which two near copies differ."""
+    weekly: Weekly | None = None
+    """None where nothing could be priced."""
+    at_stake: Weekly | None = None
+    """What the whole of a file costs, where only its author can tell how much of it may go."""
+    trial_effort: str | None = None
+    """The effort that the A/B run tries."""
+    habits: Levers | None = None
+
+    @property
+    def saves(self) -> bool:
+        return self.weekly is not None and self.weekly.weighted > 0
 
     @property
     def warnings(self) -> list[str]:
@@ -80,12 +99,15 @@ class Advice:
     """The tokens that the safe ones save in other projects."""
     safe_weekly_dollars: float | None = None
     pricer: Pricer | None = field(default=None, compare=False, repr=False)
+    safe_weekly: Weekly = field(default_factory=Weekly)
 
     def together(self, chosen: Iterable[Suggestion]) -> Choice:
         """Any of the suggestions as one plan, with what it saves in a week. It scans, so keep it off the GUI thread."""
         if self.pricer is None:
             raise TareError("This advice was not made from a setup, so it cannot be priced.")
-        return self.pricer.price(intent for suggestion in chosen for intent in suggestion.intents)
+        chosen = list(chosen)
+        intents = (intent for suggestion in chosen for intent in suggestion.intents)
+        return self.pricer.price(intents, filter(None, (suggestion.habits for suggestion in chosen)))
 
     @property
     def safe(self) -> list[Suggestion]:
@@ -96,50 +118,86 @@ class Advice:
         return round(self.safe_plan.tokens_saved * self.workload.requests)
 
 
-def advise(bench: Workbench, history: History, workload: Workload, progress: Progress | None = None) -> Advice:
+def advise(
+    bench: Workbench, history: History, workload: Workload, progress: Progress | None = None, fixes: bool = True
+) -> Advice:
+    """Without `fixes` no history is replayed, which is quicker, and leaves the safe ones as they are."""
     progress = progress or Progress()
-    situation, pricer = Situation(bench, history), Pricer(bench, history, workload)
+    situation, pricer = Situation(bench, history), Pricer(bench, history, workload, progress)
     ideas = [idea for source in _SOURCES for idea in source(situation)]
     suggestions, costly = [], []
     for done, idea in enumerate(ideas):
         progress.check()
         progress.report(done, len(ideas), "Pricing suggestions")
         suggestion = _priced(situation, pricer, idea)
-        if suggestion and (suggestion.tokens_saved >= 0 or idea.topic is Topic.MISTAKE):
+        if suggestion and (suggestion.tokens_saved >= 0 or suggestion.saves or idea.topic is Topic.MISTAKE):
             suggestions.append(suggestion)
         elif suggestion and suggestion.safe:
             costly.append(suggestion)
-    safe = pricer.price(intent for found in _one_an_item(suggestions) if found.safe for intent in found.intents)
+    suggestions = _safe_together(situation, _one_an_item(suggestions))
+    safe = pricer.price(intent for found in suggestions if found.safe for intent in found.intents)
     # What costs tokens alone can save some beside the others, once they have paid for the text that it brings in.
     for suggestion in costly:
         progress.check()
+        taken = {item_id for found in suggestions if found.safe for item_id in found.item_ids}
         together = pricer.price((*safe.plan.intents, *suggestion.intents))
-        if (saved := together.plan.tokens_saved - safe.plan.tokens_saved) > 0:
+        saved = together.plan.tokens_saved - safe.plan.tokens_saved
+        if saved > 0 and not loss(situation, {*taken, *suggestion.item_ids}, together.plan):
             cautions = ("It saves this only beside the other safe ones; alone, it makes the request larger.",)
-            dollars = None if together.dollars is None else together.dollars - (safe.dollars or 0)
-            weekly = {"weekly_tokens_saved": together.tokens - safe.tokens, "weekly_dollars_saved": dollars}
-            suggestions.append(replace(suggestion, tokens_saved=saved, cautions=cautions, **weekly))  # type: ignore[arg-type]
+            suggestion = replace(suggestion, tokens_saved=saved, cautions=cautions)
+            suggestions.append(_saving(suggestion, _less(together.weekly, safe.weekly)))
             safe = together
     # Descriptions come in bundles, which leave out what is in the list already.
-    rest = situation.sparing({item_id for found in _one_an_item(suggestions) for item_id in found.item_ids})
+    rest = situation.sparing({item_id for found in suggestions for item_id in found.item_ids})
     suggestions += filter(None, (_priced(situation, pricer, idea) for idea in by_text.descriptions(rest)))
-    ranked = tuple(sorted(_one_an_item(suggestions), key=_rank))
-    return Advice(ranked, safe.plan, workload, _caveat(situation), safe.tokens_elsewhere, safe.dollars, pricer)
+    if fixes and history.totals.counted:
+        suggestions += _fixes(situation, pricer, progress)
+    ranked, caveat = tuple(sorted(_one_an_item(suggestions), key=_rank)), _caveat(situation)
+    return Advice(ranked, safe.plan, workload, caveat, safe.tokens_elsewhere, safe.dollars, pricer, safe.weekly)
+
+
+def _fixes(situation: Situation, pricer: Pricer, progress: Progress) -> Iterator[Suggestion]:
+    for done, source in enumerate(_FIXES):
+        for idea in source(situation, pricer):
+            progress.check()
+            progress.report(done, len(_FIXES), "Replaying your history with each fix")
+            found = _priced(situation, pricer, idea)
+            if found and (idea.trial_effort or (found.weekly and (found.weekly.share or 0) >= WORTH_A_FIX)):
+                yield found
 
 
 def _rank(suggestion: Suggestion) -> tuple[float, bool]:
-    return -suggestion.weekly_tokens_saved, not suggestion.intents
+    """By the share of the bill. Of a large file, half is taken to be spare."""
+    weekly = suggestion.weekly or suggestion.at_stake or Weekly()
+    worth = weekly.weighted if weekly.share is None else weekly.share
+    return -worth / (1 if suggestion.weekly else 2), not suggestion.intents
 
 
 def _one_an_item(suggestions: list[Suggestion]) -> list[Suggestion]:
     """Of those that name the same item, a safe one stays, or else the one that saves most."""
     named: set[str] = set()
-    kept = []
-    for suggestion in sorted(suggestions, key=lambda found: (not found.safe, not found.intents, _rank(found))):
+    kept = set()
+    for suggestion in sorted(suggestions, key=lambda found: (not found.safe, _rank(found))):
         if named.isdisjoint(suggestion.item_ids):
             named.update(suggestion.item_ids)
-            kept.append(suggestion)
-    return kept
+            kept.add(id(suggestion))
+    return [suggestion for suggestion in suggestions if id(suggestion) in kept]
+
+
+def _safe_together(situation: Situation, suggestions: list[Suggestion]) -> list[Suggestion]:
+    """Each alone may be safe and all of them not, as where a tool goes with the last of its subagents."""
+
+    def lost(chosen: list[Suggestion]) -> str | None:
+        plan = situation.bench.preview(once_each(intent for each in chosen for intent in each.intents))
+        return loss(situation, {item_id for each in chosen for item_id in each.item_ids}, plan)
+
+    if not lost([each for each in suggestions if each.safe]):
+        return suggestions
+    checked: list[Suggestion] = []
+    for each in sorted(suggestions, key=_rank):
+        reason = each.safe and lost([other for other in (*checked, each) if other.safe])
+        checked.append(replace(each, safe=False, held_back=f"Beside the safe ones: {reason}") if reason else each)
+    return checked
 
 
 def _caveat(situation: Situation) -> str | None:
@@ -150,13 +208,23 @@ def _caveat(situation: Situation) -> str | None:
 
 
 def _priced(situation: Situation, pricer: Pricer, idea: Idea) -> Suggestion | None:
-    wording = (idea.topic, mask(idea.title), idea.item_ids, mask(idea.evidence), mask(idea.gives_up))
     unpriced = Suggestion(
-        *wording, id=idea.id, examples=idea.examples, trial=idea.trial, comparison=mask(idea.comparison)
+        *(idea.topic, mask(idea.title), idea.item_ids, mask(idea.evidence), mask(idea.gives_up)),
+        id=idea.id,
+        examples=idea.examples,
+        trial=idea.trial,
+        comparison=mask(idea.comparison),
+        trial_effort=idea.trial_effort,
+        habits=idea.habits,
     )
-    if not idea.intents:
+    if idea.topic is Topic.LARGE_FILE:
+        tokens = sum(situation.baseline.by_id[item_id].tokens or 0 for item_id in idea.item_ids)
+        unpriced = replace(unpriced, at_stake=pricer.week.of_tokens(tokens))
+    if not (idea.intents or idea.habits):
         return unpriced
-    choice = pricer.price(idea.intents)
+    choice = pricer.price(idea.intents, filter(None, [idea.habits]))
+    if not idea.intents:
+        return _saving(unpriced, choice.weekly)
     plan = choice.plan
     try:
         review = situation.bench.review(plan)
@@ -166,13 +234,11 @@ def _priced(situation: Situation, pricer: Pricer, idea: Idea) -> Suggestion | No
         return replace(unpriced, held_back=plan.refusals[0].reason) if plan.refusals else None
     if idea.topic is Topic.ONE_PROJECT and any(action.everywhere for action in plan.actions):
         return None
-    held_back = _risk(situation, idea, plan, review) if idea.sound else None
+    held_back = risk(situation, idea, plan, review) if idea.sound else None
     return replace(
-        unpriced,
+        _saving(unpriced, choice.weekly),
         intents=plan.intents,
         tokens_saved=plan.tokens_saved,
-        weekly_tokens_saved=choice.tokens,
-        weekly_dollars_saved=choice.dollars,
         diff="".join(file.diff for file in review.files),
         cautions=review.cautions,
         safe=idea.sound and held_back is None,
@@ -180,45 +246,9 @@ def _priced(situation: Situation, pricer: Pricer, idea: Idea) -> Suggestion | No
     )
 
 
-def _risk(situation: Situation, idea: Idea, plan: Plan, review: Review) -> str | None:
-    if any(situation.has_hooks(situation.baseline.by_id[item_id]) for item_id in idea.item_ids):
-        return "It touches a plugin that has hooks."
-    if review.tracked:
-        return GIT_IS_SILENT if GIT_IS_SILENT in review.cautions else "It changes a file that git tracks."
-    if others := [host for file in review.files for host in file.other_hosts]:
-        return f"It also changes what {others[0]} sends."
-    project = situation.bench.setup.project
-    reaches_further = workspace_of(project) != project or any(action.everywhere for action in plan.actions)
-    if idea.topic is Topic.DUPLICATE and reaches_further:
-        return "It reaches other folders, where this may be the only copy."
-    if lost := next((item for item in situation.baseline.items if _lost_with(situation, idea, plan, item)), None):
-        return f"{lost.name} would go with it."
-    if shaping := next(
-        filter(None, (_shapes_work(situation, idea, plan, item) for item in situation.baseline.items)), None
-    ):
-        return shaping
-    return None
+def _saving(suggestion: Suggestion, weekly: Weekly) -> Suggestion:
+    return replace(suggestion, weekly=weekly, weekly_tokens_saved=weekly.tokens, weekly_dollars_saved=weekly.dollars)
 
 
-def _shapes_work(situation: Situation, idea: Idea, plan: Plan, item: Item) -> str | None:
-    """That the agent has not asked or planned so far does not show that its user would like it never to."""
-    after = plan.after.by_id.get(item.id)
-    if (
-        Trait.SHAPES_WORK not in item.traits
-        or not item.enabled
-        or (after and after.enabled and (after.tokens or not item.tokens))
-    ):
-        return None
-    how = "the agent works differently with you: how it asks, plans or hands work to subagents."
-    return f"Without it, {how}" if item.id in idea.item_ids else f"{item.name} would go with it, and without that {how}"
-
-
-def _lost_with(situation: Situation, idea: Idea, plan: Plan, item: Item) -> bool:
-    """Whether an item that may be wanted goes too, as a new subagent does with the tool that starts it."""
-    after = plan.after.by_id.get(item.id)
-    if not item.tokens or (after and after.tokens) or any(each.id in idea.item_ids for each in situation.lineage(item)):
-        return False
-    verdict = situation.findings[item.id].verdict
-    return (
-        item.id in situation.protected or verdict is Verdict.USED or (verdict is Verdict.NO_EVIDENCE and not item.fixed)
-    )
+def _less(weekly: Weekly, other: Weekly) -> Weekly:
+    return weekly + Weekly(*(figure and -figure for figure in astuple(other)))

@@ -1,14 +1,16 @@
 """Which compaction window suits the user's own conversations, and what a window already set has avoided."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 
 from tare.core.costs.figures import compact, number, percent, plural
+from tare.core.costs.prices import ASSUMED_WEIGHTS
 from tare.core.history.growth import Course, courses, observe
 from tare.core.history.history import History
 from tare.core.history.models import Model
-from tare.core.history.replay import HEADROOM, Aftermath, Played, play
+from tare.core.history.replay import HEADROOM, Aftermath, Played, Step, play
 from tare.core.model.activity import Origin
 from tare.core.model.progress import Progress
 
@@ -67,7 +69,7 @@ class Avoided:
 
 @dataclass(frozen=True)
 class Study:
-    """`actual` is the weighted input in the transcripts."""
+    """`actual` is the weighted input in the transcripts. `unpriced` are the models whose weights were assumed."""
 
     outcomes: Sequence[Outcome]
     aftermath: Aftermath
@@ -77,6 +79,7 @@ class Study:
     recommended: Outcome | None
     avoided: Avoided | None
     as_it_was: Outcome
+    unpriced: tuple[str, ...] = ()
 
     @property
     def error(self) -> float:
@@ -109,7 +112,23 @@ class Study:
             f"{source}: a compaction leaves {compact(facts.size_after)} tokens and takes "
             f"{plural(facts.seconds / 60, 'minute')}.{rereads} The summary and the cache rewrite are charged. Replayed "
             f"as it was, your history comes within {percent(max(abs(self.error), 0.001))} of its real total."
+            f"{assumed_ratios(self.unpriced)}"
         )
+
+
+def assumed_ratios(unpriced: Sequence[str]) -> str:
+    """A sentence to append, or nothing where every model has a price."""
+    return (
+        f" There is no price for {', '.join(unpriced)}, so these weights are assumed: {ASSUMED_WEIGHTS}, "
+        f"output {number(ASSUMED_WEIGHTS.output)}×."
+    ) * bool(unpriced)
+
+
+def unpriced_models(history: History) -> tuple[str, ...]:
+    names = {each.model for each in history.slices if each.totals.counted}
+    return tuple(
+        sorted(name or "an unnamed model" for name in names if history.models.get(name, Model()).weights.assumed)
+    )
 
 
 def study(
@@ -117,21 +136,39 @@ def study(
 ) -> Study | None:
     """`cap` is the window that is set now. None where history has no sizes of calls."""
     aftermath, had = observe(history)
-    limits = _limits(history, model_window)
+
+    def stepped() -> Iterator[tuple[Course, Sequence[Step]]]:
+        for done, course in enumerate(courses(history)):
+            if progress:
+                progress.check()
+                progress.report(done, len(history.threads), "Replaying conversations")
+            yield course, course.steps(aftermath)
+
+    found = study_of(stepped(), limits_of(history, model_window), aftermath, cap, had)
+    return found and replace(found, unpriced=unpriced_models(history))
+
+
+def study_of(
+    stepped: Iterable[tuple[Course, Sequence[Step]]],
+    limits: dict[str, int],
+    aftermath: Aftermath,
+    cap: int | None,
+    had: int | None = None,
+) -> Study | None:
+    """`had` is the window that history seems to have had."""
     windows = [*sorted(filter(None, {*_CANDIDATES, cap, had})), None]
-    threads: list[_Replayed] = []
-    for course in courses(history):
-        if progress:
-            progress.check()
-            progress.report(len(threads), len(history.threads), "Replaying conversations")
-        threads.append(_replayed(course, windows, limits.get(course.calls[-1].model, _USUAL_WINDOW), aftermath))
+    threads = [
+        _replayed(course, steps, windows, limits[course.calls[-1].model], aftermath) for course, steps in stepped
+    ]
     if not threads:
         return None
     long = [thread for thread in threads if thread.own and thread.played[LEAST_WINDOW].compactions]
     unlimited = sum(thread.played[None].weighted for thread in threads)
 
     def outcome(window: int | None) -> Outcome:
-        weighted, summaries, compactions = map(sum, zip(*(thread.played[window] for thread in threads), strict=True))
+        weighted, summaries, compactions, *_ = map(
+            sum, zip(*(thread.played[window] for thread in threads), strict=True)
+        )
         hit = sum(bool(thread.played[window].compactions) for thread in long) / (len(long) or 1)
         minutes = compactions * aftermath.seconds / 60
         return Outcome(window, weighted, summaries, compactions, hit, minutes, 1 - weighted / unlimited)
@@ -155,9 +192,9 @@ class _Replayed:
     played: dict[int | None, Played]
 
 
-def _limits(history: History, model_window: int | None) -> dict[str, int]:
+def limits_of(history: History, model_window: int | None) -> dict[str, int]:
     """Each model's window. One that was seen to go past it has its long context switched on."""
-    limits: dict[str, int] = {}
+    limits: dict[str, int] = defaultdict(lambda: _USUAL_WINDOW)
     for each in history.slices:
         listed = history.models.get(each.model, Model()).window
         limit = limits.get(each.model) or min(filter(None, (listed, model_window)), default=_USUAL_WINDOW)
@@ -165,10 +202,13 @@ def _limits(history: History, model_window: int | None) -> dict[str, int]:
     return limits
 
 
-def _replayed(course: Course, windows: list[int | None], limit: int, aftermath: Aftermath) -> _Replayed:
+def _replayed(
+    course: Course, steps: Sequence[Step], windows: list[int | None], limit: int, aftermath: Aftermath
+) -> _Replayed:
     """`windows` go from the smallest up."""
-    steps, calls, played = course.steps(aftermath), course.calls, {}
+    calls, played = course.calls, {}
     result, last = None, 0
+    summarised = [calls[place - 1] for place in course.compactions]
     for window in windows:
         if result is None or (result.compactions and last < limit):  # Once a window is not reached, no larger one is.
             last = min(window or limit, limit)
@@ -180,7 +220,7 @@ def _replayed(course: Course, windows: list[int | None], limit: int, aftermath: 
         peak=max(call.context for call in calls),
         calls=len(calls),
         real=sum(call.weighted for call in calls),
-        summaries=sum(aftermath.summary_cost(calls[place - 1].context) for place in course.compactions),
+        summaries=sum(aftermath.summary_cost(call.context, call.tariff.at(call.context)) for call in summarised),
         played=played,
     )
 

@@ -1,5 +1,6 @@
 """`tare advise`."""
 
+from shlex import quote
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -14,24 +15,32 @@ from tare.core.model.intents import Reach
 if TYPE_CHECKING:
     from tare.core.advice.suggestions import Advice, Suggestion
     from tare.core.history.history import History
+    from tare.core.week import Weekly
     from tare.core.workbench import Workbench
 
 
 def advise(
     common: Common,
-    apply: Annotated[bool, typer.Option("--apply", help="Apply the safe suggestions, as one change.")] = False,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="Apply the named suggestions, or else the safe ones, as one change.")
+    ] = False,
     fit: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Instead, propose what brings the baseline under N tokens.")
     ] = None,
     scope: Scope = Reach.PROJECT,
     dry_run: DryRun = False,
     tracked: Tracked = False,
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Suggestions to price together, with their diff.")
+    ] = None,
 ) -> None:
-    """Suggest what to switch off, by weekly saving."""
+    """Suggest what to switch off, set or do differently, by weekly saving."""
     from tare.core.advice import suggestions
     from tare.core.history.history import History
     from tare.core.history.pace import Pace, habits_for
 
+    if ids and fit is not None:
+        raise typer.BadParameter("--fit chooses for itself, so it takes no suggestion's id.")
     bench = common.workbench()
     bench.set_reach(scope)
     history = History.load(common.machine, bench.host.id)
@@ -45,14 +54,41 @@ def advise(
     listed = {
         "suggestions": [_as_json(suggestion) for suggestion in advice.suggestions],
         "safe_tokens_saved": advice.safe_plan.tokens_saved,
+        "safe_weekly_dollars_saved": _rounded(advice.safe_weekly_dollars),
     }
-    if apply:
+    if ids:
+        _take(common, bench, advice, ids, dry_run or not apply, tracked)
+    elif apply:
         add_all(bench, advice.safe_plan.intents)
         carry_out(common, bench, dry_run=dry_run, extra=listed)
     elif common.json:
         say_json(listed)
     else:
-        _print(advice)
+        _print(advice, bench.preferences.lead)
+
+
+def _take(common: Common, bench: "Workbench", advice: "Advice", ids: list[str], dry_run: bool, tracked: bool) -> None:
+    by_id = {suggestion.id: suggestion for suggestion in advice.suggestions}
+    if unknown := [each for each in ids if each not in by_id]:
+        raise TareError(f"There is no suggestion {unknown[0]!r} now. `tare advise` lists the ids.")
+    chosen = [by_id[each] for each in dict.fromkeys(ids)]
+    by_hand = [
+        f"Tare cannot apply “{each.title}”. {each.held_back or 'It is for you to do.'}"
+        for each in chosen
+        if not each.intents
+    ]
+    if by_hand and not dry_run and len(by_hand) == len(chosen):
+        raise TareError("\n".join(by_hand))
+    choice = advice.together(chosen)
+    add_all(bench, (*choice.plan.intents, *(refusal.intent for refusal in choice.plan.refusals)))
+    for note in by_hand:
+        warn(f"Note: {note}")
+    if not common.json:
+        for each in chosen:
+            say(f"{each.title}. You give up: {each.gives_up}")
+        say(f"{'Together they save' if chosen[1:] else 'It saves'} {_week(choice.weekly, bench.preferences.lead)}.\n")
+    figures = {"suggestions": [_as_json(each) for each in chosen], "weekly_tokens_saved": choice.weekly.tokens}
+    carry_out(common, bench, dry_run=dry_run, tracked=tracked, extra=figures | _week_as_json(choice.weekly))
 
 
 def _fit(common: Common, bench: "Workbench", history: "History", budget: int, dry_run: bool, tracked: bool) -> None:
@@ -67,31 +103,73 @@ def _fit(common: Common, bench: "Workbench", history: "History", budget: int, dr
 
 
 def _as_json(suggestion: "Suggestion") -> dict[str, Any]:
-    names = ("topic", "title", "item_ids", "evidence", "gives_up", "tokens_saved", "weekly_tokens_saved", "safe")
+    names = ("id", "topic", "title", "item_ids", "evidence", "gives_up", "tokens_saved", "weekly_tokens_saved", "safe")
     return {
-        name: getattr(suggestion, name)
-        for name in (*names, "held_back", "cautions", "diff", "id", "weekly_dollars_saved")
+        **{name: getattr(suggestion, name) for name in (*names, "held_back", "cautions", "diff")},
+        **_week_as_json(suggestion.weekly),
+        "examples": [{"conversation": each.conversation, "text": each.text} for each in suggestion.examples],
     }
 
 
-def _print(advice: "Advice") -> None:
+def _week_as_json(weekly: "Weekly | None") -> dict[str, Any]:
+    return {
+        "subagent_tokens_saved": weekly.subagent_tokens if weekly else 0,
+        "weighted_tokens_saved": round(weekly.weighted) if weekly else 0,
+        "weekly_dollars_saved": _rounded(weekly.dollars if weekly else None),
+        "weekly_share_saved": _rounded(weekly.share if weekly else None),
+    }
+
+
+def _rounded(figure: float | None) -> float | None:
+    return None if figure is None else round(figure, 6)
+
+
+def _week(weekly: "Weekly", lead: str) -> str:
+    """A change of price saves no tokens, only their weight."""
+    tokens = (
+        f"{compact(weekly.all_tokens)} tokens"
+        if weekly.all_tokens > 0
+        else f"{compact(weekly.weighted)} weighted tokens"
+    )
+    if weekly.dollars is None and not weekly.share:
+        return f"{tokens} a week"
+    inside = f", {compact(weekly.subagent_tokens)} of them in subagents" * (weekly.subagent_tokens > 0)
+    return f"{weekly.words(lead)} ({tokens} a week{inside})"
+
+
+def _print(advice: "Advice", lead: str) -> None:
     for suggestion in advice.suggestions:
         say(f"{suggestion.title}  [{suggestion.handling}]")
-        if suggestion.tokens_saved < 0:
-            say(f"  Adds {count(-suggestion.tokens_saved)} to each request.")
-        elif suggestion.weekly_tokens_saved:
-            say(f"  Saves {count(suggestion.tokens_saved)} here, {compact(suggestion.weekly_tokens_saved)} a week.")
+        tokens = suggestion.tokens_saved
+        if suggestion.weekly and suggestion.saves:
+            here = f" {count(tokens)} tokens a request here." * (tokens > 0)
+            say(f"  Saves {_week(suggestion.weekly, lead)}.{here}")
+        elif suggestion.at_stake:
+            say(f"  All of it comes to {_week(suggestion.at_stake, lead)}.")
+        if tokens < 0:
+            say(f"  Adds {count(-tokens)} to each request.")
         say(f"  {suggestion.evidence} {suggestion.held_back or ''}".rstrip())
-        if suggestion.intents:
+        for example in suggestion.examples:
+            say(f"    {example.text} (conversation {example.conversation[:8]})")
+        if suggestion.intents or suggestion.weekly or suggestion.trial:
             say(f"  You give up: {suggestion.gives_up}")
-            say(f"  Ids: {' '.join(suggestion.item_ids)}" if suggestion.item_ids else "  Apply it on the Advice page.")
+        if suggestion.intents and suggestion.item_ids:
+            say(f"  Ids: {' '.join(suggestion.item_ids)}")
+        if suggestion.intents:
+            say(f"  Apply: tare advise --apply {quote(suggestion.id)}")
+        elif suggestion.weekly:
+            say(f"  Price it with others: tare advise {quote(suggestion.id)} ID...")
+        if suggestion.trial:
+            say("  The window's Advice page offers an A/B run for it.")
         say()
     if advice.caveat:
         say(advice.caveat)
+    if sum(suggestion.saves for suggestion in advice.suggestions) > 1:
+        say("Savings overlap, so do not add them up: `tare advise ID ID...` prices any of them together.")
     if advice.safe:
         say(
             f"`tare advise --apply` takes the {plural(len(advice.safe), 'safe one')}: "
-            f"{count(advice.safe_plan.tokens_saved)} tokens a request, {compact(advice.safe_weekly_tokens)} a week."
+            f"{count(advice.safe_plan.tokens_saved)} tokens a request, {_week(advice.safe_weekly, lead)}."
         )
     else:
         say("None is safe to apply unasked." if advice.suggestions else "There is nothing to suggest.")

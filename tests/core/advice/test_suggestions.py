@@ -47,7 +47,7 @@ def test_the_safe_ones_are_one_change_that_keeps_what_is_used_needed_new_or_pinn
     weekly = [each["weekly_tokens_saved"] for each in found]
     assert weekly == sorted(weekly, reverse=True)
     assert "Never used" in about(PDF, found)["evidence"] and '"pdf": "off"' in about(PDF, found)["diff"]
-    assert "would go with it" in about("tool:builtin:Agent", found)["held_back"]
+    assert "works differently with you" in about("tool:builtin:Agent", found)["held_back"]
     assert tare("advise", "--apply").code == 0
     now = states()
     assert (now[PDF], now["agent:user:reviewer"], now["skill:user:typed"]) == ("off", "off", "manual")
