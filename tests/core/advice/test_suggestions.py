@@ -172,3 +172,37 @@ def test_without_git_it_says_why_a_change_is_not_safe(home, project, monkeypatch
     monkeypatch.setenv("PATH", str(home))
     assert "git is missing" in about(PDF)["held_back"]
     assert "git is missing" in tare("off", PDF).err
+
+
+@pytest.mark.parametrize("name", ["AskUserQuestion", "Agent", "ListAgents"])
+def test_a_tool_that_shapes_the_work_is_offered_but_never_in_the_one_click(home, project, name):
+    backdate(home)
+    work_for_a_month(home, project)
+    found = about(f"tool:builtin:{name}")
+    assert found["diff"] and not found["safe"] and "works differently with you" in found["held_back"]
+    assert tare("advise", "--apply").code == 0 and states()[f"tool:builtin:{name}"] == "on"
+    assert tare("advise", "--apply", found["id"]).code == 0 and states()[f"tool:builtin:{name}"] == "off"
+
+
+def test_an_item_is_listed_once_whatever_is_wrong_with_it(home, project):
+    wordy = "Very wordy. " * 200
+    lay_out(home, {f".claude/skills/{name}/SKILL.md": skill(name, wordy) for name in ("idle", "busy")})
+    backdate(home)
+    work_for_a_month(home, project, [("Skill", {"skill": "busy"})])
+    found = suggestions()
+    named = [item_id for each in found for item_id in each["item_ids"]]
+    assert len(named) == len(set(named)) and len({each["id"] for each in found}) == len(found)
+    assert about("skill:user:idle", found)["safe"]
+    assert about("skill:user:busy", found)["title"] == "Shorten 1 overlong description"
+
+
+def test_a_switch_is_priced_at_the_rates_that_its_tokens_were_billed_at(home, project):
+    backdate(home)
+    work_for_a_month(home, project)
+    found = about(PDF)
+    # Each day's two calls write the baseline once and read it once, at $6.25 and $0.50 a million.
+    week = tare("advise", "--json", "--model", "claude-opus-4-5").json["suggestions"]
+    assert found["weekly_tokens_saved"] == 14 * found["tokens_saved"]
+    found = about(PDF, week)
+    assert found["weekly_dollars_saved"] == pytest.approx(7 * found["tokens_saved"] * 6.75 / 1e6, abs=1e-6)
+    assert found["weekly_share_saved"] == pytest.approx(found["tokens_saved"] / 20_000, rel=0.01)

@@ -99,3 +99,20 @@ def test_files_read_again_after_a_compaction_are_measured(machine, home):
     session.save()
     aftermath = study(load(machine)).aftermath
     assert (aftermath.reread_rise, aftermath.reread_calls, aftermath.reread_tokens) == (0.5, 2, 10_000)
+
+
+@pytest.mark.parametrize(
+    ("model", "weighted", "summary"),
+    [
+        ("claude-opus-5-5", 1.25 * 250_000 + 0.05 * 20_000, 0.05 * 250_000 + 5 * 3_000),
+        ("claude-sonnet-4-5", 1.25 * 20_000 + 2.5 * 230_000 + 0.2 * 20_000, 0.2 * 250_000 + 7.5 * 3_000),
+        ("home-made", 1.25 * 250_000 + 0.1 * 20_000, 0.1 * 250_000 + 5 * 3_000),
+    ],
+)
+def test_every_weight_is_the_calls_own_models_or_said_to_be_assumed(machine, home, model, weighted, summary):
+    session = Session(home, home / "shop").call(write=20_000, model=model).call(read=20_000, write=230_000, model=model)
+    session.compact(250_000, trigger="manual").call(write=24_000, model=model).save()
+    found = study(load(machine), None, MILLION)
+    assert found.current.summaries == pytest.approx(summary)
+    assert found.current.weighted - summary == pytest.approx(weighted + 1.25 * 24_000) == found.actual
+    assert ("no price for home-made" in found.assumptions) == ("0.1×" in found.assumptions) == (model == "home-made")
