@@ -23,6 +23,7 @@ from tare.core.model.intents import Intent, Reach, State, Switch
 from tare.core.model.items import Item
 from tare.core.model.machine import Machine, Setup
 from tare.core.preferences import Preferences, load_preferences, set_entry
+from tare.core.timeline import note_baseline
 
 _NO_CONSENT = Consent()
 
@@ -73,6 +74,7 @@ class Workbench:
         self._read_preferences()
         self._planner = self._new_planner(self.host, self.setup)
         self.other_hosts = OtherHosts(self.host, self.view, self.setup)
+        note_baseline(self._planner.baseline, self.setup)
         return self._replan(self._intents)
 
     def baseline_of(self, project: Path) -> Baseline:

@@ -25,6 +25,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         from tare.core.cli.repeating import run_or_repeat
 
         return run_or_repeat(words, lambda: _run(words))
+    if words[0] == "status" and "--line" in words and not {"-h", "--help", "--install-line"} & set(words):
+        from tare.core.cli import line
+
+        return line.show(line.options_in(words))
     return _run(words)
 
 

@@ -33,11 +33,11 @@ def run_or_repeat(words: Sequence[str], run: Callable[[], int]) -> int:
     """`run` carries out these words. Its exit code is kept with what it prints inside `repeatable`."""
     try:
         guessed = Machine.detect(_named_home(words))
-        key = _key(words, guessed)
+        key = key_of(words, guessed)
     except (OSError, ValueError, RuntimeError):
         return run()
-    if kept := _standing(_folder(guessed) / key):
-        return _say_again(*kept)
+    if kept := standing(_folder(guessed) / key):
+        return say_again(*kept)
     results: list[_Result] = []
     token = _results.set(results)
     try:
@@ -47,8 +47,7 @@ def run_or_repeat(words: Sequence[str], run: Callable[[], int]) -> int:
             if results:
                 _note_program()
                 machine, out, err = results[0]
-                if not _names_a_secret(asked := lines()):
-                    _keep(_folder(machine) / key, json.dumps([asked, out, err, code]).encode())
+                keep(_folder(machine) / key, lines(), out, err, code)
     finally:
         _results.reset(token)
     return code
@@ -65,7 +64,7 @@ def repeatable(machine: Machine) -> Iterator[None]:
         results.append((machine, out.getvalue(), err.getvalue()))
 
 
-def _key(words: Sequence[str], machine: Machine) -> str:
+def key_of(words: Sequence[str], machine: Machine) -> str:
     """Any word may be a path, and the command follows its links."""
     places = [disk.real(place) for word in (".", *words) for place in (word, word.partition("=")[2])]
     folders = (Path.home(), machine.config_dir, machine.data_dir)
@@ -83,7 +82,7 @@ def _folder(machine: Machine) -> Path:
     return machine.cache_dir / "scans"
 
 
-def _standing(path: Path) -> tuple[str, str, int] | None:
+def standing(path: Path) -> tuple[str, str, int] | None:
     # A file that is damaged, or that another release wrote, is no answer.
     with suppress(OSError, ValueError, TypeError, KeyError):
         lines, out, err, code = json.loads(path.read_bytes())
@@ -107,14 +106,16 @@ def _names_a_secret(lines: list[ledger.Line]) -> bool:
     return mask(names) != names
 
 
-def _keep(path: Path, content: bytes) -> None:
+def keep(path: Path, lines: list[ledger.Line], out: str, err: str, code: int) -> None:
+    if _names_a_secret(lines):
+        return
     with suppress(OSError):
-        write_private(path, content)
+        write_private(path, json.dumps([lines, out, err, code]).encode())
         for old in sorted(path.parent.iterdir(), key=lambda kept: -kept.stat().st_mtime_ns)[KEPT_SCANS:]:
             old.unlink()
 
 
-def _say_again(out: str, err: str, code: int) -> int:
+def say_again(out: str, err: str, code: int) -> int:
     try:
         escape_unencodable()
         _say(out, err)

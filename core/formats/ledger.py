@@ -20,13 +20,16 @@ _noted: ContextVar[list[tuple[str, tuple[object, ...], object]] | None] = Contex
 
 
 @contextmanager
-def recording() -> Iterator[Callable[[], list[Line]]]:
+def recording(
+    matters: Callable[[str, tuple[object, ...]], bool] = lambda *_: True,
+) -> Iterator[Callable[[], list[Line]]]:
     """Gives a function that lists what this thread has asked. A question that was answered two ways is there twice."""
     noted: list[tuple[str, tuple[object, ...], object]] = []
 
     def lines() -> list[Line]:
         running = hashlib.sha256()
-        distinct = dict.fromkeys((name, arguments, _as_bytes(answer)) for name, arguments, answer in noted)
+        kept = (line for line in noted if matters(*line[:2]))
+        distinct = dict.fromkeys((name, arguments, _as_bytes(answer)) for name, arguments, answer in kept)
         return [(name, arguments, _digest(running, answer)) for name, arguments, answer in distinct]
 
     token = _noted.set(noted)

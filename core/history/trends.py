@@ -1,21 +1,21 @@
 """How the size of the context moves: at the first call, from call to call, and between two periods."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
-from statistics import median
 from typing import TYPE_CHECKING
 
 from tare.core.history.history import History, Span
 from tare.core.history.slices import BAND_TOKENS, ThreadFacts
 from tare.core.history.totals import Totals
 from tare.core.model.activity import Origin
+from tare.core.model.machine import Machine, Mode
 
 if TYPE_CHECKING:
     from tare.core.changes.journal import Entry
+    from tare.core.history.promises import Opening
 
-_NEIGHBOURS = 5
 _LAST_BAND = 19
 
 
@@ -28,7 +28,7 @@ class FirstCall:
 
 @dataclass(frozen=True)
 class Change:
-    """Tokens saved on each request. `seen` is None until conversations have begun both before and after it."""
+    """One sitting, in tokens off each request. `seen` is None until conversations have begun on both sides."""
 
     at: float
     title: str
@@ -86,31 +86,39 @@ def first_calls(history: History) -> list[FirstCall]:
     return [FirstCall(at, tokens, found[at, tokens]) for at, tokens in sorted(found)]
 
 
-def changes_seen(history: History, entries: Iterable["Entry"], project: Path | None = None) -> list[Change]:
-    """Compares the median first call of the few conversations on each side of a change, up to the next change.
+def openings_in(history: History, project: Path, mode: Mode) -> "list[Opening]":
+    """The first calls that a promise made in that project and mode is checked against."""
+    from tare.core.history.promises import Opening
 
-    Only the project and mode that the promise was made for count. Give it the history of all days.
+    here = replace(history, slices=[each for each in history.slices if each.thread.project == project])
+    models = {each.thread.id: each.model for each in sorted(here.slices, key=lambda each: -each.start) if each.peak}
+    calls = [call for call in first_calls(here) if call.thread.origin == mode.value]
+    return [Opening(call.at, call.tokens, models.get(call.thread.id, "")) for call in calls]
+
+
+def changes_seen(
+    history: History, entries: Iterable["Entry"], project: Path | None = None, machine: Machine | None = None
+) -> list[Change]:
+    """One for each sitting, in the project and mode that its promise was made for. Give it the history of all days.
+
+    With `machine`, what the baseline has grown by since is allowed for.
     """
-    calls, changes = first_calls(history), []
-    made = [entry for entry in entries if entry.host == history.host]
-    for entry in made:
-        if not entry.concerns(None, project):
-            continue
-        at = entry.at.timestamp()
-        others = [other.at.timestamp() for other in made if other.concerns(None, entry.project)]
-        start = max((other for other in others if other < at), default=0.0)
-        end = min((other for other in others if other > at), default=float("inf"))
-        alike = [
-            call for call in calls if call.thread.project == entry.project and call.thread.origin == entry.mode.value
-        ]
-        before = [call.tokens for call in alike if start < call.at < at][-_NEIGHBOURS:]
-        after = [call.tokens for call in alike if at <= call.at < end][:_NEIGHBOURS]
-        seen = median(before) - median(after) if before and after else None
-        promised = None
-        if entry.before_tokens is not None and entry.after_tokens is not None:
-            promised = entry.before_tokens - entry.after_tokens
-        changes.append(Change(at, entry.title, entry.project, promised, seen, len(before), len(after)))
-    return changes
+    from tare.core.history.promises import seen_of
+    from tare.core.history.sittings import Trail
+
+    made, changes = list(entries), []
+    wanted = [entry for entry in made if entry.concerns(history.host, project)]
+    ids = {entry.id for entry in wanted}
+    for place, mode in dict.fromkeys((entry.project, entry.mode) for entry in wanted):
+        trail, openings = Trail(history.host, made, place, mode, machine), openings_in(history, place, mode)
+        for sitting in trail.sittings:
+            if any(entry.id in ids and (entry.project, entry.mode) == (place, mode) for entry in sitting.entries):
+                seen = seen_of(trail, sitting, openings)
+                promised = None if sitting.entries[0].before_tokens is None else sitting.promised
+                changes.append(
+                    Change(sitting.start, sitting.title, place, promised, seen.tokens, seen.before, seen.after)
+                )
+    return sorted(changes, key=lambda change: change.at)
 
 
 def context_bands(history: History) -> list[Band]:

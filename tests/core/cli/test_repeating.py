@@ -254,7 +254,12 @@ def test_all_that_a_scan_touches_is_in_its_ledger(home, tmp_path, machine, monke
     }
     listed = [Path(path) for name, path in asked if name == "listing"]
     named |= {str(entry) for folder in listed for entry in folder.glob("*") if entry.is_symlink()}
-    own = (str(file.parent), str(file.parent.with_name("counts")), str(project / "scan"))
+    own = (
+        str(file.parent),
+        str(file.parent.with_name("counts")),
+        str(project / "scan"),
+        str(home / ".local/share/tare/baselines"),
+    )
     inputs = [(path, by) for path, by in touched if path.startswith(str(tmp_path)) and not path.startswith(own)]
     assert len(inputs) > 50
     missed = [path for path, by in inputs if not (any((name, path) in asked for name in by) if by else path in named)]

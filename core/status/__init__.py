@@ -1,0 +1,1 @@
+"""What the changes saved, and what has grown since."""

@@ -1,0 +1,1 @@
+"""The status strip of the first page, and what opens from it."""
