@@ -231,7 +231,8 @@ class Workbench:
     def _new_planner(self, host: Host, setup: Setup) -> Planner:
         def weighed(view: View, where: Setup) -> Baseline:
             baseline = weigh(host, view, where)
-            if (distance := self.preferences.anchors.get(anchor_key(baseline, where.mode))) is not None:
+            distance = self.preferences.anchors.get(anchor_key(baseline, where.mode))
+            if distance is not None and where.agent is None:
                 baseline = anchored(baseline, distance)
             return replace(baseline, problems=baseline.problems + self._own_problems)
 

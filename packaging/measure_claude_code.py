@@ -28,7 +28,9 @@ def write(table: sizes.Table) -> None:
     """An entry to a line, so that a change shows which of them moved."""
     entries = sorted(table.sizes, key=lambda entry: (sizes.version_key(entry.version), entry.model, entry.mode))
     lines = ",\n".join(msgspec.json.encode(entry).decode() for entry in entries)
-    text = f'{{"format":{sizes.FORMAT},\n"aliases":{json.dumps(table.aliases)},\n"sizes":[\n{lines}\n]}}\n'
+    own = ",\n".join(sorted(msgspec.json.encode(entry).decode() for entry in table.subagents))
+    text = f'{{"format":{sizes.FORMAT},\n"aliases":{json.dumps(table.aliases)},\n"sizes":[\n{lines}\n],\n'
+    text += f'"subagents":[\n{own}\n]}}\n'
     write_atomic(sizes.SHIPPED, text.encode())
 
 
@@ -36,6 +38,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("programs", nargs="+", type=Path)
     parser.add_argument("--model", action="append", help="default: those behind the aliases, and some older ones")
+    parser.add_argument("--subagents", action="store_true", help="only subagents, for the models that have sizes")
     arguments = parser.parse_args()
     table = sizes.shipped() if sizes.SHIPPED.exists() else sizes.Table()
     with tempfile.TemporaryDirectory() as home:
@@ -43,14 +46,17 @@ def main() -> None:
             scales = Scales(program.resolve(), {"PATH": os.environ["PATH"], "SHELL": "/bin/bash"}, Progress())
             version, aliases = scales.identify()
             table.aliases[version] = aliases
-            for model in arguments.model or dict.fromkeys([*map(sizes.plain_model, aliases.values()), *OLDER_MODELS]):
+            known = [entry.model for entry in table.sizes if entry.version == version]
+            usual = known if arguments.subagents else [*map(sizes.plain_model, aliases.values()), *OLDER_MODELS]
+            for model in arguments.model or dict.fromkeys(usual):
                 counter = counter_for(model, Machine(Path(home)))
                 if not counter.exact:
                     sys.exit("Exact token counts need Python 3.12 or newer.")
-                for mode in Mode:
+                for mode in () if arguments.subagents else Mode:
                     table.put(scales.measure(model, mode, counter))
-                    write(table)
-                    print(version, model, mode, flush=True)
+                table.put_subagents(scales.subagents(sizes.nearest([table], version, model, Mode.INTERACTIVE), counter))
+                write(table)
+                print(version, model, flush=True)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,8 @@ class Host(ABC):
     has_projects = True
     forms_with_globs: tuple[str, ...] = ()
     """Those of `on_demand_forms` that are loaded for files that match a pattern."""
+    weighs_subagents = False
+    """Whether `scan` honours `Setup.agent`."""
     repeatable = False
     """Whether `installed` and `scan` learn all that they know through a view or the questions of `formats.disk`."""
 
@@ -78,6 +80,26 @@ class Host(ABC):
 
     def set_compaction_window(self, view: View, setup: Setup, tokens: int | None) -> Amendment | None:
         """None where the host has no such setting."""
+        return None
+
+    def cache_lifetime(self, view: View, setup: Setup, subagents: bool) -> int | None:
+        """In seconds, where the user has set one for the conversation, or for its subagents."""
+        return None
+
+    def set_cache_lifetime(self, view: View, setup: Setup, subagents: bool, seconds: int) -> Amendment | None:
+        """None where the host has no such setting."""
+        return None
+
+    def cheaper_models(self, view: View, setup: Setup, model: str) -> list[tuple[str, str]]:
+        """What a subagent could run on instead, the dearest first: each as it is written, and by its full id."""
+        return []
+
+    def set_subagent_model(self, view: View, setup: Setup, name: str, model: str) -> Amendment | None:
+        """None where that subagent cannot be moved."""
+        return None
+
+    def add_rule(self, view: View, setup: Setup, name: str, text: str) -> Amendment | None:
+        """Edits that send the text with every request, in every project."""
         return None
 
     def on_demand_forms(self) -> tuple[str, ...]:

@@ -101,7 +101,7 @@ def check_generated(seed, home, version):
     pair = Pair(home, made.project, version, made.env, made.model)
     before, pieces = pair.bench.baseline, pair.request()
     pair.bench.refresh()
-    refusals = pair.bench.add(_switches(random.Random(seed), before))
+    refusals = pair.bench.add(drawn_switches(random.Random(seed), before))
     plan = pair.bench.plan
     pair.bench.apply()
     pieces_after = pair.request()
@@ -121,7 +121,7 @@ def check_generated(seed, home, version):
     )
 
 
-def _switches(draw, baseline):
+def drawn_switches(draw, baseline):
     usable = [item for item in baseline.items if item.enabled and item.switchable]
     own = [item for item in usable if not item.fixed]
     built_in = [item for item in usable if item.fixed and Trait.ESSENTIAL not in item.traits]

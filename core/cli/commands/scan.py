@@ -30,18 +30,27 @@ def scan(
         bool, typer.Option("--probe", help="First start your MCP servers and ask for their tools.")
     ] = False,
     budget: Annotated[int | None, typer.Option(min=0, metavar="N", help="Exit with 3 if over N tokens.")] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Weigh this subagent's first request, without its task.")
+    ] = None,
 ) -> None:
     """Weigh the baseline, item by item."""
     bench = common.workbench()
-    failures = _probe(bench) if probe else []
-    over_budget = budget is not None and bench.baseline.total_tokens > budget
+    failures = _probe(bench, _weighed(bench, agent)) if probe else []
+    baseline = _weighed(bench, agent)
+    over_budget = budget is not None and baseline.total_tokens > budget
+    title = bench.host.title if agent is None else f"{bench.host.title}, subagent {agent}"
     # The text of the user's files is not copied into the cache.
     with repeatable(common.machine) if not (probe or text) and _can_repeat(bench, common) else nullcontext():
-        _report(bench, failures, common.json, text)
+        _report(title, baseline, failures, common.json, text)
         if budget is not None and over_budget:
-            _warn_of_budget(bench.baseline, budget)
+            _warn_of_budget(baseline, budget)
     if over_budget:
         raise typer.Exit(_OVER_BUDGET)
+
+
+def _weighed(bench: "Workbench", agent: str | None) -> Baseline:
+    return bench.baseline if agent is None else bench.baseline_of_agent(agent)
 
 
 def _can_repeat(bench: "Workbench", common: Common) -> bool:
@@ -54,13 +63,12 @@ def _can_repeat(bench: "Workbench", common: Common) -> bool:
         return False
 
 
-def _report(bench: "Workbench", failures: list[Problem], as_json: bool, text: bool) -> None:
-    baseline = bench.baseline
+def _report(title: str, baseline: Baseline, failures: list[Problem], as_json: bool, text: bool) -> None:
     problems = [{"path": found.path, "message": mask(found.message)} for found in (*baseline.problems, *failures)]
     if as_json:
         say_json(_as_json(baseline, text) | {"problems": problems})
     else:
-        _print(bench.host.title, baseline, text)
+        _print(title, baseline, text)
         for problem in problems:
             say(
                 f"Problem: {problem['path']}: {problem['message']}"
@@ -84,13 +92,13 @@ def _heaviest(baseline: Baseline) -> list[Item]:
     return sorted(named, key=lambda item: -weights[item.id])
 
 
-def _probe(bench: "Workbench") -> list[Problem]:
+def _probe(bench: "Workbench", baseline: Baseline) -> list[Problem]:
     """Returns why each server that did not answer did not."""
     from tare.core.mcp.consent import confirm, describe, unconfirmed
     from tare.core.mcp.probing import probe_servers
 
-    machine, items = bench.setup.machine, bench.baseline.by_id
-    servers = [server for server in bench.baseline.servers if server.refusal or items[server.item_id].enabled]
+    machine, items = bench.setup.machine, baseline.by_id
+    servers = [server for server in baseline.servers if server.refusal or items[server.item_id].enabled]
     for server in unconfirmed(servers, machine):
         warn(f"Starting {server.name}: {describe(server)}")
     confirm(servers, machine)

@@ -1,7 +1,6 @@
 """Subagents: one line each in the list that the Agent tool comes with."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,13 +10,16 @@ from tare.core.hosts.claude_code.fixed import Part
 from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.locations import Locations
 from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
+from tare.core.hosts.claude_code.server_configs import sanitized
+from tare.core.hosts.claude_code.subagent_header import Header, read_header
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, is_own, markdown_files, noting
 from tare.core.hosts.findings import unique_id
 from tare.core.model.baseline import Problem
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Scope, Trait
 
-_MEMORY_TOOLS = ("Write", "Edit", "Read")
+# The Agent tool falls back on the first, and plan mode calls the others.
+_SHAPE_WORK = ("general-purpose", "Explore", "Plan")
 _HIDDEN = ("Another subagent of the same name hides it.",)
 
 
@@ -35,6 +37,7 @@ def agent_items(survey: Survey, part: Part, plugins_on: set[str], remembers: boo
             basis=survey.fixed.basis,
             chars=size.chars,
             tokens=size.tokens,
+            traits=Trait.SHAPES_WORK if name in _SHAPE_WORK else Trait.NONE,
             traces=(f"agent:{name}",),
         )
         for name, size in part.agents.items()
@@ -60,6 +63,15 @@ def agent_items(survey: Survey, part: Part, plugins_on: set[str], remembers: boo
     return [*items, part.wrapper("agent-list")] if listed else items
 
 
+def startable(items: Iterable[Item], plugins_on: Collection[str]) -> list[Item]:
+    """The subagents that the Agent tool offers."""
+    return [
+        item
+        for item in items
+        if item.kind is Kind.AGENT and item.state is State.ON and item.text != "" and item.parent in (None, *plugins_on)
+    ]
+
+
 def _find(view: View, places: Locations, older: bool, remembers: bool) -> tuple[list[Item], list[Problem]]:
     """The one that wins a name comes first."""
     items: list[Item] = []
@@ -81,6 +93,7 @@ def _find(view: View, places: Locations, older: bool, remembers: bool) -> tuple[
                 continue
             else:
                 description = description.replace("\\n", "\n")
+            header = read_header(page, older, remembers, plugin is not None)
             item = Item(
                 id=unique_id(f"agent:{scope}:{name}", ids),
                 kind=Kind.AGENT,
@@ -88,9 +101,13 @@ def _find(view: View, places: Locations, older: bool, remembers: bool) -> tuple[
                 scope=scope,
                 parent=plugin.id if plugin else None,
                 path=path,
-                text=f"- {name}: {description} (Tools: {_tools(page, remembers)})\n",
+                text=f"- {name}: {description} (Tools: {_tools(header)})\n",
                 on_demand_text=page.body,
                 traces=(f"agent:{name}",),
+                needs=(
+                    *(f"skill:{skill}" for skill in header.skills),
+                    *(f"tool:mcp__{sanitized(server)}__*" for server, _ in header.servers),
+                ),
                 since=plugin.since if plugin else view.since(path),
             )
             items.append(item)
@@ -119,15 +136,8 @@ def _fault(page: Page, older: bool) -> str | None:
     return None
 
 
-def _tools(page: Page, remembers: bool) -> str:
-    allowed, barred = _names(page, "tools"), _names(page, "disallowedTools")
-    restricted = "tools" in page.fields and "*" not in allowed
-    if restricted and remembers and page.text("memory") in ("user", "project", "local"):
-        allowed += [name for name in _MEMORY_TOOLS if name not in allowed]
-    if restricted and allowed:
-        return ", ".join(name for name in allowed if name not in barred) or "None"
+def _tools(header: Header) -> str:
+    barred = header.barred
+    if header.tools:
+        return ", ".join(name for name in header.tools if name not in barred) or "None"
     return f"All tools except {', '.join(barred)}" if barred and "*" not in barred else "All tools"
-
-
-def _names(page: Page, key: str) -> list[str]:
-    return [name.strip() for entry in page.words(key) for name in re.findall(r"(?:\([^)]*\)?|[^ ,(])+", entry)]

@@ -146,7 +146,7 @@ class Part:
         names |= {LONG_WINDOW} if fixed.long_window else set()
         self._left = fixed.sizes.under(names)
         self.defers = EAGER not in names and "frame:deferred-tools" in fixed.sizes.parts
-        self.lists_skills = "Skill" not in switches.denied
+        self.lists_skills = "Skill" not in switches.denied and "tool:Skill" in fixed.sizes.parts
         self.lists_agents = "Agent" not in switches.denied
         self.agents = self._lines("agent:", fixed.sizes.parts)
         offered = fixed.sizes.under(name for name in names if not name.startswith(("skill:", "tool:Skill")))

@@ -28,15 +28,17 @@ def hook_items(survey: Survey, installed: Installed) -> list[Item]:
         sources += [(path, Scope.PLUGIN, plugin, hooks) for path, hooks in installed.hooks[plugin.key]]
     own_off = settings.get("disableAllHooks") or settings.managed.get("allowManagedHooksOnly")
     items, started = [], set()
+    agent = survey.setup.agent
+    start, moment = ("SessionStart", "startup") if agent is None else ("SubagentStart", agent)
     for path, scope, owner, hooks in sources:
         off = settings.managed.get("disableAllHooks") if scope is Scope.MANAGED else own_off
         for event, matcher, command in _handlers(hooks):
             text: str | None = ""
             notes = (_EACH_PROMPT,) if event == "UserPromptSubmit" else ()
             # The same command in two settings files runs once.
-            if event == "SessionStart" and _at_startup(matcher) and (owner, command) not in started:
+            if event == start and _may_match(matcher, moment) and (owner, command) not in started:
                 started.add((owner, command))
-                text, notes = record.hook_output(command) if record else None, (_AT_START,)
+                text, notes = record.hook_output(command) if record and agent is None else None, (_AT_START,)
             script = _SCRIPT.search(command)
             item = Item(
                 id=survey.new_id(f"hook:{scope}:{owner.name}:{event}" if owner else f"hook:{scope}:{event}"),
@@ -63,6 +65,6 @@ def _handlers(hooks: dict[str, Any]) -> Iterator[tuple[str, object, str]]:
                 yield event, group.get("matcher"), str(handler.get("command", ""))
 
 
-def _at_startup(matcher: object) -> bool:
+def _may_match(matcher: object, moment: str) -> bool:
     """A matcher is not run as a pattern, which could take for ever. One that names only other moments is out."""
-    return not (isinstance(matcher, str) and re.fullmatch(r"[\w|, ]+", matcher)) or "startup" in matcher
+    return not (isinstance(matcher, str) and re.fullmatch(r"[\w|, ]+", matcher)) or moment in matcher

@@ -1,6 +1,7 @@
 """Claude Code, behind the host protocol."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from tare.core.model.baseline import Baseline
 from tare.core.model.edits import RemoveValue, Target
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Amendment, Reach, State
-from tare.core.model.items import Item, Scope
+from tare.core.model.items import Item, Kind, Scope
 from tare.core.model.machine import Machine, Setup
 
 _WINDOW = "autoCompactWindow"
@@ -32,6 +33,7 @@ class ClaudeCode(Host):
     forms_with_globs = (_RULE,)
     process_names = ("claude", "claude.exe")
     repeatable = True
+    weighs_subagents = True
 
     def installed(self, machine: Machine) -> bool:
         view = View()
@@ -48,6 +50,9 @@ class ClaudeCode(Host):
 
     def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
         return switches.switch(Survey(view, setup), item, state, reach)
+
+    def subagents(self, baseline: Baseline) -> tuple[str, ...]:
+        return tuple(item.name for item in baseline.items if item.kind is Kind.AGENT and item.chars)
 
     def defer(self, view: View, setup: Setup, item: Item) -> Amendment | None:
         return deferral.defer(Survey(view, setup), item)
@@ -82,6 +87,13 @@ class ClaudeCode(Host):
             raise TareError("A path-scoped rule needs a pattern that leaves some files out, such as src/**/*.ts.")
         patterns = "".join(f"  - {_quoted(glob)}\n" for glob in globs)
         return folder / "rules" / f"{name}.md", f"---\npaths:\n{patterns}---\n\n"
+
+    def moved_import(self, form: str, path: str, nested: Sequence[str]) -> str:
+        if form == _RULE:
+            return path.replace(" ", "\\ ")
+        # In a skill it is a mention: looked for from the working folder, and not searched for imports of its own.
+        whole = (each if each.startswith(("~/", "/")) else "${CLAUDE_SKILL_DIR}/" + each for each in (path, *nested))
+        return " @".join(f'"{each}"' for each in whole)
 
 
 def _quoted(text: str) -> str:

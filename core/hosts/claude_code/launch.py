@@ -2,12 +2,13 @@
 
 import json
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from tare.core.formats.secrets import mask
+from tare.core.hosts.claude_code.request import texts
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Mode
 from tare.core.model.progress import Progress
@@ -15,6 +16,8 @@ from tare.core.probe import messages, process
 from tare.core.probe.recorder import Recorder, Request, Response
 
 PROMPT = "hi"
+TASK = "Say the number "
+_AT_ONCE = 10
 _SECONDS = 90
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 
@@ -97,6 +100,43 @@ def first_request(launch: Launch, progress: Progress | None = None) -> dict[str,
             stopped.wait()
         return script(request)
 
+    _run(launch, answer, lambda: bool(bodies), stopped, progress)
+    return bodies[0]
+
+
+def subagent_requests(
+    launch: Launch, names: Sequence[str], progress: Progress | None = None
+) -> dict[str, dict[str, Any]]:
+    """The first request of each of these subagents, all from one start. One that the host refuses is left out."""
+    bodies: dict[str, dict[str, Any]] = {}
+    tasks = {f"{TASK}{number}.": name for number, name in enumerate(names)}
+    calls = [("Agent", {"subagent_type": name, "description": "One", "prompt": task}) for task, name in tasks.items()]
+    batches = [messages.Reply("", calls[at : at + _AT_ONCE]) for at in range(0, len(calls), _AT_ONCE)]
+    refused: set[str] = set()
+    script = messages.Script(batches)
+
+    def answer(request: Request) -> Response:
+        if not messages.is_call(request):
+            return script(request)
+        opening = [text for message in request.body["messages"][:2] for text in texts(message["content"])]
+        if name := next((tasks[text.strip()] for text in opening if text.strip() in tasks), None):
+            bodies.setdefault(name, request.body)
+            return messages.Script()(request)
+        blocks = (block for message in request.body["messages"] for block in message["content"])
+        refused.update(block["tool_use_id"] for block in blocks if isinstance(block, dict) and block.get("is_error"))
+        return script(request)
+
+    _run(launch, answer, lambda: len(bodies) + len(refused) >= len(names), threading.Event(), progress)
+    return bodies
+
+
+def _run(
+    launch: Launch,
+    answer: Callable[[Request], Response],
+    done: Callable[[], bool],
+    stopped: threading.Event,
+    progress: Progress | None,
+) -> None:
     interactive = launch.mode is Mode.INTERACTIVE
     # Enter is pressed again and again, as a slow start swallows it.
     keys = [(launch.pause, PROMPT.encode()), *((launch.pause + second, b"\r") for second in range(1, _SECONDS))]
@@ -109,15 +149,14 @@ def first_request(launch: Launch, progress: Progress | None = None) -> dict[str,
                 launch.project,
                 launch.environment(recorder),
                 seconds=_SECONDS,
-                until=lambda: bool(bodies),
+                until=done,
                 terminal=interactive,
                 keys=keys if interactive and launch.pause else (),
                 progress=progress,
             )
         finally:
             stopped.set()
-    if not bodies:
+    if not done():
         how = f"within {_SECONDS} seconds" if finished.timed_out else f"and ended with code {finished.code}"
         said = mask(" ".join(finished.output.split()))[-400:]
         raise TareError(f"{launch.program} sent no request {how}." + (f" It said: {said}" if said else ""))
-    return bodies[0]

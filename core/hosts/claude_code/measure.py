@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from tare.core.hosts.claude_code.launch import Launch, first_request
 from tare.core.hosts.claude_code.locations import slug
+from tare.core.hosts.claude_code.measure_subagents import measure_subagents
 from tare.core.hosts.claude_code.request import Pieces, cut, version_of
 from tare.core.hosts.claude_code.sizes import (
     AUTO,
@@ -26,6 +27,7 @@ from tare.core.hosts.claude_code.sizes import (
     Effect,
     Size,
     Sizes,
+    SubagentSizes,
     plain_model,
     sized,
     without_paths,
@@ -102,6 +104,20 @@ class Scales:
         parts = {**sized(frames, counter.count, {}), **parts}
         chars_per_token = round(listed / _BUDGET_TOKENS)
         return Sizes(version_of(body) or "", model, mode, window, chars_per_token, parts, effects, counter.exact)
+
+    def subagents(self, sizes: Sizes, counter: Counter) -> SubagentSizes:
+        """For the version and model of `sizes`. Interactive ones name more built-in subagents."""
+        model, names = sizes.model, [key.removeprefix("agent:") for key in sizes.parts if key.startswith("agent:")]
+        # In auto mode a subagent starts only after a check that the recorder cannot make.
+        settings = _FEATURES[NO_AUTO]
+        with Recorder(_server) as server, self._home(model, Mode.HEADLESS, settings, server) as launch:
+            found = measure_subagents(launch, sizes.version, names, counter.count, self.progress)
+        if rest := [name for name in names if name not in found.built_in]:
+            with self._home(model, sizes.mode, settings) as launch:
+                found.built_in.update(
+                    measure_subagents(launch, sizes.version, rest, counter.count, self.progress).built_in
+                )
+        return found
 
     def _effects(
         self, model: str, mode: Mode, group: Sequence[str], base: dict[str, Size], counter: Counter

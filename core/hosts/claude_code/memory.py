@@ -66,7 +66,15 @@ def memory_items(survey: Survey) -> list[Item]:
     return [memory, wording(survey, "memory-warning", warning, memory.id)] if warning else [memory]
 
 
-def _read(view: View, path: Path, older: bool) -> tuple[str, int]:
+def own_index(survey: Survey, path: Path) -> tuple[str, int]:
+    """A subagent's own memory, which is cut in the same way, and not quoted."""
+    with noting(survey.problems):
+        text, warning = survey.view.remember(_read, path, survey.older, False)
+        return text.rstrip(), warning
+    return "", 0
+
+
+def _read(view: View, path: Path, older: bool, quoted: bool = True) -> tuple[str, int]:
     """The text as it is sent, and the size of the warning that follows it."""
     page = load_page(view, path, older)
     if not page or not (whole := markdown.without_comments(page.body, older).strip()):
@@ -80,6 +88,6 @@ def _read(view: View, path: Path, older: bool) -> tuple[str, int]:
         too_wide = len(lines) <= _MAX_LINES
         first_lost = whole[len(kept) :].strip().partition("\n")[0][:_QUOTED_CHARS]
         warning = _WARNING_CHARS[older] + _TOO_WIDE_CHARS * too_wide + (0 if older else len(first_lost))
-    if not older:
+    if quoted and not older:
         kept = "\n".join(f"> {line}" for line in kept.replace("\r\n", "\n").split("\n"))
     return f"{kept}\n\n", warning

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -79,7 +80,13 @@ class ClaudeProber(Prober):
         model = Survey(View(), setup).fixed.model
         near = sizes.nearest((here, sizes.shipped()), version, model, setup.mode)
         same = (near.version, near.model, near.mode) == (version, model, setup.mode)
-        here.put(scales.measure(model, setup.mode, counter_for(model, setup.machine), near if same else None))
+        counter = counter_for(model, setup.machine)
+        here.put(measured := scales.measure(model, setup.mode, counter, near if same else None))
+        own = sizes.nearest_subagents((here, sizes.shipped()), version, model)
+        if not same or (own.version, own.model) != (version, model):
+            # Their baselines then stay estimates, and say so. The check itself is of the conversation.
+            with suppress(TareError):
+                here.put_subagents(scales.subagents(measured, counter))
         stored.save(path, here, sizes.FORMAT)
 
     def record(self, view: View, setup: Setup, baseline: Baseline, consent: Consent, progress: Progress) -> Recording:

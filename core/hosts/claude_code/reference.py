@@ -57,7 +57,13 @@ def choose(view: View, setup: Setup, config_dir: Path, asked: str, place: set[st
     wanted = (version, model, setup.mode)
     exact = (sizes.version, sizes.model, sizes.mode) == wanted
     has_git, auto = False, NO_AUTO in sizes.effects
-    if record and "prompt" in record.pieces and (record.version, record.model, record.mode) == wanted:
+    # A conversation's record says nothing of what its subagents are sent.
+    if (
+        record
+        and setup.agent is None
+        and "prompt" in record.pieces
+        and (record.version, record.model, record.mode) == wanted
+    ):
         sizes, exact = _corrected(sizes, record, setup.machine, place), True
         has_git, auto = "git-status" in record.pieces, auto and in_auto_mode(record.pieces)
     if not exact:

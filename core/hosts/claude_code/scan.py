@@ -14,6 +14,7 @@ from tare.core.hosts.claude_code.record import with_record
 from tare.core.hosts.claude_code.servers import Servers
 from tare.core.hosts.claude_code.skills import STATES, skill_items
 from tare.core.hosts.claude_code.styles import Style, chosen_style, style_items
+from tare.core.hosts.claude_code.subagent import Subagent
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey
 from tare.core.hosts.claude_code.switches import DENY, FEATURES
 from tare.core.model.baseline import Baseline, Problem
@@ -32,16 +33,23 @@ def scan(survey: Survey) -> Baseline:
     survey.problems += [
         Problem(plugin.root, f"{plugin.key}: {_WITHDRAWN}", plugin.id) for plugin in chosen if plugin.withdrawn
     ]
+    subagent = None if survey.setup.agent is None else Subagent(survey, installed, plugins_on)
     servers, style = Servers(survey, installed, plugins_on), chosen_style(survey, plugins_on)
+    if subagent:
+        subagent.add_servers(servers)
     switches = _switches(survey, servers, style)
-    part = survey.fixed.under(switches)
+    part = survey.fixed.under(subagent.switches(switches) if subagent else switches)
 
     hooks = hook_items(survey, installed)
     hooked = {hook.parent for hook in hooks}
     rules, memories = instruction_items(survey), memory.memory_items(survey)
-    agents = agent_items(survey, part, plugins_on, switches.auto_memory)
-    unseen = {agent.parent for agent in agents if Trait.WORKS_UNSEEN in agent.traits}
     mcp = list(servers.items(part.defers))
+    if subagent:
+        rules, memories, mcp = subagent.instructions(rules), subagent.instructions(memories), list(subagent.mcp(mcp))
+    styles = [] if subagent else style_items(survey, part, style)
+    skills = skill_items(survey, part, plugins_on)
+    agents = subagent.items(skills) if subagent else agent_items(survey, part, plugins_on, switches.auto_memory)
+    unseen = {agent.parent for agent in agents if Trait.WORKS_UNSEEN in agent.traits}
     survey.items = [
         *(_under_policy(survey, item) for item in part.items),
         *(
@@ -50,8 +58,8 @@ def scan(survey: Survey) -> Baseline:
         ),
         *rules,
         *memories,
-        *style_items(survey, part, style),
-        *skill_items(survey, part, plugins_on),
+        *styles,
+        *skills,
         *agents,
         *mcp,
         *hooks,
@@ -75,6 +83,8 @@ def scan(survey: Survey) -> Baseline:
         servers=tuple(servers.launches),
         caveats=(*survey.fixed.caveats, *_caveats(survey)),
     )
+    if subagent:
+        return baseline
     sources = [file.path for file in survey.settings.files]
     return with_record(survey.view, survey.setup, survey.places.config_dir, baseline, sources)
 
@@ -137,6 +147,6 @@ def _sent(items: list[Item], parents_on: set[str]) -> list[Item]:
 
 
 def _caveats(survey: Survey) -> list[str]:
-    if not survey.settings.get("agent"):
+    if survey.setup.agent is not None or not survey.settings.get("agent"):
         return []
     return ["The `agent` setting gives conversations another system prompt and other tools than those counted here."]

@@ -30,6 +30,7 @@ CONNECTOR = "claude.ai "
 _CUT_CHARS = {True: 2048, False: 4096}
 _UNAPPROVED = "It comes with the project, and you have not approved it. Start Claude Code here to be asked."
 _NOT_BY_USER = "Only the project's own files approve it. Approve it in Claude Code, or in your own settings."
+_IN_PROJECT_HEADER = "A subagent of the project defines it, and Tare starts nothing that comes with a project unasked."
 _NOT_ASKED = "Its tools are not known yet. Ask the servers, or start a conversation in Claude Code."
 
 
@@ -71,6 +72,20 @@ class Servers:
     @property
     def schema_chars(self) -> int:
         return sum(len(tool.schema or "") for answer in self._running for tool in answer.tools)
+
+    def add_of_subagent(self, config: Config) -> None:
+        """A server that a subagent's header defines. No setting approves a project's, so Tare starts none of those."""
+        survey = self._survey
+        item_id = survey.new_id(f"mcp_server:{config.scope}:{config.name}")
+        server = configured.launch(config, item_id, survey.places.project, self._variables)
+        if server is None or config.name in self._names:
+            return
+        item = replace(self._row(item_id, config.name, config.scope, server), path=config.path)
+        active = item.state is State.ON
+        refusal = _IN_PROJECT_HEADER if config.scope is Scope.PROJECT else None if active else "It is switched off."
+        self.launches.append(dataclasses.replace(server, refusal=refusal))
+        answer = survey.view.remember(_asked, survey.setup.machine, server, survey.older)
+        self._keep(item, answer, config.entry.get("alwaysLoad") == "true", active)
 
     def items(self, defers: bool) -> Iterator[Item]:
         survey = self._survey

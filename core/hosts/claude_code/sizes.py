@@ -28,6 +28,8 @@ LONG_WINDOW = "long-window"
 LONG_MARK = "[1m]"
 WORKTREE = "worktree"
 RESOURCES = "mcp-resources"
+# A subagent's own memory, by its `memory` field: below the configuration folder for `user`, else below the project.
+MEMORY_FOLDERS = {"user": "agent-memory", "project": ".claude/agent-memory", "local": ".claude/agent-memory-local"}
 
 
 class Size(NamedTuple):
@@ -78,6 +80,28 @@ class Sizes(Struct, frozen=True):
         return {key: size for key, size in parts.items() if key not in gone and size.chars > 0}
 
 
+class BuiltIn(Struct, frozen=True):
+    """A subagent that comes with the host, and whether it is sent the instruction files and the git status."""
+
+    prompt: Size
+    tools: list[str]
+    instructions: bool
+    git_status: bool
+
+
+class SubagentSizes(Struct, frozen=True):
+    """What differs in a subagent's request, in either mode. `tools` are those of one that names none.
+
+    `parts` are `prompt` and `environment`, and what is added for `memory:SCOPE` and for a `toolless` one.
+    """
+
+    version: str
+    model: str
+    parts: dict[str, Size]
+    tools: list[str]
+    built_in: dict[str, BuiltIn]
+
+
 class Table(Struct):
     """`aliases` give, by version, the model behind `default`, `opus` and the like.
 
@@ -87,10 +111,14 @@ class Table(Struct):
     sizes: list[Sizes] = field(default_factory=list)
     aliases: dict[str, dict[str, str]] = field(default_factory=dict)
     programs: dict[str, str] = field(default_factory=dict)
+    subagents: list[SubagentSizes] = field(default_factory=list)
 
     def put(self, new: Sizes) -> None:
         kept = (old for old in self.sizes if (old.version, old.model, old.mode) != (new.version, new.model, new.mode))
         self.sizes = [*kept, new]
+
+    def put_subagents(self, new: SubagentSizes) -> None:
+        self.subagents = [*(old for old in self.subagents if (old.version, old.model) != (new.version, new.model)), new]
 
 
 def plain_model(model: str) -> str:
@@ -122,19 +150,23 @@ def measured_here(view: View, path: Path) -> Table:
 
 def nearest(tables: Iterable[Table], version: str, model: str, mode: Mode) -> Sizes:
     """Among equals, the first table wins."""
+    every = (sizes for table in tables for sizes in table.sizes)
+    return min(every, key=lambda sizes: (sizes.mode != mode, _distance(sizes, version, model)))
 
-    def distance(sizes: Sizes) -> tuple[object, ...]:
-        (line, number), (other_line, other_number) = _model_key(model), _model_key(sizes.model)
-        return (
-            sizes.mode != mode,
-            family_of(sizes.model) != family_of(model),
-            version_distance(sizes.version, version),
-            sizes.model != model,
-            line != other_line,
-            abs(number - other_number),
-        )
 
-    return min((sizes for table in tables for sizes in table.sizes), key=distance)
+def nearest_subagents(tables: Iterable[Table], version: str, model: str) -> SubagentSizes:
+    return min((each for table in tables for each in table.subagents), key=lambda each: _distance(each, version, model))
+
+
+def _distance(sizes: Sizes | SubagentSizes, version: str, model: str) -> tuple[float, ...]:
+    (line, number), (other_line, other_number) = _model_key(model), _model_key(sizes.model)
+    return (
+        family_of(sizes.model) != family_of(model),
+        version_distance(sizes.version, version),
+        sizes.model != model,
+        line != other_line,
+        abs(number - other_number),
+    )
 
 
 def version_distance(one: str, other: str) -> int:

@@ -27,6 +27,7 @@ class Skill(NamedTuple):
     alias: str
     description: str
     unlisted: str | None
+    manual: bool = False
 
 
 class _Source(NamedTuple):
@@ -159,9 +160,10 @@ def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -
         notes=(unlisted,) if unlisted else (),
         traits=traits,
         traces=(*(f"{by}:{name}" for name in names for by in ("skill", "slash")), f"read:{source.path}"),
+        needs=(f"agent:{page.text('agent') or 'general-purpose'}",) if page.text("context") == "fork" else (),
         since=source.plugin.since if source.plugin else view.since(source.path),
     )
-    return Skill(item, "" if alias == source.name else alias, description, unlisted)
+    return Skill(item, "" if alias == source.name else alias, description, unlisted, manual)
 
 
 def _first_line(body: str, source: _Source) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,8 @@ class Survey:
         self.view = view
         self.setup = setup
         self.places = locate(view, setup)
-        version = fixed_part(view, setup, self.places.config_dir, None).version
+        self._conversation = replace(setup, agent=None)
+        version = fixed_part(view, self._conversation, self.places.config_dir, None).version
         self.older = bool(version and version_distance(version, "2.1.200") < version_distance(version, "2.1.358"))
         self.settings = load_settings(view, self.places, self.older)
         self.items: list[Item] = []
@@ -38,7 +40,7 @@ class Survey:
     @cached_property
     def fixed(self) -> Fixed:
         model = self.variable("ANTHROPIC_MODEL") or self.settings.get("model") or None
-        return fixed_part(self.view, self.setup, self.places.config_dir, model)
+        return fixed_part(self.view, self._conversation, self.places.config_dir, model)
 
     @cached_property
     def denials(self) -> Denials:

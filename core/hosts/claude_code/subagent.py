@@ -1,0 +1,231 @@
+"""How a subagent's first request differs from the conversation's: its prompt, its model, and less of the rest."""
+
+import dataclasses
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tare.core.hosts.claude_code import memory
+from tare.core.hosts.claude_code import sizes as tables
+from tare.core.hosts.claude_code.agents import agent_items, startable
+from tare.core.hosts.claude_code.fixed import Fixed, Switches, fixed_part
+from tare.core.hosts.claude_code.frontmatter import Page, load_page
+from tare.core.hosts.claude_code.plugins import Installed
+from tare.core.hosts.claude_code.server_configs import Config, sanitized
+from tare.core.hosts.claude_code.servers import Servers
+from tare.core.hosts.claude_code.sizes import MEMORY_FOLDERS, WORKTREE, Sizes, SubagentSizes
+from tare.core.hosts.claude_code.skill_files import Skill, find_skills
+from tare.core.hosts.claude_code.subagent_header import BUILT_IN_MODELS, Header, model_of, read_header
+from tare.core.hosts.claude_code.survey import Survey
+from tare.core.hosts.claude_code.wording import wording
+from tare.core.model.errors import TareError
+from tare.core.model.intents import State
+from tare.core.model.items import BLANK, Basis, Item, Kind, Scope
+
+PRELOADED = ":preloaded"
+_SEARCH_TOOLS = ("Glob", "Grep")
+_FILE_TOOLS = ("Bash", "PowerShell", "Monitor", "Read", "Edit", "Write", "NotebookEdit", *_SEARCH_TOOLS)
+_GUIDE = "agent:builtin:claude-code-guide"
+# Sizes of the host's own words: round a preloaded skill's name, before its folder, and for a memory with no index.
+_TAGS_CHARS, _FOLDER_LABEL_CHARS, _NO_INDEX_CHARS = 100, 31, 85
+_GUIDE_HEADING_CHARS = 34
+
+
+class Subagent:
+    """Made from the conversation's survey, whose fixed part it replaces with its own."""
+
+    def __init__(self, survey: Survey, installed: Installed, plugins_on: set[str]) -> None:
+        self._survey, self._plugins_on = survey, plugins_on
+        parent, remembers = survey.fixed, memory.is_on(survey)
+        denied = frozenset({"Agent"} if survey.denials.has_tool("Agent") else ())
+        self._all = startable(agent_items(survey, parent.under(Switches(denied)), plugins_on, remembers), plugins_on)
+        self._item = item = _named(self._all, survey.setup.agent)
+        self._plugin = next((plugin for plugin in installed.plugins if plugin.id == item.parent), None)
+        page = (item.path and survey.view.remember(load_page, item.path, survey.older)) or Page({}, "")
+        self.header = read_header(page, survey.older, remembers, self._plugin is not None)
+        self._body = page.body.strip()
+        asked = BUILT_IN_MODELS.get(item.name, "") if item.fixed else self.header.model
+        model = model_of(survey, asked, item.id == "agent:builtin:Explore")
+        fixed = fixed_part(survey.view, dataclasses.replace(survey.setup, model=model), survey.places.config_dir, None)
+        here = survey.view.remember(tables.measured_here, tables.store_path(survey.setup.machine))
+        self._own = tables.nearest_subagents((here, tables.shipped()), fixed.version, fixed.model)
+        self._built_in = self._own.built_in.get(item.name) if item.fixed else None
+        if self._built_in:
+            self.header = _header_of(self._built_in, self._own)
+        self._auto = parent.starts_in_auto_mode
+        survey.fixed = self._narrowed(fixed)
+
+    def add_servers(self, servers: Servers) -> None:
+        for name, entry in self.header.servers:
+            if entry is not None and self._item.path and not self._survey.plugins_only("mcp"):
+                servers.add_of_subagent(Config(name, self._item.scope, self._item.path, (), entry))
+
+    def switches(self, switches: Switches) -> Switches:
+        return switches._replace(
+            tool_search=switches.tool_search and self.header.allows("ToolSearch"),
+            memory_dir=self._memory_folder(),
+            coding_instructions=True,
+            permission_mode=switches.permission_mode or ("auto" if self._auto else "default"),
+        )
+
+    def instructions(self, items: list[Item]) -> list[Item]:
+        """A header cannot leave out an organization's files."""
+        if self.header.instructions:
+            return items
+        kept = () if self._item.fixed else (Scope.MANAGED,)
+        return [item if item.scope in kept else self._withheld(item) for item in items]
+
+    def mcp(self, items: Iterable[Item]) -> Iterator[Item]:
+        """A server named in the header brings its tools, whatever `tools` lists. No server's instructions are sent."""
+        own = tuple(f"mcp__{sanitized(name)}__" for name, _ in self.header.servers)
+        for item in items:
+            if item.kind is Kind.MCP_SERVER:
+                prefix = f"mcp__{sanitized(item.name)}"
+                named = self.header.tools is None or any(tool.startswith(prefix) for tool in (*self.header.tools, *own))
+                yield item if item.text is None and named else replace(item, text="")
+            else:
+                sent = not self.header.bars(item.name) if item.name.startswith(own) else self.header.allows(item.name)
+                yield item if sent else self._withheld(item)
+
+    def items(self, skills: list[Item]) -> list[Item]:
+        """What only it is sent. `skills` are the rows of the skills, below which the preloaded ones go."""
+        item = self._item
+        if not item.fixed:
+            body = self._body.replace("${CLAUDE_PLUGIN_ROOT}", str(self._plugin.root)) if self._plugin else self._body
+            item = replace(item, text=body, on_demand_text=None)
+        else:
+            size = self._built_in.prompt if self._built_in else (None, None)
+            item = replace(item, chars=size[0], tokens=size[1], basis=self._survey.fixed.basis)
+        found = [replace(item, notes=("Its own prompt.",)), *self._memory(), *self._preloaded(skills)]
+        if item.id == _GUIDE:
+            found.append(wording(self._survey, "summary-of-your-setup", self._summary_chars(skills), item.id))
+        return found
+
+    def _withheld(self, item: Item) -> Item:
+        return replace(item, enabled=False, notes=(f"It is not sent to {self._item.name}.",))
+
+    def _narrowed(self, fixed: Fixed) -> Fixed:
+        own, header, sizes = self._own, self.header, fixed.sizes
+        tools = {name for name in own.tools if header.allows(name)}
+        if header.bars("Bash") and header.tools is None:
+            tools.discard("Monitor")
+        parts = dict(sizes.parts)
+        no_shell = self._survey.denials.has_tool("Bash")
+        # Bash does their work wherever there is one.
+        if no_shell or (header.tools is not None and "Bash" not in tools):
+            for name in filter(header.allows, _SEARCH_TOOLS):
+                if size := sizes.effects.get("tool:Bash", {}).get(f"tool:{name}"):
+                    tools.add(name)
+                    parts[f"tool:{name}"] = size
+        unsent = {"auto-memory"}
+        unsent |= set() if "Bash" in tools else {"git-instructions"}
+        unsent |= set() if header.git_status else {"git-status"}
+
+        def is_sent(key: str) -> bool:
+            kind, _, name = key.partition(":")
+            return name in tools if kind in ("tool", "deferred") else kind != "agent" and key not in unsent
+
+        settled = {"prompt", "environment", *(f"tool:{name}" for name in _SEARCH_TOOLS)}
+        effects = {
+            switch: {key: change for key, change in effect.items() if is_sent(key) and key not in settled}
+            for switch, effect in sizes.effects.items()
+        }
+        effects[WORKTREE] = sizes.effects.get(WORKTREE, {})
+        if "SendMessage" not in tools and (change := effects.pop("tool:SendMessage", {}).get("tool:Agent")):
+            parts["tool:Agent"] = parts["tool:Agent"].plus(change)
+        parts = {key: size for key, size in parts.items() if is_sent(key)}
+        idle = all(name not in tools or self._survey.denials.has_tool(name) for name in _FILE_TOOLS)
+        parts["prompt"] = own.parts["prompt"]
+        parts["environment"] = own.parts["environment"].plus(own.parts["toolless"], idle)
+        if header.memory:
+            parts["auto-memory"] = own.parts[f"memory:{header.memory}"]
+        return _with_sizes(fixed, replace(sizes, parts=parts, effects=effects), own)
+
+    def _memory_folder(self) -> Path | None:
+        scope, places = self.header.memory, self._survey.places
+        if not scope:
+            return None
+        base = places.config_dir if scope == "user" else places.project
+        return base / MEMORY_FOLDERS[scope] / re.sub(r"[^A-Za-z0-9_-]", "-", self._item.name)
+
+    def _memory(self) -> Iterator[Item]:
+        if not (folder := self._memory_folder()):
+            return
+        parent, path = "system:builtin:auto-memory", folder / "MEMORY.md"
+        text, warning = memory.own_index(self._survey, path)
+        if text:
+            yield Item(
+                id=f"memory:{self.header.memory}:{self._item.name}/MEMORY.md",
+                kind=Kind.MEMORY,
+                name=f"{self._item.name}/MEMORY.md",
+                scope=Scope(self.header.memory or ""),
+                parent=parent,
+                path=path,
+                lock="It comes with the `memory` field of the subagent's header.",
+                text=text,
+            )
+        if warning or not text:
+            yield wording(self._survey, "memory-note", warning or _NO_INDEX_CHARS, parent)
+
+    def _skills(self) -> dict[str, Skill]:
+        found, _ = self._survey.view.remember(find_skills, self._survey.places, self._survey.older)
+        return {skill.item.id: skill for skill in found}
+
+    def _preloaded(self, rows: list[Item]) -> Iterator[Item]:
+        usable = [row for row in rows if row.kind is not Kind.SYSTEM and row.parent in (None, *self._plugins_on)]
+        skills = self._skills() if self.header.skills else {}
+        for name in self.header.skills:
+            spellings = (name, f"{self._item.name.partition(':')[0]}:{name}")
+            exact = (row for spelling in spellings for row in usable if row.name == spelling)
+            row = next(exact, None) or next((row for row in usable if row.name.endswith(f":{name}")), None)
+            if row is None or (row.id in skills and skills[row.id].manual):
+                continue
+            text, heading = row.on_demand_text, BLANK * _TAGS_CHARS + name * 2
+            if text is not None and row.path and row.path.name.lower() == "skill.md":
+                heading += f"{BLANK * _FOLDER_LABEL_CHARS}{row.path.parent}\n\n"
+                text = text.replace("${CLAUDE_SKILL_DIR}", str(row.path.parent))
+            yield Item(
+                id=self._survey.new_id(row.id + PRELOADED),
+                kind=row.kind,
+                name=name,
+                scope=row.scope,
+                parent=row.id,
+                path=row.path,
+                lock="The `skills` field of the subagent's header has its whole text sent.",
+                heading=heading,
+                text=text and text.replace("$ARGUMENTS", ""),
+            )
+
+    def _summary_chars(self, rows: list[Item]) -> int:
+        """The guide is told of the user's skills and subagents, and of a plugin's skills twice."""
+        skills, chars = self._skills(), 0
+        for row in rows:
+            if row.id in skills and row.state is State.ON and row.parent in (None, *self._plugins_on):
+                chars += len(f"- /{row.name}: {skills[row.id].description}\n") * (2 if row.parent else 1)
+        own = [item.text.rpartition(" (Tools: ")[0] for item in self._all if item.text]
+        return chars + sum(len(line) + 1 for line in own) + _GUIDE_HEADING_CHARS * bool(own)
+
+
+def _named(agents: list[Item], name: str | None) -> Item:
+    if found := next((item for item in agents if item.name == name), None):
+        return found
+    others = f"These are: {', '.join(sorted(item.name for item in agents))}." if agents else "None is."
+    raise TareError(f"No subagent called {name!r} is switched on here. {others}")
+
+
+def _header_of(built_in: tables.BuiltIn, own: SubagentSizes) -> Header:
+    """One that can load tools takes all but some, and so those of MCP servers too."""
+    header = Header(instructions=built_in.instructions, git_status=built_in.git_status)
+    if "ToolSearch" in built_in.tools:
+        return header._replace(barred=tuple(name for name in own.tools if name not in built_in.tools))
+    return header._replace(tools=(*built_in.tools, *(_SEARCH_TOOLS if "Bash" in built_in.tools else ())))
+
+
+def _with_sizes(fixed: Fixed, sizes: Sizes, own: SubagentSizes) -> Fixed:
+    fixed = dataclasses.replace(fixed, sizes=sizes, _parts={})
+    if fixed.basis is Basis.ESTIMATED or (own.version, own.model) == (fixed.version, fixed.model):
+        return fixed
+    caveat = f"What a subagent is told is estimated from Claude Code {own.version} with {own.model}."
+    return dataclasses.replace(fixed, basis=Basis.ESTIMATED, caveats=(*fixed.caveats, caveat))
