@@ -5,6 +5,7 @@ from statistics import median
 from typing import NamedTuple
 
 from tare.core.costs.figures import plural
+from tare.core.costs.prices import ASSUMED_WEIGHTS
 from tare.core.experiments.model import Experiment, Metric, Run
 from tare.core.experiments.outcome import scores
 from tare.core.experiments.statistics import Comparison
@@ -20,7 +21,13 @@ class Caution(NamedTuple):
 
 
 def cautions(experiment: Experiment, comparison: Comparison | None) -> list[Caution]:
-    return [*_of_checks(experiment), *_of_noise(comparison), *_of_runs(experiment), *_of_models(experiment)]
+    return [
+        *_of_checks(experiment),
+        *_of_noise(comparison),
+        *_of_runs(experiment),
+        *_of_models(experiment),
+        *_of_prices(experiment),
+    ]
 
 
 def _of_checks(experiment: Experiment) -> Iterator[Caution]:
@@ -71,6 +78,19 @@ def _of_models(experiment: Experiment) -> Iterator[Caution]:
             yield Caution("mixed_models", f"{arm.name} mixes models ({listed(models)}), whose tokens do not compare.")
     if len(a) == len(b) == 1 and a != b and experiment.arms[0].model == experiment.arms[1].model:
         yield Caution("mixed_models", f"The arms ran different models ({a[0]}, {b[0]}), which may explain the change.")
+
+
+def _of_prices(experiment: Experiment) -> Iterator[Caution]:
+    for model, source in sorted({(run.model or run.arm, run.price_from) for run in experiment.runs if run.price_from}):
+        yield Caution("assumed_price", f"{model} has no listed price, so that of {source} is assumed.")
+    unpriced = {
+        run.model or "runs that name no model"
+        for run in experiment.runs
+        if run.weighted is None and run.value(Metric.WEIGHTED)
+    }
+    if unpriced:
+        names = listed(sorted(unpriced))
+        yield Caution("assumed_weights", f"With no price for {names}, these weights are assumed: {ASSUMED_WEIGHTS}.")
 
 
 def _caches_differ(a: Sequence[Run], b: Sequence[Run]) -> bool:

@@ -29,6 +29,7 @@ def run_of(history: History, conversation: Conversation, task: str, arm: str) ->
         cost_usd=totals.dollars,
         warm=first[0] > first[1] if first else None,
         source=source,
+        weighted=totals.weighted_input if totals.priced == totals.counted else None,
     )
 
 

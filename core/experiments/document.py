@@ -7,9 +7,11 @@ from tare.core.costs import figures
 from tare.core.experiments.cautions import cautions
 from tare.core.experiments.model import MEASURES, Experiment, Metric, Money, Run
 from tare.core.experiments.outcome import Score, ruled_out, scores
+from tare.core.experiments.pricing import priced
 from tare.core.experiments.run_rows import COLUMNS, COUNTS
 from tare.core.experiments.statistics import Comparison, Sample, TaskResult, compare, leading
 from tare.core.experiments.wording import NOTHING, percent, times
+from tare.core.model.machine import Machine
 from tare.core.report.document import (
     BarChart,
     Block,
@@ -34,7 +36,7 @@ METHOD = (
     "Each figure is the median of an arm's finished runs on a task, and its spread is their lowest and highest. The "
     "mean change gives every task the same weight. Its margin is half a 95% interval: from repeated runs where every "
     "task has them, and otherwise from how much the tasks differ. Input counts cached and uncached tokens alike; "
-    "cache-weighted input counts each by its price."
+    "weighted input counts each by its model's price. Cost is as recorded, or else the tokens at API prices."
 )
 PASSES = "A run passes when its task's check ends with code 0. The cost of failed runs is charged to those that passed."
 
@@ -111,8 +113,8 @@ def task_table(experiment: Experiment, comparison: Comparison) -> Table:
 
 
 def run_table(experiment: Experiment) -> Table:
-    priced = any(run.value(Money.COST) is not None for run in experiment.runs)
-    metrics = MEASURES if priced else tuple(Metric)
+    costed = any(run.value(Money.COST) is not None for run in experiment.runs)
+    metrics = MEASURES if costed else tuple(Metric)
     columns = [Column("Task"), Column("Arm"), Column("Model")]
     for title, metric in zip(_SHORT_TITLES, metrics, strict=False):
         columns.append(Column(title, Unit.MONEY if metric is Money.COST else Unit.COUNT))
@@ -146,8 +148,11 @@ def change_chart(comparison: Comparison, judged: bool = True) -> BarChart:
     return BarChart("Change by task", [task.task for task in comparison.tasks], shown, Unit.PERCENT, horizontal=True)
 
 
-def document(experiment: Experiment, names: Mapping[str, str] | None = None) -> Document:
-    """`names` renames the runs' fields in the JSON, to those of the file that they came from."""
+def document(
+    experiment: Experiment, names: Mapping[str, str] | None = None, machine: Machine | None = None
+) -> Document:
+    """`names` renames the runs' fields in the JSON, to those of the file that they came from. `machine` has prices."""
+    recorded, experiment = experiment.runs, priced(experiment, machine) if machine else experiment
     comparisons = compare(experiment)
     lead = leading(comparisons)
     warnings = [caution.message for caution in cautions(experiment, lead)]
@@ -160,7 +165,9 @@ def document(experiment: Experiment, names: Mapping[str, str] | None = None) -> 
     sections += [Section("Runs", [run_table(experiment)]), Section("Method", [Paragraph(METHOD)])]
     headlines = [*map(pass_figure, scores(experiment))]
     headlines += [headline(comparison) for comparison in comparisons.values() if comparison.paired]
-    return Document(experiment.name, verdict(experiment, lead), headlines, sections, _data(experiment, names or {}))
+    return Document(
+        experiment.name, verdict(experiment, lead), headlines, sections, _data(experiment, recorded, names or {})
+    )
 
 
 def summary(experiment: Experiment) -> Section:
@@ -173,9 +180,9 @@ def summary(experiment: Experiment) -> Section:
     return Section(f"Experiment: {experiment.name}", [*blocks, Bullets(warnings)] if warnings else blocks)
 
 
-def _data(experiment: Experiment, names: Mapping[str, str]) -> dict[str, Any]:
+def _data(experiment: Experiment, recorded: Sequence[Run], names: Mapping[str, str]) -> dict[str, Any]:
     comparisons = compare(experiment)
-    fields = [field for field in COLUMNS if any(getattr(run, field) not in (None, "") for run in experiment.runs)]
+    fields = [field for field in COLUMNS if any(getattr(run, field) not in (None, "") for run in recorded)]
 
     def totals(runs: Sequence[Run]) -> dict[str, float]:
         summed = [field for field in (*COUNTS, "cost_usd") if field in fields]
@@ -195,11 +202,11 @@ def _data(experiment: Experiment, names: Mapping[str, str]) -> dict[str, Any]:
     }
     return {
         "kind": "experiment",
-        "runs": [{names.get(field, field): getattr(run, field) for field in fields} for run in experiment.runs],
-        "totals": totals(experiment.runs),
+        "runs": [{names.get(field, field): getattr(run, field) for field in fields} for run in recorded],
+        "totals": totals(recorded),
         "failures": sum(not run.ok for run in experiment.runs),
         "arms": [
-            {"name": arm.name, "totals": totals([run for run in experiment.runs if run.arm == arm.name])}
+            {"name": arm.name, "totals": totals([run for run in recorded if run.arm == arm.name])}
             | passes.get(arm.name, {})
             for arm in experiment.arms
         ],

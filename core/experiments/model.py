@@ -8,9 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tare.core.costs.figures import plural
+from tare.core.costs.prices import ASSUMED_WEIGHTS
 from tare.core.experiments.wording import listed
 from tare.core.formats.secrets import mask
-from tare.core.history.totals import weighted_input
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Amendment, Intent, Switch
 
@@ -86,6 +86,7 @@ class Run(Struct, frozen=True, omit_defaults=True):
     `input` is the uncached part alone, and `cache_write` includes `cache_write_1h`. `total` is given only by a file.
     `warm` says whether the first call found its prompt in the cache. `denied` tool calls lacked permission.
     `ok` says that the agent finished, and `passed` that the task's check then found the work done.
+    `weighted` is its input by its models' own prices, and `price_from` the model whose price is assumed for them.
     """
 
     task: str
@@ -106,6 +107,14 @@ class Run(Struct, frozen=True, omit_defaults=True):
     note: str = ""
     source: str = ""
     passed: bool | None = None
+    weighted: float | None = None
+    price_from: str = ""
+
+    @property
+    def input_parts(self) -> tuple[int, int, int, int]:
+        """Uncached, written for five minutes, written for an hour, and read."""
+        hour = self.cache_write_1h or 0
+        return self.input or 0, (self.cache_write or 0) - hour, hour, self.cache_read or 0
 
     @property
     def checked(self) -> bool:
@@ -121,8 +130,7 @@ class Run(Struct, frozen=True, omit_defaults=True):
             case Metric.WEIGHTED:
                 if self.input is None or (self.cache_write is None and self.cache_read is None):
                     return None
-                hour = self.cache_write_1h or 0
-                return weighted_input(self.input, (self.cache_write or 0) - hour, hour, self.cache_read or 0)
+                return ASSUMED_WEIGHTS.of_input(*self.input_parts) if self.weighted is None else self.weighted
         recorded: int | None = getattr(self, metric)
         return recorded
 

@@ -1,5 +1,6 @@
 """A report in no particular format. Every string is plain text: each format escapes it, masks it and shortens paths."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -48,9 +49,16 @@ class Bullets:
 
 @dataclass(frozen=True)
 class Column:
+    """Text of over `longest` characters loses its middle when it is written, and so only after it has been masked."""
+
     title: str
     unit: Unit = Unit.TEXT
     signed: bool = False
+    longest: int = 0
+
+    def write(self, cell: Cell) -> str:
+        text, half = self.unit.write(cell, self.signed), self.longest // 2
+        return f"{text[:half]}…{text[1 - half :]}" if 0 < self.longest < len(text) else text
 
 
 @dataclass(frozen=True)
@@ -64,7 +72,7 @@ class Table:
     colours: Sequence[Colour | None] = ()
 
     def written(self, row: Sequence[Cell]) -> list[str]:
-        return [column.unit.write(cell, column.signed) for column, cell in zip(self.columns, row, strict=True)]
+        return [column.write(cell) for column, cell in zip(self.columns, row, strict=True)]
 
     def printed(self) -> tuple[list[str], list[list[str]], str]:
         """The titles, the rows with the total, and `<` or `>` for each column."""
@@ -120,10 +128,20 @@ class Section:
 
 @dataclass(frozen=True)
 class Document:
-    """`data` is for scripts: its keys lead the JSON file. It holds only JSON's own types."""
+    """`data` is for scripts: its keys lead the JSON file. It holds only JSON's own types.
+
+    `brief` is what a reader gets unless they ask for it in full. In a `one_page`, a section with no title is a footnote.
+    """
 
     title: str
     subtitle: str = ""
     figures: Sequence[Figure] = ()
     sections: Sequence[Section] = ()
     data: Mapping[str, Any] = field(default_factory=dict)
+    brief: "Document | None" = None
+    one_page: bool = False
+
+
+def joints(text: str) -> list[str]:
+    """The text in pieces between which a line may end: after a space or a separator, or before a capital."""
+    return re.split(r"(?<=[\s_/\\:@-])(?![\s_/\\:@-])|(?<=[a-z]\.)(?=\w)|(?<=[a-z]{2})(?=[A-Z][a-z])", text)

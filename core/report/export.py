@@ -16,6 +16,7 @@ from tare.core.report.document import Document
 from tare.core.report.palette import Colour
 
 FORMATS = {".html": "Web page", ".pdf": "PDF", ".md": "Markdown", ".csv": "CSV", ".json": "JSON"}
+_FOR_PROGRAMS = (".csv", ".json")
 _OTHER_SPELLINGS = {".htm": ".html", ".markdown": ".md"}
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -28,9 +29,11 @@ def format_of(path: Path) -> str:
     return suffix
 
 
-def export(document: Document, path: Path, home: Path, sources: Iterable[Path] = ()) -> None:
+def export(document: Document, path: Path, home: Path, sources: Iterable[Path] = (), full: bool = False) -> None:
     """Secrets are masked, and `home` shows as `~`. `sources` are the files reported on, which are never replaced."""
-    content = _renderer(format_of(path))(_cleaned(document, _cleaner(home)))
+    suffix = format_of(path)
+    shown = document if full or suffix in _FOR_PROGRAMS else document.brief or document
+    content = _renderer(suffix)(_cleaned(shown, _cleaner(home)))
     try:
         if path.exists() and not path.is_file():
             raise TareError(f"{path} is not an ordinary file. Choose another name.")

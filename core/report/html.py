@@ -4,7 +4,7 @@ import jinja2
 
 from tare import resources
 from tare.core.report import drawing
-from tare.core.report.document import Document
+from tare.core.report.document import Document, joints
 
 
 def as_html(document: Document) -> bytes:
@@ -16,4 +16,5 @@ def as_html(document: Document) -> bytes:
         lstrip_blocks=True,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
+    environment.filters["joints"] = joints
     return environment.get_template("page.html").render(document=document, drawing=drawing).encode()

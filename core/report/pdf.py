@@ -14,13 +14,14 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.pdfgen.canvas import Canvas
 
 from tare.core.report import drawing, lettering
-from tare.core.report.document import Block, Bullets, Chart, Document, Figure, Paragraph, Table, Unit
+from tare.core.report.document import Block, Bullets, Chart, Document, Figure, Paragraph, Table, Unit, joints
 from tare.core.report.lettering import BOLD, REGULAR
 
 _INK, _MUTED, _RULE, _CARD, _ACCENT = map(HexColor, ("#1b2230", "#5d6779", "#e3e6ec", "#f4f5f8", "#0067a3"))
 _MARGIN = 50
 _WIDTH = A4[0] - 2 * _MARGIN
 _PADDING = 5
+_SWATCH = 12
 
 _BODY = ParagraphStyle("body", fontName=REGULAR, fontSize=9.5, leading=14, textColor=_INK, spaceAfter=6)
 _NOTE = ParagraphStyle("note", _BODY, fontSize=8, leading=11, textColor=_MUTED, spaceAfter=0)
@@ -32,6 +33,7 @@ _CAPTION = ParagraphStyle("caption", _NOTE, fontName=BOLD, spaceBefore=6, spaceA
 _BULLET = ParagraphStyle("bullet", _BODY, leftIndent=12, spaceAfter=3)
 _VALUE = ParagraphStyle("value", _BODY, fontName=BOLD, fontSize=15, leading=21, spaceAfter=0)
 _CELL = ParagraphStyle("cell", _BODY, fontSize=8.5, leading=11, spaceAfter=0)
+_NAMED = ParagraphStyle("named", _CELL, leftIndent=_SWATCH)
 
 
 def as_pdf(document: Document) -> bytes:
@@ -40,10 +42,18 @@ def as_pdf(document: Document) -> bytes:
     story += [_cards(document.figures[start : start + 4]) for start in range(0, len(document.figures), 4)]
     for section in document.sections:
         opens_with_chart = bool(section.blocks) and isinstance(section.blocks[0], Chart)
-        story += [platypus.CondPageBreak(240 if opens_with_chart else 110), _text(section.title, _HEADING)]
-        story += [flowable for block in section.blocks for flowable in _flowables(block)]
+        story += [] if document.one_page else [platypus.CondPageBreak(240 if opens_with_chart else 110)]
+        story.append(_text(section.title, _HEADING) if section.title else platypus.Spacer(0, 12))
+        style = _BODY if section.title else _NOTE
+        story += [flowable for block in section.blocks for flowable in _flowables(block, style)]
+    if document.one_page:
+        story = [platypus.KeepInFrame(0, 0, story, mode="shrink")]
 
     def foot(canvas: Canvas, _: object) -> None:
+        if document.one_page:
+            canvas.setFillColor(_ACCENT)
+            canvas.rect(0, A4[1] - 6, A4[0], 6, stroke=0, fill=1)
+            return
         canvas.setFillColor(_MUTED)
         _write(canvas, _MARGIN, 28, document.title, REGULAR, 7.5, "start")
         _write(canvas, _MARGIN + _WIDTH, 28, str(canvas.getPageNumber()), REGULAR, 7.5, "end")
@@ -67,6 +77,16 @@ def _text(text: str, style: ParagraphStyle, bullet: str | None = None) -> platyp
     return platypus.Paragraph(_markup(text, style.fontName), style, bullet)
 
 
+def _wrapped(text: str, width: float) -> str:
+    """A cell's markup. By itself reportlab would cut a long name at any letter."""
+    lines = [""]
+    for piece in joints(text):
+        if lines[-1] and lettering.width((lines[-1] + piece).rstrip(), REGULAR, _CELL.fontSize) > width:
+            lines.append("")
+        lines[-1] += piece
+    return "<br/>".join(_markup(line, REGULAR) for line in lines)
+
+
 def _write(canvas: Canvas, x: float, y: float, text: str, font: str, size: float, anchor: str) -> None:
     line = canvas.beginText(x - lettering.width(text, font, size) * {"start": 0, "middle": 0.5, "end": 1}[anchor], y)
     for name, piece in lettering.runs(text, font):
@@ -75,21 +95,24 @@ def _write(canvas: Canvas, x: float, y: float, text: str, font: str, size: float
     canvas.drawText(line)
 
 
-def _flowables(block: Block) -> Iterator[platypus.Flowable]:
+def _flowables(block: Block, style: ParagraphStyle) -> Iterator[platypus.Flowable]:
     if isinstance(block, Paragraph):
-        yield _text(block.text, _BODY)
+        yield _text(block.text, style)
     elif isinstance(block, Bullets):
         yield from (_text(item, _BULLET, "•") for item in block.items)
     elif isinstance(block, Table):
         if block.title:
             yield from (platypus.CondPageBreak(80), _text(block.title, _CAPTION))
         yield _table(block)
-    else:
+    elif block.title:
         yield platypus.KeepTogether([_text(block.title, _CAPTION), _Picture(block), platypus.Spacer(0, 8)])
+    else:
+        yield from (platypus.Spacer(0, 4), _Picture(block))
 
 
 def _cards(figures: Sequence[Figure]) -> platypus.Table:
     cards = [[_text(one.label, _NOTE), _text(one.value, _VALUE), _text(one.note, _NOTE)] for one in figures]
+    cards[0][1] = _text(figures[0].value, ParagraphStyle("first", _VALUE, textColor=_ACCENT))
     wanted = [
         max(lettering.width(one.value, BOLD, _VALUE.fontSize), lettering.width(one.label, REGULAR, _NOTE.fontSize), 80)
         + 24
@@ -101,7 +124,8 @@ def _cards(figures: Sequence[Figure]) -> platypus.Table:
         ("VALIGN", (0, 0), (-1, -1), "TOP"),
         *((f"{side}PADDING", (0, 0), (-1, -1), 10) for side in ("LEFT", "TOP", "BOTTOM")),
     ]
-    widths = [_WIDTH * one / sum(wanted) for one in wanted]
+    even = max(wanted) * len(wanted) <= _WIDTH
+    widths = [_WIDTH / len(wanted) if even else _WIDTH * one / sum(wanted) for one in wanted]
     return platypus.Table([cards], widths, style=style, cornerRadii=[6] * 4, spaceAfter=5)
 
 
@@ -116,16 +140,16 @@ def _table(table: Table) -> platypus.Table:
     def cell(text: str, style: ParagraphStyle, width: float) -> Any:
         """A bare string where it needs no other font and no wrapping, which is many times faster to set."""
         fits = text.isascii() and lettering.width(text, REGULAR, _CELL.fontSize) < width - 2 * _PADDING
-        return text if fits else _text(text, style)
+        return text if fits else platypus.Paragraph(_wrapped(text, width - 2 * _PADDING), style)
 
-    widths = _column_widths(head, body, 14 if table.colours else 0)
+    widths = _column_widths(head, body, _SWATCH if table.colours else 0)
     plain, strong = styles(), styles(fontName=BOLD)
     rows: list[list[Any]] = [list(map(_text, head, styles(fontName=BOLD, fontSize=7.5, textColor=_MUTED)))]
     for index, row in enumerate(body):
         rows.append(list(map(cell, row, plain, widths) if index < len(table.rows) else map(_text, row, strong)))
         if index < len(table.colours) and (colour := table.colours[index]):
-            swatch = f'<font name="ZapfDingbats" size="7" color="{colour.light}">■</font>&nbsp; '
-            rows[-1][0] = platypus.Paragraph(swatch + _markup(row[0], REGULAR), plain[0])
+            swatch = f'<bullet font="ZapfDingbats" size="7" color="{colour.light}">■</bullet>'
+            rows[-1][0] = platypus.Paragraph(swatch + _wrapped(row[0], widths[0] - _PADDING - _SWATCH), _NAMED)
     style: list[Any] = [
         ("FONT", (0, 0), (-1, -1), REGULAR, _CELL.fontSize, _CELL.leading),
         ("TEXTCOLOR", (0, 0), (-1, -1), _INK),

@@ -1,4 +1,4 @@
-"""A document as Markdown, CSV or JSON. The first two have no charts."""
+"""A document as Markdown, CSV or JSON. The first two have no charts, but for the bars of a single page."""
 
 import csv
 import io
@@ -8,11 +8,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tare.core.costs.figures import UNKNOWN
-from tare.core.report.document import Block, Bullets, Cell, Document, Paragraph, Table, Unit
+from tare.core.report.document import BarChart, Block, Bullets, Cell, Document, Paragraph, Table, Unit
 
 # Whatever could start markup or a link. Underscores inside a word cannot, so tool names stay readable.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&#@]|(?<!\w)_+|_+(?!\w)|:(?=//)|(?<=www)\.|[$~](?=.*[$~])", re.IGNORECASE)
 _LIST_MARK = re.compile(r"^(?=[-+=](?!\d))|^\d+(?=[.)](?:\s|$))")
+_BAR = 40
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 
 
@@ -25,14 +26,24 @@ def as_markdown(document: Document) -> bytes:
         )
     )
     for section in document.sections:
-        if blocks := [part for block in section.blocks for part in _markdown_parts(block)]:
-            parts += [f"## {_text(section.title)}", *blocks]
+        blocks = [_bars(block) for block in section.blocks if document.one_page and isinstance(block, BarChart)]
+        if blocks := [*blocks, *(part for block in section.blocks for part in _markdown_parts(block))]:
+            parts += [f"## {_text(section.title)}" if section.title else "---", *blocks]
     return ("\n\n".join(filter(None, parts)) + "\n").encode()
 
 
 def _text(text: str) -> str:
     escaped = _MARKUP.sub(lambda found: "".join(f"\\{mark}" for mark in found[0]), text.strip())
     return _LIST_MARK.sub(r"\g<0>\\", escaped)
+
+
+def _bars(chart: BarChart) -> str:
+    totals = [sum(series.values[at] or 0 for series in chart.series) for at in range(len(chart.categories))]
+    names, longest = max(map(len, chart.categories)), max(totals) or 1
+    return "\n".join(
+        f"    {name:{names}}  {'█' * round(_BAR * total / longest):░<{_BAR}}  {chart.unit.write(total)}"
+        for name, total in zip(chart.categories, totals, strict=True)
+    )
 
 
 def _markdown_parts(block: Block) -> Iterator[str]:

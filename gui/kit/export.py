@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from tare.gui.session import Session
 
 
-def export_document(parent: QWidget, session: "Session", name: str, build: Callable[[], Document]) -> QFileDialog:
+def export_document(
+    parent: QWidget, session: "Session", name: str, build: Callable[[], Document], full: bool = False
+) -> QFileDialog:
     """`name` has no extension. `build` runs off the GUI thread, once a file is chosen."""
     home = session.machine.home
 
     def write(path: Path) -> None:
-        Job(parent, lambda _: export(build(), path, home), lambda _: session.exported.emit(path))
+        Job(parent, lambda _: export(build(), path, home, full=full), lambda _: session.exported.emit(path))
 
     formats = [(title, suffix.lstrip(".")) for suffix, title in FORMATS.items()]
     return choose_target(parent, "Export", name, formats, write)

@@ -32,7 +32,7 @@ def compare(
     if found.runs and found.reports:
         raise TareError("Some of these files hold A/B runs and some self-reports. Compare one kind at a time.")
     if found.runs:
-        report = document.document(found.experiment("Experiment", arms or ()), found.names)
+        report = document.document(found.experiment("Experiment", arms or ()), found.names, common.machine)
     else:
         report = self_report_document.document(Analysis(found.reports))
     if out:

@@ -9,13 +9,24 @@ import typer
 from tare.core.cli.changing import Scope, add_all
 from tare.core.cli.options import Common, with_common
 from tare.core.cli.output import say, say_json
-from tare.core.costs.projection import ASSUMED_MIX, MOST_PROMPTS, MOST_TURNS, CacheMix, Workload
+from tare.core.costs.projection import MOST_PROMPTS, MOST_TURNS, Workload
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Reach, State, Switch
-from tare.core.model.machine import Setup
 
 if TYPE_CHECKING:
+    from tare.core.history.history import History
     from tare.core.workbench import Workbench
+
+_KEYS = (
+    "before_tokens",
+    "after_tokens",
+    "weekly_tokens_saved",
+    "subagent_tokens_saved",
+    "weekly_dollars_saved",
+    "share_of_week",
+    "prompts",
+    "turns",
+)
 
 
 def _known_format(path: Path | None) -> Path | None:
@@ -59,49 +70,55 @@ def report(
             metavar="N", min=0, max=MOST_TURNS, callback=_a_number, help="A prompt. Default: from your history."
         ),
     ] = None,
+    full: Annotated[bool, typer.Option("--full", help="Give every item, and not one page.")] = False,
 ) -> None:
     """Write a before and after report: of the named items, else of the last applied change."""
     from tare.core.report.export import export
-    from tare.core.report.sources import change_report, plan_report
+    from tare.core.report.sources import bench_for, change_report, plan_report
 
     if more and not off:
         raise typer.BadParameter(f"put --off before {more[0]}")
     bench = common.workbench()
+    sources = [item.path for item in bench.baseline.items if item.path]
     if off:
         bench.set_reach(scope)
         add_all(bench, (Switch(item_id, State.OFF) for item_id in dict.fromkeys([*off, *(more or ())])))
-        workload, mix, notes = _work(bench, bench.host.id, bench.setup, prompts, turns)
-        document = plan_report(bench, workload=workload, mix=mix, notes=notes)
-    elif entry := bench.journal.last(common.host, common.project):
-        then = Setup(common.machine, entry.project, entry.model, entry.mode)
-        workload, mix, notes = _work(bench, entry.host, then, prompts, turns)
-        document = change_report(bench, entry, workload=workload, mix=mix, notes=notes)
+        history, workload, notes = _work(bench, prompts, turns)
+        document = plan_report(bench, workload=workload, notes=notes, history=history)
     else:
-        raise TareError("No change has been applied yet. Name items with --off to see what they would save.")
-    export(document, out, common.machine.home, (item.path for item in bench.baseline.items if item.path))
+        # A change made elsewhere is reported on only from a folder that has none of its own.
+        journal, folder = bench.journal, bench.setup.project
+        here = bool(common.project) or any(entry.project == folder for entry in journal.entries)
+        entry = (here and journal.last(common.host, folder)) or (not common.project and journal.last(common.host))
+        if not entry:
+            raise TareError("No change has been applied yet. Name items with --off to see what they would save.")
+        bench = bench_for(bench, entry, here)
+        history, workload, notes = _work(bench, prompts, turns)
+        document = change_report(bench, entry, workload=workload, notes=notes, history=history, here=here)
+    export(document, out, common.machine.home, sources, full)
     if common.json:
-        keys = ("before_tokens", "after_tokens", "weekly_tokens_saved", "prompts", "turns")
-        say_json({**{key: document.data[key] for key in keys}, "file": out.absolute()})
+        say_json({**{key: document.data[key] for key in _KEYS}, "file": out.absolute()})
     else:
         for figure in document.figures:
-            say(f"{figure.label}: {figure.value}; {figure.note}")
+            say(f"{figure.label}: {'; '.join(filter(None, (figure.value, figure.note)))}")
         say(f"Wrote {out}.")
 
 
 def _work(
-    bench: "Workbench", host_id: str, setup: Setup, prompts: float | None, turns: float | None
-) -> tuple[Workload, CacheMix, list[str]]:
-    """The options first, then the preferences, then history. Two options spare reading it."""
+    bench: "Workbench", prompts: float | None, turns: float | None
+) -> tuple["History", Workload | None, list[str]]:
+    """The options first, then the preferences, then history, which subagents always come from."""
     from tare.core.history.history import History
     from tare.core.history.pace import Pace, habits_for
 
-    if prompts is not None and turns is not None:
-        return Workload(prompts, turns), ASSUMED_MIX, []
-    pace = Pace(habits_for(History.load(setup.machine, host_id), setup), bench.preferences.workload)
+    history = History.load(bench.setup.machine, bench.host.id)
+    if prompts is None and turns is None:
+        return history, None, []
+    pace = Pace(habits_for(history, bench.setup), bench.preferences.workload)
     usual, origin = pace.workload, pace.source
-    taken = "Prompts and turns" if prompts is turns is None else "Prompts" if prompts is None else "Turns"
     workload = Workload(usual.prompts if prompts is None else prompts, usual.turns if turns is None else turns)
-    return workload, pace.mix, [f"{taken}: {origin[0].lower()}{origin[1:]}"]
+    taken = "Prompts" if prompts is None else "Turns" if turns is None else ""
+    return history, workload, [f"{taken}: {origin[0].lower()}{origin[1:]}"] if taken else []
 
 
 def register(app: typer.Typer) -> None:

@@ -1,14 +1,15 @@
 """What running an experiment would involve, worked out without starting anything."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from tare.core.advice.profiles import difference, load_profile
 from tare.core.costs import figures
+from tare.core.costs.prices import Price
 from tare.core.experiments.model import Arm, Experiment, Task
 from tare.core.experiments.starting import HOST_ID as HOST_ID
 from tare.core.experiments.wording import listed
@@ -54,6 +55,8 @@ class ArmPlan:
     baseline: Baseline
     denials: dict[str, list[object]]
     denied: tuple[str, ...]
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    """Those that the user has entered."""
 
     @property
     def flags(self) -> list[str]:
@@ -191,7 +194,16 @@ def _plan(survey: Survey, arm: Arm) -> ArmPlan:
     settings = survey.settings.user.path
     view = plan.view.over(AddToList(Target(settings), (key,), each) for key, all_ in denials.items() for each in all_)
     baseline = weigh(bench.host, view, setup)
-    return ArmPlan(arm, setup, view, (*plan.paths, settings), baseline, denials, (*unapproved, *of_plugins))
+    return ArmPlan(
+        arm,
+        setup,
+        view,
+        (*plan.paths, settings),
+        baseline,
+        denials,
+        (*unapproved, *of_plugins),
+        bench.preferences.prices,
+    )
 
 
 def _effects(baseline: Baseline) -> Iterator[Effect]:

@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from tare.core.costs import figures
-from tare.core.costs.prices import price_of
 from tare.core.experiments.conversations import run_of
 from tare.core.experiments.model import Experiment, Run, Task
 from tare.core.experiments.running.check import check_arm
@@ -22,9 +21,11 @@ from tare.core.experiments.running.task_check import checked
 from tare.core.experiments.store import Store
 from tare.core.experiments.wording import short
 from tare.core.history.history import History
+from tare.core.history.models import baseline_price
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine
 from tare.core.model.progress import Progress
+from tare.core.preferences import update_preferences
 from tare.core.probe import process
 from tare.core.probe.mirror import temporary_folder
 
@@ -89,7 +90,7 @@ def run(approval: Approval, progress: Progress, tell: Callable[[Tally], object] 
 
 def _first_call(plan: ArmPlan) -> float:
     """What a run may cost before Claude Code first looks at its limit."""
-    price = price_of(plan.baseline.model)
+    price = baseline_price(plan.setup.machine, plan.baseline.model)
     return max(price.of_call(cache_write_1h=plan.baseline.total_tokens) if price else 0, 0.01)
 
 
@@ -108,7 +109,9 @@ def _run_once(
             until=lambda: progress.cancelled,
         )
         # The index of this throwaway home goes with the copy, so the user's history gains nothing.
-        history = History.load(Machine(stage.config_dir, {"CLAUDE_CONFIG_DIR": str(stage.config_dir)}), HOST_ID)
+        throwaway = Machine(stage.config_dir, {"CLAUDE_CONFIG_DIR": str(stage.config_dir)})
+        update_preferences(throwaway, prices=plan.prices)
+        history = History.load(throwaway, HOST_ID)
         longest = max(history.conversations, key=lambda each: each.totals.calls, default=None)
         made = run_of(history, longest, task.name, plan.arm.name) if longest else Run(task.name, plan.arm.name)
         made, stopped = _judged(replace(made, source=source), finished, progress)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QComboBox, QStackedWidget, QWidget
 from tare.core.advice.profiles import profile_names
 from tare.core.experiments import document
 from tare.core.experiments.model import Experiment, Run
+from tare.core.experiments.pricing import priced
 from tare.core.experiments.reading import Found, read_files
 from tare.core.experiments.starting import HOST_ID, suggested
 from tare.core.experiments.store import Store
@@ -42,7 +43,8 @@ class Experiments(QWidget):
 
     def __init__(self, session: Session, results: Results) -> None:
         super().__init__()
-        self._session, self._store = session, Store(session.machine)
+        self._session, self._machine, self._store = session, session.machine, Store(session.machine)
+        self._pricing: Job | None = None
         self.said, self.progress, self.results = Banner(closable=True), JobBar(), results
         self._saved, problems = self._store.experiments()
         self.chooser = QComboBox()
@@ -96,10 +98,10 @@ class Experiments(QWidget):
         return self._saved[self.chooser.currentIndex()] if self._saved else Experiment("")
 
     def document(self) -> Document:
-        return document.document(self.current)
+        return document.document(self.current, machine=self._machine)
 
     def report_sections(self) -> list[Section]:
-        return [document.summary(self.current)] if self.has_runs else []
+        return [document.summary(priced(self.current, self._machine))] if self.has_runs else []
 
     def new(self) -> None:
         runnable = self._session.host and self._session.host.id == HOST_ID
@@ -207,8 +209,10 @@ class Experiments(QWidget):
     def _show(self) -> None:
         experiment = self.current
         self._stack.setCurrentIndex(2 if experiment.runs else 1 if self._saved else 0)
+        if self._pricing:
+            self._pricing.cancel()
         if experiment.runs:
-            self.results.set_experiment(experiment)
+            self._pricing = Job(self, lambda _: priced(experiment, self._machine), self.results.set_experiment)
         a, b = (arm.name for arm in experiment.arms)
         tasks = f" on {numbers.plural(len(experiment.tasks), 'task')}" if experiment.tasks else ""
         self._waiting.set(

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from tare.core.experiments.model import Arm, Experiment, Task
 from tare.core.experiments.starting import EFFORTS, arm_with
@@ -12,7 +13,7 @@ from tare.gui.dialogs.growing import GrowingDialog
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Banner
 from tare.gui.kit.layout import STRETCH, column, row, scrolling
-from tare.gui.kit.text import CodeView, Label, button, named
+from tare.gui.kit.text import Label, button, named
 from tare.gui.pages.experiments.parts import failures_in
 
 
@@ -67,15 +68,23 @@ class _TaskFields(QWidget):
         super().__init__()
         self.former, self.name = former, _field(task.name, "Task")
         self.name.setFixedWidth(170)
-        self.prompt = CodeView(task.prompt, "Prompt", fit=True)
-        self.prompt.setReadOnly(False)
-        self.prompt.setFont(self.name.font())
+        self.prompt = named(QPlainTextEdit(task.prompt), "Prompt")
+        self.prompt.setTabChangesFocus(True)
+        self.prompt.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.prompt.document().documentLayout().documentSizeChanged.connect(self._fit)
+        self._fit()
         self.prompt.setPlaceholderText("The prompt, if Tare is to run this task")
         self.check = _field(task.check, "Check")
-        self.check.setPlaceholderText("Optional check: a command that succeeds if the work is done, such as npm test")
+        self.check.setPlaceholderText("An optional check command, such as npm test")
         self.remove = button("", lambda: remove(self), "link", icon="close", hint="Remove this task")
+        names = column(self.name, STRETCH, row(STRETCH, Label("Passes if this succeeds", "caption")), 8, gap=0)
         texts = column(self.prompt, self.check, gap=6)
-        self.setLayout(row(column(self.name, STRETCH, gap=0), (texts, 1), column(4, self.remove, STRETCH, gap=0)))
+        self.setLayout(row(names, (texts, 1), column(4, self.remove, STRETCH, gap=0)))
+
+    def _fit(self) -> None:
+        """The list of tasks scrolls, so a prompt does not."""
+        lines = round(self.prompt.document().size().height())
+        self.prompt.setFixedHeight(self.fontMetrics().lineSpacing() * max(lines, 1) + 22)
 
     def task(self) -> Task:
         return Task(self.name.text().strip(), self.prompt.toPlainText().strip(), self.check.text().strip())
@@ -107,7 +116,7 @@ class Editor(GrowingDialog):
         self.tasks: list[_TaskFields] = []
         self._task_box = column(gap=14)
         self._area = scrolling(column(self._task_box, STRETCH, gap=0))
-        self._area.setMinimumHeight(210)
+        self._area.setMinimumHeight(260)
         heading_row = row(Label("Tasks", "heading"), STRETCH, button("Add a task", self.add_task, "link"))
         self.body.addLayout(column(self.name, grid, heading_row, (self._area, 1), self.error))
         for task in experiment.tasks:

@@ -99,7 +99,7 @@ class Results(QWidget):
                 )
             else:
                 tile.set(NOTHING, "not in both arms" if comparison else "not recorded", "muted")
-        self.runs.set_table(document.run_table(experiment), ["muted"] * len(experiment.runs), stretch=(-1,))
+        self.runs.set_table(document.run_table(experiment), ["muted"] * len(experiment.runs), stretch=(0, -2, -1))
         self.remove.setEnabled(False)
         self.runs.table.selected.connect(lambda: self.remove.setEnabled(bool(self.runs.chosen)))
         lead = leading(self._comparisons) or next(iter(self._comparisons.values()), None)
