@@ -130,7 +130,7 @@ class Section:
 class Document:
     """`data` is for scripts: its keys lead the JSON file. It holds only JSON's own types.
 
-    `brief` is what a reader gets unless they ask for it in full. In a `one_page`, a section with no title is a footnote.
+    `brief` is what a reader gets unless they ask for it in full. A section with no title is a footnote.
     """
 
     title: str

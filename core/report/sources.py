@@ -20,6 +20,8 @@ from tare.core.model.machine import Setup
 from tare.core.report.before_after import before_after
 from tare.core.report.document import Document, Section
 from tare.core.report.one_page import Setting
+from tare.core.report.promised import promised_against_seen
+from tare.core.status.summary import status_of
 from tare.core.week import Week, Weekly
 from tare.core.workbench import Workbench
 
@@ -43,7 +45,7 @@ def plan_report(
     plan = plan or bench.plan
     week = Week(bench, history, workload) if history else None
     when = f"planned on {date.today()}, not applied" if plan.actions else f"as on {date.today()}"
-    setting = Setting(when, week.of_plan(plan) if week else None)
+    setting = Setting(when, week.of_plan(plan) if week else None, promises=_promises(week, plan))
     return _report(bench, plan.before, plan.after, setting, week, workload, mix, notes, extra)
 
 
@@ -73,7 +75,7 @@ def change_report(
         weekly = week.of_tokens(before.total_tokens - after.total_tokens)
         weekly += _in_subagents(week, entry, *sides) if sides else Weekly(dollars=0, share=0)
         notes = [*notes, _TANGLED] if week.agents and not sides else notes
-    setting = Setting(f"applied on {entry.at.astimezone().date()}", weekly)
+    setting = Setting(f"applied on {entry.at.astimezone().date()}", weekly, promises=_promises(week, entry))
     return _report(bench, before, after, setting, week, workload, mix, notes, extra)
 
 
@@ -87,6 +89,10 @@ def bench_for(bench: Workbench, entry: Entry, here: bool = False) -> Workbench:
         bench = Workbench(host, Setup(bench.setup.machine, folder, entry.model, entry.mode))
         bench.refresh()
     return bench
+
+
+def _promises(week: Week | None, subject: Plan | Entry) -> list[Section]:
+    return promised_against_seen(status_of(week.bench, week.history), subject) if week else []
 
 
 def _sides(bench: Workbench, entry: Entry) -> tuple[View, View] | None:
