@@ -67,11 +67,11 @@ def restore_everything(session: Session) -> None:
     session.change(Workbench.restoring, found)
 
 
-def outcome(entry: Entry) -> str:
-    host = get_host(entry.host)
+def outcome(entry: Entry, saving: str = "") -> str:
+    host, saving = get_host(entry.host), saving and f"{saving}. "
     if entry.status is Status.WAITING:
-        return f"The change waits until you close {host.title}. It is listed under Changes."
-    return f"Applied: {numbers.plural(entry.after_tokens or 0, 'token')} per request. {host.takes_effect}"
+        return f"The change waits until you close {host.title}. {saving}It is listed under Changes."
+    return f"Applied: {numbers.plural(entry.after_tokens or 0, 'token')} per request. {saving}{host.takes_effect}"
 
 
 def _last_change(bench: Workbench) -> Entry | None:

@@ -26,7 +26,7 @@ class PendingBar(QFrame):
         plan = self._session.plan
         pending = len(plan.intents) if plan else 0
         self.count.setText(f"{numbers.plural(pending, 'change')} pending" if pending else "No changes pending")
-        hint = "Untick an item to see what it saves. Nothing is written until you apply."
+        hint = "Tick and untick to see what you would save. Nothing is written until you apply."
         self.summary.setText(mask(plan.title) if plan and pending else hint)
         self.discard.setEnabled(bool(pending))
         self.review.setEnabled(bool(pending))

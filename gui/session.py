@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
@@ -26,6 +26,9 @@ from tare.core.workbench import Workbench
 from tare.gui.history_feed import HistoryFeed
 from tare.gui.kit.jobs import Job
 from tare.gui.upkeep import Upkeep
+
+if TYPE_CHECKING:
+    from tare.core.week import Weekly
 
 _REASONS_SHOWN = 3
 _HALF_A_FRAME_SECONDS = 0.008
@@ -85,6 +88,11 @@ class Session(QObject):
     @property
     def baseline(self) -> Baseline | None:
         return self.plan.before if self.plan else None
+
+    @property
+    def lead(self) -> str:
+        """Which figure of a saving comes first: `money` or `plan`."""
+        return self.bench.preferences.lead if self.bench else "money"
 
     @property
     def changing(self) -> bool:
@@ -217,6 +225,8 @@ class Session(QObject):
         self.arrivals = Arrivals()
         self.choices = opening.Choices()
         self.pinned: frozenset[str] = frozenset()
+        self.last_saving: Weekly | None = None
+        """Of the change that `applied` announces."""
         self.error = ""
 
     def _take(self, bench: Workbench, outcome: _Outcome) -> None:

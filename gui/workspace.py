@@ -10,6 +10,7 @@ from tare.core.changes.journal import Entry, Status
 from tare.core.hosts.protocol import Host
 from tare.core.model.machine import Setup
 from tare.core.model.progress import Progress
+from tare.core.presenting.choosing import saving_words
 from tare.core.presenting.opening import first_setup
 from tare.gui import actions
 from tare.gui.demo import DemoFolder, demo_note
@@ -184,7 +185,7 @@ class Workspace(QWidget):
     def _show(self) -> None:
         session, page = self.session, self.pages.get(self._wanted)
         ready = page is not None and (session.plan is not None or (self._looked and not page.needs_scan))
-        self._foot.setVisible(self.has_pending or (ready and self._wanted == "baseline"))
+        self._foot.setVisible(self.has_pending or (ready and self._wanted in ("baseline", "advice")))
         self._demo_note.setVisible(self.in_demo)
         self._tools.setVisible(session.host is not None)
         self.export.setEnabled(session.plan is not None)
@@ -201,8 +202,9 @@ class Workspace(QWidget):
             self._stack.setCurrentWidget(self._placeholder)
 
     def _applied(self, entry: Entry) -> None:
+        said = actions.outcome(entry, saving_words(self.session.last_saving, self.session.lead))
         undo = "Call off" if entry.status is Status.WAITING else "Undo"
-        self.toast.say(actions.outcome(entry), "good", undo, lambda: actions.revert(self.session, entry))
+        self.toast.say(said, "good", undo, lambda: actions.revert(self.session, entry))
 
     def _exported(self, path: Path) -> None:
         self.toast.say(f"Saved {path.name}.", "good", "Open", lambda: dialogs.open_outside(path))

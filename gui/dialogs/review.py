@@ -1,7 +1,8 @@
 """The last look before anything is written."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QRadioButton, QWidget
@@ -11,19 +12,25 @@ from tare.core.changes.plan import Plan
 from tare.core.changes.review import FileChange, Review
 from tare.core.changes.running import is_running
 from tare.core.formats.secrets import mask
-from tare.core.model.intents import Reach
+from tare.core.history.history import History
+from tare.core.model.intents import Intent, Reach
+from tare.core.presenting import choosing
 from tare.core.presenting.opening import short_path
+from tare.core.workbench import Workbench
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Banner, Card
 from tare.gui.kit.dialogs import Dialog
 from tare.gui.kit.diff import DiffView, without_header
-from tare.gui.kit.jobs import Job
-from tare.gui.kit.layout import STRETCH, add, clear, column, holding, row, scrolling
+from tare.gui.kit.jobs import Latest
+from tare.gui.kit.layout import GAP, STRETCH, add, clear, column, holding, row, scrolling, tab_in_order
+from tare.gui.kit.table import Column, Table
 from tare.gui.kit.text import ElidedLabel, Label, literal, tip
 from tare.gui.session import Session
 
+if TYPE_CHECKING:
+    from tare.core.week import Weekly
+
 _MOST_CARDS = 10
-_MOST_TITLES = 12
 _MOST_BOXES = 5
 
 
@@ -33,19 +40,28 @@ class ReviewDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         assert session.host
         self._session, self._host = session, session.host
-        self._job: Job | None = None
+        self._listed = choosing.titled(session.plan) if session.plan else {}
+        self._pending = choosing.pending_keys(session.plan)
+        self._weekly: Weekly | None = None
         self._review: Review | None = None
         self._applying = False
         self.here, self.everywhere = QRadioButton("This project"), QRadioButton("Everywhere")
         self.here.setToolTip(tip(str(session.setup.project)))
         self.everywhere.setToolTip(tip("In all your projects"))
         scope = holding(row(Label("Apply to", "muted"), self.here, self.everywhere, gap=14))
-        self.figures, self.change, self.error = Label("", "heading"), Label("", "pill"), Banner()
+        self.figures, self.change, self.error = Label("", "muted"), Label("", "pill"), Banner()
+        self.saving = ElidedLabel("", "heading")
+        self.changes = Table("Changes to apply", self._columns(), sortable=False)
+        self.changes.setHeaderHidden(True)
+        self.changes.toggled.connect(self._toggle)
+        self._list = Card(self.changes, margins=8)
         self.tracked: QCheckBox | None = None
         self.guards: dict[str, QCheckBox] = {}
         self._files, self._consents = column(gap=10, margins=(0, 0, 2, 0)), column(gap=6)
-        top = row(self.figures, self.change, STRETCH, scope, gap=10)
-        super().__init__(parent, "Review", "", top, (scrolling(self._files), 1), self._consents, self.error, width=640)
+        top = row((column(self.saving, row(self.figures, self.change, STRETCH), gap=4), 1), scope, gap=10)
+        middle = row((self._list, 2), (scrolling(self._files), 3), gap=GAP)
+        super().__init__(parent, "Review", "", top, (middle, 1), self._consents, self.error, width=640)
+        self._reviewing, self._pricing = Latest(self), Latest(self)
         scope.setVisible(self._host.has_projects)
         self.footer.takeAt(0)
         self.footer.addWidget(Label(self._host.takes_effect, "caption", wrap=True), 1)
@@ -56,12 +72,33 @@ class ReviewDialog(Dialog):
         session.planned.connect(self._load)
         session.noticed.connect(self.error.set)
         self.finished.connect(self._leave)
-        self.fit(820, 660)
+        self.fit(1040 if len(self._listed) > 1 else 820, 660)
         self._load()
 
     def reject(self) -> None:
         if not self._applying:
             super().reject()
+
+    def includes(self, intent: Intent) -> bool:
+        """Whether it is ticked. Once the review is accepted, whether it was applied."""
+        return choosing.key_of(intent) in self._pending
+
+    def _columns(self) -> tuple[Column, ...]:
+        def tone(key: Hashable) -> str:
+            return "" if key in self._pending else "muted"
+
+        return (
+            Column("", lambda key: key in self._pending, ticks=True),
+            Column("Change", lambda key: self._listed[key][0], stretch=True, tone=tone),
+        )
+
+    def _toggle(self, key: Hashable) -> None:
+        """An unticked change stays in the list, so that it can be ticked again."""
+        if not self._applying:
+            intent = self._listed[key][1]
+            self._reviewing.drop()
+            self._update()
+            self._session.replan(lambda bench: choosing.toggle(bench, [intent]))
 
     def _set_reach(self, reach: Reach) -> None:
         self.apply.setEnabled(False)
@@ -77,8 +114,7 @@ class ReviewDialog(Dialog):
         plan, bench, host = self._session.plan, self._session.bench, self._host
         if self._applying:
             return
-        if self._job:
-            self._job.cancel()
+        self._reviewing.drop()
         self.apply.setEnabled(False)
         if plan is None or bench is None:
             self.reject()
@@ -89,17 +125,48 @@ class ReviewDialog(Dialog):
         saved = plan.tokens_saved
         self.change.set(numbers.count(-saved, True) if saved else "", "good" if saved > 0 else "danger")
         (self.everywhere if plan.reach is Reach.USER else self.here).setChecked(True)
-        self._job = Job(
-            self,
+        self._list_changes(plan)
+        self._price(plan, bench)
+        self._reviewing.start(
             lambda _: (bench.review(plan), plan.needs_closed and is_running(host, bench.setup.machine)),
             lambda found: self._show(plan, *found),
             self._fail,
         )
 
+    def _list_changes(self, plan: Plan) -> None:
+        self._listed |= choosing.titled(plan)
+        self._pending = choosing.pending_keys(plan)
+        if list(self._listed) != self.changes.rows:
+            self.changes.set_rows(self._listed)
+        self.changes.viewport().update()
+        self._list.setVisible(len(self._listed) > 1)
+        if not plan.actions:
+            self.text.set("Nothing is left to change.")
+        elif len(self._listed) > 1:
+            self.text.set("Untick what you would rather keep. Nothing is written until you apply, and you can undo it.")
+        else:
+            self.text.set(f"{mask(plan.title)}.")
+
+    def _pricer(self) -> "Callable[[Workbench, Plan], Weekly]":
+        history, workload = self._session.history.history or History(self._host.id), self._session.outlook.workload
+
+        def price(bench: Workbench, plan: Plan) -> "Weekly":
+            from tare.core.advice.pricing import Pricer
+
+            return Pricer(bench, history, workload).of_plan(plan).weekly
+
+        return price
+
+    def _price(self, plan: Plan, bench: Workbench) -> None:
+        price, self._weekly = self._pricer(), None
+        self._pricing.start(lambda _: price(bench, plan), self._show_saving, self.error.set)
+
+    def _show_saving(self, weekly: "Weekly") -> None:
+        self._weekly = weekly
+        words = choosing.saving_words(weekly, self._session.lead)
+        self.saving.set(words or "No weekly saving to show", "good" if weekly.weighted > 0 else "muted")
+
     def _show(self, plan: Plan, review: Review, waits: bool) -> None:
-        titles = list(dict.fromkeys(mask(action.title) for action in plan.actions if not action.serves))
-        more = f"; and {len(titles) - _MOST_TITLES} more" if len(titles) > _MOST_TITLES else ""
-        self.text.set("; ".join(titles[:_MOST_TITLES]) + more + "." if titles else "Nothing is left to change.")
         self.apply.setText(f"Apply when {self._host.title} closes" if waits else "Apply")
         shown, self._review = self._review, review
         clear(self._files)
@@ -109,14 +176,16 @@ class ReviewDialog(Dialog):
                 "applied then, or the next time that Tare runs."
             )
             add(self._files, Banner(text))
-        if review.cautions:
-            add(self._files, Banner("\n".join(review.cautions), "warning"))
+        if cautions := "\n".join(filter(None, (choosing.growth_note(plan), *review.cautions))):
+            add(self._files, Banner(cautions, "warning"))
         add(self._files, *(self._card([file]) for file in review.files[:_MOST_CARDS]))
         if rest := review.files[_MOST_CARDS:]:
             add(self._files, self._card(rest))
         add(self._files, STRETCH)
         if shown is None or (shown.tracked, shown.guards) != (review.tracked, review.guards):
             self._ask_consent(review)
+        if box := self.layout():
+            tab_in_order(box)
         self._update()
 
     def _card(self, files: Sequence[FileChange]) -> Card:
@@ -155,17 +224,23 @@ class ReviewDialog(Dialog):
         return [*([self.tracked] if self.tracked else []), *self.guards.values()]
 
     def _update(self) -> None:
-        current = bool(self._review and self._review.files and self._job and not self._job.running)
-        self.apply.setEnabled(current and not self._applying and all(box.isChecked() for box in self._boxes()))
+        current = self._review and self._review.files and self._reviewing.stands and not self._reviewing.running
+        self.apply.setEnabled(bool(current) and not self._applying and all(box.isChecked() for box in self._boxes()))
 
     def _apply(self) -> None:
         consent = Consent(self.tracked is not None, frozenset(self.guards))
         self._applying = True
         self._update()
-        self._session.change(lambda bench: bench.apply(consent), self._applied, self._refused, self)
+        weekly, price = self._weekly, self._pricer()
 
-    def _applied(self, entry: Entry | None) -> None:
+        def act(bench: Workbench) -> "tuple[Weekly, Entry | None]":
+            return weekly or price(bench, bench.plan), bench.apply(consent)
+
+        self._session.change(act, lambda done: self._applied(*done), self._refused, self)
+
+    def _applied(self, weekly: "Weekly", entry: Entry | None) -> None:
         self.accept()
+        self._session.last_saving = weekly
         self._session.applied.emit(entry) if entry else self._session.notify("The files already say so.")
 
     def _refused(self, message: str) -> None:

@@ -1,9 +1,20 @@
 """Rows and columns in one call, on one scale of spacing."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QBoxLayout, QFrame, QHBoxLayout, QLayout, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
 
 GAP = 12
 PAGE_MARGINS = (16, 0, 16, 14)
@@ -78,6 +89,26 @@ def scrolling(box: QLayout) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     area.setWidget(content)
     return area
+
+
+def tab_in_order(box: QLayout) -> None:
+    """As they are laid out. Qt goes by when a widget was added, so what comes later would come last."""
+    for first, second in pairwise(_tab_stops(box)):
+        QWidget.setTabOrder(first, second)
+
+
+def _tab_stops(box: QLayout) -> Iterator[QWidget]:
+    for item in filter(None, map(box.itemAt, range(box.count()))):
+        if inner := item.layout():
+            yield from _tab_stops(inner)
+        elif widget := item.widget():
+            if widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
+                yield widget
+            content = widget.widget() if isinstance(widget, QScrollArea) else widget
+            if content and (inner := content.layout()):
+                yield from _tab_stops(inner)
+            else:
+                yield from widget.findChildren(QAbstractButton)
 
 
 def rule(upright: bool = False) -> QFrame:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QShowEvent
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView
 
 from tare.gui.kit import theme
@@ -14,6 +14,7 @@ Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 EVERY_ROW = 2**30
 _MEASURED_ROWS = 100
+_TICK_WIDTH = 30
 _Role = Qt.ItemDataRole
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -23,6 +24,7 @@ class Column(NamedTuple):
     """`value` takes a row and gives what to sort by; `show` turns that into text, and makes it a column of figures.
 
     A value of None is shown as `missing` and sorts last. `tone` takes a row and names a colour of the theme, or "".
+    With `ticks`, the first holds checkboxes: `value` says whether a row is ticked, and None that it has no box.
     """
 
     title: str
@@ -32,6 +34,7 @@ class Column(NamedTuple):
     missing: str = "–"
     tone: Callable[[Any], str] | None = None
     hint: str = ""
+    ticks: bool = False
 
 
 def heading(title: str, is_sorted: bool, order: Qt.SortOrder) -> str:
@@ -64,6 +67,8 @@ class _Model(QAbstractTableModel):
     def text(self, row: Any, section: int) -> str:
         column = self.columns[section]
         value = column.value(row)
+        if column.ticks:
+            return ""
         return column.missing if value is None else (column.show or str)(value)
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -86,6 +91,8 @@ class _Model(QAbstractTableModel):
         if not index.isValid():
             return None
         column, row = self.columns[index.column()], self.rows[index.row()]
+        if role == _Role.CheckStateRole and column.ticks and (is_ticked := column.value(row)) is not None:
+            return Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked
         if role in (_Role.DisplayRole, _Role.ToolTipRole):
             text = self.text(row, index.column())
             return text if role == _Role.DisplayRole else tip(text) if column.stretch else None
@@ -104,6 +111,8 @@ class Table(QTreeView):
     selected = Signal(object)
     opened = Signal(object)
     """A double click, or Enter."""
+    toggled = Signal(object)
+    """A click on a row's checkbox, or Space. Whoever keeps the ticks changes them, and updates the viewport."""
 
     def __init__(self, name: str, columns: Sequence[Column], *, sortable: bool = True, fit: int = 0) -> None:
         super().__init__()
@@ -150,6 +159,8 @@ class Table(QTreeView):
 
     def sizeHintForColumn(self, column: int) -> int:
         # Qt asks this often, and would each time style and measure every cell.
+        if self._model.columns[column].ticks:
+            return _TICK_WIDTH
         if column not in self._widths and self.rows:
             texts = {self._model.text(row, column): number for number, row in enumerate(self.rows[:_MEASURED_ROWS])}
             widest = {texts[max(texts, key=size)] for size in (len, self.fontMetrics().horizontalAdvance)}
@@ -161,6 +172,24 @@ class Table(QTreeView):
         self._widths.clear()
         self._fit_height()
         super().showEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not (event.key() == Qt.Key.Key_Space and self._toggle(self.currentIndex().siblingAtColumn(0))):
+            super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._toggle(self.indexAt(event.position().toPoint()))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self._toggle(self.indexAt(event.position().toPoint())):
+            super().mouseDoubleClickEvent(event)
+
+    def _toggle(self, index: QModelIndex) -> bool:
+        if has_box := index.data(_Role.CheckStateRole) is not None:
+            self.toggled.emit(self.rows[index.row()])
+        return has_box
 
     def _fit_height(self) -> None:
         if self._fit:

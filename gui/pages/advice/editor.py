@@ -113,7 +113,6 @@ class EditorDialog(Dialog):
         self.page.cursorPositionChanged.connect(self._follow_cursor)
         self.headings.selected.connect(self._go_to)
         self._session.scanned.connect(self._weigh)
-        self._session.applied.connect(self.accept)
 
     def _typing(self) -> None:
         self.save.setEnabled(False)
@@ -197,6 +196,7 @@ class EditorDialog(Dialog):
                 self._fail(refusals[0].reason)
             else:
                 review = ReviewDialog(self, session)
+                review.accepted.connect(lambda: self.accept() if review.includes(amendment) else None)
                 review.rejected.connect(lambda: session.change(lambda bench: bench.remove([amendment])))
                 review.open()
 

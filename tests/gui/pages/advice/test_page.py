@@ -1,10 +1,17 @@
+import subprocess
 import time
 from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QRadioButton, QScrollArea
 
+from tare.core.model.edits import AddLine, Target
 from tare.core.model.errors import TareError
+from tare.core.model.intents import Amendment, State, Switch
+from tare.core.preferences import update_preferences
+from tare.gui.kit.diff import DiffView
 from tare.gui.kit.jobs import JobBar
 from tare.gui.profiles.button import ProfileButton
 from tests.support.files import lay_out, snapshot
@@ -119,7 +126,7 @@ def test_another_project_shows_nothing_of_the_last_ones_advice_and_a_cancel_can_
         patch.setattr(ADVISE, until_cancelled)
         session.open(session.host, replace(session.setup, project=tmp_path / "other"))
         wait_until(page.findChild(JobBar).isVisible)
-        assert not page.detail.isVisible() and "safe ones" not in texts(page)
+        assert not page.detail.isVisible() and "safe suggestions" not in texts(page)
         click(page, "Cancel")
     assert "You stopped it" in texts(page)
     click(page, "Try again")
@@ -154,3 +161,95 @@ def test_a_saving_in_other_projects_is_not_called_nothing(window, home, project)
     wait_until(lambda: page.advice)
     assert page.advice.safe_plan.tokens_saved == 0 < page.advice.safe_weekly_elsewhere
     assert any("tokens a week in other projects" in text for text in texts(page).splitlines())
+
+
+def tick_row(table, row):
+    index = table.model().index(table.rows.index(row), 0)
+    table.scrollTo(index)
+    QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=table.visualRect(index).center())
+    settle()
+
+
+def test_ticks_are_priced_together_in_advice_in_the_review_and_in_the_confirmation(window):
+    page, session = open_page(window, "advice"), window.workspace.session
+    first, second, third = page.advice.safe[:3]
+    assert page.total.saving.text() == "Save " + page.advice.safe_weekly.figures()[0]
+    tick_row(page.table, first)
+    tick_row(page.table, second)
+    page.table.select(third)
+    QTest.keyClick(page.table, Qt.Key.Key_Space)
+    settle()
+    assert page.total.saving.text() == "Save " + page.advice.together([first, second, third]).weekly.figures()[0]
+    shown = [each.text() for each in window.findChildren(QAbstractButton) if each.isVisible()]
+    assert shown.count("Review and apply") == 1 and "Untick" in shown
+
+    click(window, "Review and apply")
+    review, rows = dialog(), dialog().changes.rows
+    for row in (rows[0], rows[1], rows[1]):
+        tick_row(review.changes, row)
+    promise = f"Saves {page.advice.together([second, third]).weekly.words()}"
+    assert review.saving.text() == promise and review.changes.rows == rows and promise.startswith("Saves $")
+    click(review, "Apply")
+    assert promise in texts(window.workspace.toast)
+    assert [item(window, each.item_ids[0]).enabled for each in (first, second, third)] == [True, False, False]
+    assert not session.plan.intents
+
+
+def test_the_share_of_the_plan_can_lead(qtbot, window, machine, project):
+    update_preferences(machine, lead="plan")
+    page = open_page(open_window(project, "claude-code", qtbot=qtbot), "advice")
+    assert page.total.saving.text().endswith("more work from the same plan")
+    header = page.table.header()
+    assert header.model().headerData(header.logicalIndex(2), Qt.Orientation.Horizontal) == "More work"
+
+
+def test_tab_goes_through_the_review_from_top_to_bottom(window, project):
+    subprocess.run(["git", "init", "-q"], cwd=project, check=True)
+    subprocess.run(["git", "add", "CLAUDE.md"], cwd=project, check=True)
+    edit = Amendment("Add a line", (AddLine(Target(project / "CLAUDE.md"), "More."),))
+    window.workspace.session.add([Switch(PDF, State.OFF), edit], review=True)
+    settle()
+    review = dialog()
+    click(review.tracked)
+    review.here.setFocus()
+    stops = []
+    while review.focusWidget() is not review.apply:
+        assert review.focusNextChild() and len(stops) < 20
+        stops.append(review.focusWidget())
+    diffs = sorted(review.findChildren(DiffView), key=lambda view: view.mapTo(review, QPoint()).y())
+    wanted = [review.changes, *diffs, review.tracked, review.dismiss, review.apply]
+    assert [stop for stop in stops if not isinstance(stop, QScrollArea | QRadioButton)] == wanted
+    click(review, "Not yet")
+    click(window, "Discard")
+
+
+def test_another_page_can_open_it_on_a_suggestion(window):
+    session = window.workspace.session
+    session.show_page("advice", f"item:{PDF}")
+    settle()
+    page = window.workspace.pages["advice"]
+    assert PDF in page.table.current.item_ids
+    session.show_page("advice", "topic:hook,unused")
+    assert page.table.current == next(found for found in page.table.rows if found.topic == "unused")
+    session.show_page("advice", "topic:hook")
+    assert "no fix for that" in texts(window.workspace.toast)
+    session.show_page("advice", "safe")
+    settle()
+    assert session.plan.after.total_tokens == page.advice.safe_plan.after.total_tokens
+    click(window, "Discard")
+
+
+def test_a_large_file_opens_in_the_editor_and_the_review_names_what_grows(qtbot):
+    window = open_window(qtbot=qtbot, demo=True)
+    page, session = open_page(window, "advice"), window.workspace.session
+    session.show_page("advice", "topic:large_file")
+    click(page.detail, "Edit the file…")
+    assert dialog().page.typed.startswith("# Shop")
+    click(dialog(), "Cancel")
+
+    click(page, "Apply the safe ones")
+    assert "grows by" not in texts(dialog())
+    tick_row(dialog().changes, ("tool:builtin:Workflow", None, State.OFF))
+    assert "With this choice, Workflow grows by" in texts(dialog())
+    click(dialog(), "Not yet")
+    click(window, "Discard")
