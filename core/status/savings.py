@@ -118,7 +118,7 @@ def _over(history: History, calls: Slice, tokens: float) -> Amount:
     if not (price and calls.thread.baseline and totals.counted):
         return Amount(tokens * totals.calls, None)
     weighted = tokens * totals.baseline / calls.thread.baseline
-    return Amount(tokens * totals.calls, weighted * price.at(calls.peak).input / 1e6)
+    return Amount(tokens * totals.calls, weighted * price.at(calls.peak).input * calls.premium / 1e6)
 
 
 def _off_subagents(bench: Workbench, sittings: list[Sitting], calls: list[Slice]) -> dict[Sitting, dict[str, int]]:

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QStackedWidget
 
 from tare.core.presenting.changes import Change, Standing, listed_changes
+from tare.core.status.savings import Outcome
 from tare.gui import actions
 from tare.gui.dialogs.report import export_report
 from tare.gui.kit import dialogs, numbers
@@ -15,6 +16,7 @@ from tare.gui.kit.layout import GAP, PAGE_MARGINS, STRETCH, column, holding, row
 from tare.gui.kit.page import Page
 from tare.gui.kit.table import Column, Table
 from tare.gui.kit.text import Label, button
+from tare.gui.pages.changes.savings import SavingsCard
 from tare.gui.session import Session
 
 _TONES = {Standing.WAITING: "warning", Standing.IN_FORCE: "good", Standing.UNDONE: "muted"}
@@ -52,7 +54,9 @@ class ChangesPage(Page):
         go = button("Go to Baseline", lambda: session.show_page("baseline"))
         self._stack = QStackedWidget()
         self._stack.addWidget(EmptyState("Nothing has been changed yet", text, go, icon="changes"))
-        self._stack.addWidget(holding(row((listed, 1), side, gap=GAP, margins=PAGE_MARGINS)))
+        self.savings = SavingsCard(session)
+        self.savings.table.selected.connect(self._show_sitting)
+        self._stack.addWidget(holding(column(self.savings, (row((listed, 1), side, gap=GAP), 1), margins=PAGE_MARGINS)))
         self.setLayout(column(self._stack))
         self.table.selected.connect(self._show)
         self.refresh_on(session.scanned)
@@ -88,6 +92,10 @@ class ChangesPage(Page):
             self.steps.setText(_lines(change.steps or [change.title]))
             self.files.setText(_lines(change.files))
             self._files_title.setVisible(bool(change.files))
+
+    def _show_sitting(self, outcome: Outcome | None) -> None:
+        ids = {entry.id for entry in outcome.sitting.entries} if outcome else ()
+        self.table.select(next((change for change in self.table.rows if change.entry.id in ids), None))
 
     def _revert(self) -> None:
         change = self._shown
