@@ -4,6 +4,7 @@ python -m tests.benchmarks.scan [--runs 9]
 """
 
 import argparse
+import json
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,16 @@ def scan_seconds(setup):
     start = time.perf_counter()
     subprocess.run([TARE, "scan", "--json"], cwd=setup.project, env=setup.machine.env, check=True, capture_output=True)
     return time.perf_counter() - start
+
+
+def line_seconds(setup):
+    """`tare status --line`, as the host calls it."""
+    told = json.dumps({"workspace": {"project_dir": str(setup.project)}, "prompt_cache": {"warm": False}}).encode()
+    start = time.perf_counter()
+    said = subprocess.run([TARE, "status", "--line"], input=told, env=setup.machine.env, capture_output=True).stdout
+    seconds = time.perf_counter() - start
+    assert said.startswith(b"Baseline") and b"unknown" not in said
+    return seconds
 
 
 def edited_seconds(setup):
@@ -58,7 +69,8 @@ def measure(items, runs):
         large_setup(setup, items)
         cold = scan_seconds(setup)
         request_seconds(setup)
-        samples = [(scan_seconds(setup), edited_seconds(setup), request_seconds(setup)) for _ in range(runs)]
+        timers = (scan_seconds, edited_seconds, line_seconds, line_seconds, request_seconds)
+        samples = [[timer(setup) for timer in timers] for _ in range(runs)]
     return cold, *map(statistics.median, zip(*samples, strict=True))
 
 
@@ -67,10 +79,12 @@ def main():
     parser.add_argument("--runs", type=int, default=9)
     runs, warm = parser.parse_args().runs, {}
     for items in (300, 3000):
-        cold, warm[items], edited, peer = measure(items, runs)
+        cold, warm[items], edited, edited_line, line, peer = measure(items, runs)
         print(f"{items:,} items: Claude Code {peer:.3f} s, cold {cold:.2f} s")
         print(f"  warm           {warm[items]:.3f} s  {warm[items] / peer:.2f}× (target 0.5×)")
         print(f"  after an edit  {edited:.3f} s  {edited / peer:.2f}×")
+        print(f"  status line    {line:.3f} s  {line / warm[items]:.2f}× a warm scan (target 1.5×)")
+        print(f"  after an edit  {edited_line:.3f} s  {edited_line / warm[items]:.2f}×")
     print(f"Ten times the items take {warm[3000] / warm[300]:.1f}× as long (target 10×)")
 
 
