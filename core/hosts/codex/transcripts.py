@@ -2,138 +2,195 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-from msgspec import Raw, Struct, field
 
 from tare.core.hosts.codex.names import codex_home, tool_name
-from tare.core.hosts.transcript import Source, files_under, seconds
-from tare.core.model.activity import Call, Compaction, Origin, Prompt, Thread, Use
+from tare.core.hosts.codex.transcripts_context import Context, called_by, text_of
+from tare.core.hosts.codex.transcripts_rows import Payload, Row, Usage, with_copies_marked
+from tare.core.hosts.transcript import Clues, Source, files_under, seconds, skills_in
+from tare.core.hosts.untyped import dig, string
+from tare.core.model.activity import FAST, Call, Compaction, Origin, Prompt, Thread, Use
+from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine
 
 HOME_VARIABLE = "CODEX_HOME"
 TRACE_KINDS = frozenset({"tool", "skill", "slash", "agent"})
 RESUMABLE = False
+CLUES = Clues(
+    subagent_tool="tool:subagents",
+    missing="Codex does not record side calls such as titles, the fees of its web tool, or which hook added a text.",
+)
 
-_NESTED_CALL = re.compile(r"\btools(?:\.|\[\\?[\"'])(\w+)")
-_SKILL_FILE = re.compile(r"([^/\\\"'\n]{1,255})[/\\]+SKILL\.md")
+_FOLDERS = ("sessions", "archived_sessions")
 _ROLE = re.compile(r'"agent_type"\s*:\s*"([^"]+)"')
 _NAMED_SKILL = re.compile(rb'"<skill>\\n<name>(.*?)</name>')
 
 
-class _Usage(Struct):
-    input_tokens: int = 0
-    cached_input_tokens: int = 0
-    cache_write_input_tokens: int = 0
-    output_tokens: int = 0
-    total_tokens: int = 0
-
-
-class _Totals(Struct):
-    last_token_usage: _Usage
-    total_token_usage: _Usage
-
-
-class _Item(Struct):
-    type: str = ""
-    id: str = ""
-    server: str = ""
-    tool: Any = ""
-
-
-class _Payload(Struct):
-    """The fields of every kind of row that counts."""
-
-    type: str = ""
-    id: str | None = None
-    session_id: str | None = None
-    cwd: str | None = None
-    source: Any = None
-    subagent_history_start_ordinal: int | None = None
-    model: str | None = None
-    response_id: str | None = None
-    usage: _Usage | None = None
-    info: _Totals | None = None
-    item: _Item | None = None
-    invocation: _Item | None = None
-    role: str | None = None
-    content: Raw = field(default_factory=Raw)
-    call_id: str | None = None
-    namespace: str | None = None
-    name: str | None = None
-    input: Any = None
-    arguments: Any = None
-
-
-class _Row(Struct):
-    type: str = ""
-    timestamp: str | None = None
-    ordinal: int = 0
-    payload: _Payload = field(default_factory=_Payload)
-
-
 def sources(machine: Machine) -> Iterable[Path]:
-    for name in ("sessions", "archived_sessions"):
-        yield from files_under(codex_home(machine) / name, ".jsonl")
+    """Codex compresses a rollout that has been quiet for a week. Where both forms exist, it reads the plain one."""
+    for name in _FOLDERS:
+        for path in files_under(codex_home(machine) / name, ".jsonl", ".jsonl.zst"):
+            if path.suffix != ".zst" or not path.with_suffix("").exists():
+                yield path
 
 
 def read(source: Source) -> Iterable[Thread]:
-    rows = source.rows(_Row)
-    meta = next((row.payload for row in rows if row.type == "session_meta"), None)
-    if meta is None:
+    rows = source.rows(Row)
+    head = next((row for row in rows if row.type == "session_meta"), None)
+    if head is None:
+        if source.end:
+            raise Unreadable(source.path, "it is not a rollout in any form that Tare knows")
         return []
-    own_id = meta.id or source.path.stem
-    is_subagent = isinstance(meta.source, dict) and "subagent" in meta.source
-    origin = Origin.SUBAGENT if is_subagent else Origin.HEADLESS if meta.source == "exec" else Origin.INTERACTIVE
-    thread = Thread(conversation=meta.session_id or own_id, origin=origin, agent=own_id * is_subagent, project=meta.cwd)
-    # Older versions write only these events, and newer ones repeat in them what their own rows say.
-    counted: list[Call] = []
-    typed: list[Prompt] = []
-    model = ""
-    for row in rows:
-        payload, at = row.payload, seconds(row.timestamp)
-        model = payload.model or model if row.type == "turn_context" else model
-        # A subagent's file opens with a copy of its parent's history.
-        if at is None or row.ordinal < (meta.subagent_history_start_ordinal or 0):
-            continue
-        key = payload.call_id or (payload.item.id if payload.item else payload.id) or f"{own_id}:{row.timestamp}"
-        if row.type == "token_usage_record" and payload.usage:
-            thread.calls.append(_call(payload.response_id or key, at, payload.model or model, payload.usage))
-        elif payload.type == "token_count" and payload.info and not thread.calls:
-            so_far = payload.info.total_token_usage.total_tokens
-            counted.append(_call(f"{own_id}:{so_far}", at, model, payload.info.last_token_usage))
+    rollout = _Rollout(head.payload, source)
+    for row, is_copy in with_copies_marked(head, rows):
+        rollout.add(row, is_copy)
+    return [rollout.finished()]
+
+
+def said(path: Path, at: float) -> list[tuple[str, str]]:
+    """What was typed at that time, or what the call that ended then asked of its tools."""
+    asked: list[tuple[str, str]] = []
+    is_answered = False
+    for row in Source(Machine(path.parent), path).rows(Row):
+        payload, is_then = row.payload, seconds(row.timestamp) == at
+        if payload.is_prompt and is_then:
+            return [("", text_of(payload.item.content if payload.item else payload.message))]
+        if payload.is_reply:
+            asked, is_answered = [] if is_answered else asked, False
+            asked += [(name, str(payload.input or payload.arguments or "")) for name in called_by(payload)[:1]]
+        elif payload.usage or payload.info:
+            if is_then:
+                return asked
+            is_answered = True
+    return []
+
+
+class _Rollout:
+    def __init__(self, meta: Payload, source: Source) -> None:
+        self._id = meta.id or source.path.name.partition(".jsonl")[0]
+        self._parent = meta.forked_from_id
+        self._thread = _thread(meta, self._id)
+        self._context = Context()
+        self._model, self._terms = "", 0
+        self._last_row = ""
+        # Older versions write only events for calls and prompts, and newer ones repeat in them what their rows say.
+        self._has_records = False
+        self._totals_seen: set[int] = set()
+        self._typed: list[Prompt] = []
+        self._mcp_uses: dict[str, Use] = {}
+        # These carry on the running total of a parent whose counts they do not show.
+        self._inherits_total = bool(meta.history_base or meta.subagent_history_start_ordinal)
+        if base := meta.history_base:
+            self._context.after = _last_call(source.machine, base.thread_id, base.end_byte_offset)
+            self._context.is_known = bool(self._context.after)
+
+    def add(self, row: Row, is_copy: bool) -> None:
+        payload, thread, at = row.payload, self._thread, seconds(row.timestamp)
+        if row.type == "turn_context":
+            self._model = payload.model or self._model
+        elif payload.thread_settings:
+            self._terms = FAST * (payload.thread_settings.service_tier in ("priority", "fast"))
+        elif row.type == "response_item":
+            self._context.add(payload, is_copy)
+        elif (parsed := payload.item.parsed_cmd if payload.item else payload.parsed_cmd) is not None:
+            self._context.ran(parsed)
+        if at is None:
+            return
+        named = payload.call_id or (payload.item.id if payload.item else payload.id)
+        key = named or f"{self._id}:{row.timestamp}"
+        if (row.type == "token_usage_record" and payload.usage) or (payload.type == "token_count" and payload.info):
+            self._add_call(payload, key, at, is_copy)
         elif row.type == "compacted":
-            thread.compactions.append(Compaction(key, at))
-        elif payload.type == "user_message":
-            typed.append(Prompt(key, at))
-        elif payload.type == "item_completed" and payload.item and payload.item.type == "UserMessage":
-            thread.prompts.append(Prompt(key, at))
+            # A summary is either the last call's own reply, or comes sealed from a call that has no other.
+            is_billed = len(payload.message) > len('""') or self._last_row == "token_usage_record"
+            self._context.compact(thread.calls[-1] if is_billed and thread.calls else None)
+            thread.compactions += [] if is_copy else [Compaction(key, at)]
+        elif payload.is_prompt and not is_copy:
+            (thread.prompts if payload.item else self._typed).append(Prompt(key, at))
+        elif named or not is_copy:  # A copy keeps its id, so it counts once, and is there if the parent has gone.
+            self._add_uses(payload, key, at)
+        if is_copy and (payload.is_prompt or row.type == "compacted"):
+            thread.copied.append(key)
+        self._last_row = row.type
+
+    def finished(self) -> Thread:
+        thread = self._thread
+        thread.prompts = [] if thread.origin is Origin.SUBAGENT else thread.prompts or self._typed
+        thread.uses += self._mcp_uses.values()
+        thread.copied = list(dict.fromkeys(thread.copied))
+        return thread
+
+    def _add_uses(self, payload: Payload, key: str, at: float) -> None:
+        """An MCP call has a row of its own, which spells the names as the server does. Not every version keeps it."""
+        if (call := payload.item or payload.invocation) and call.server:
+            self._mcp_uses[key] = Use(key, at, f"tool:mcp__{call.server}__{call.tool}")
+        elif payload.type == "function_call" and "__" in (name := called_by(payload)[0]):
+            self._mcp_uses.setdefault(key, Use(key, at, f"tool:mcp__{name.removeprefix('mcp__')}"))
+        self._thread.uses += [Use(key, at, trace) for trace in dict.fromkeys(_traces(payload))]
+
+    def _add_call(self, payload: Payload, key: str, at: float, is_copy: bool) -> None:
+        thread, usage = self._thread, payload.usage
+        if usage:
+            self._has_records = True
+            key = original = payload.response_id or key
         else:
-            thread.uses += [Use(key, at, trace) for trace in dict.fromkeys(_traces(payload))]
-    thread.calls[:0] = counted
-    thread.prompts = [] if is_subagent else thread.prompts or typed
-    return [thread]
+            assert payload.info
+            so_far, usage = payload.info.total_token_usage.total_tokens, payload.info.last_token_usage
+            if self._has_records or so_far in self._totals_seen:
+                return
+            self._totals_seen.add(so_far)
+            key, original = f"{self._id}:{so_far}", f"{self._parent}:{so_far}"
+            if self._inherits_total and not (is_copy or thread.calls or self._context.has_reply):
+                thread.copied.append(key)
+                return
+        if not is_copy:
+            thread.calls.append(_call(key, at, payload.model or self._model, usage, self._terms))
+            self._context.fill(thread.calls[-1], bool(usage.reasoning_output_tokens))
+            return
+        thread.copied.append(key)
+        if thread.origin is not Origin.SUBAGENT:
+            self._context.go_on_from(original)
 
 
-def _call(key: str, at: float, model: str, usage: _Usage) -> Call:
+def _thread(meta: Payload, own_id: str) -> Thread:
+    thread = Thread(conversation=meta.session_id or own_id, project=meta.cwd)
+    if isinstance(meta.source, dict) and "subagent" in meta.source:
+        # Codex's own helpers, such as `review`, are named in place of a spawn.
+        kind = meta.source["subagent"]
+        role = meta.agent_role or string(dig(kind, "thread_spawn", "agent_role"))
+        thread.origin, thread.agent = Origin.SUBAGENT, own_id
+        thread.agent_type = role or string(kind) or string(dig(kind, "other")) or "default"
+    elif meta.source == "exec":
+        thread.origin = Origin.HEADLESS
+    return thread
+
+
+def _last_call(machine: Machine, thread_id: str, stop: int) -> str:
+    """A newer fork copies nothing, and names the place in its parent's rollout from which it goes on."""
+    key = ""
+    with suppress(OSError, Unreadable):
+        for path in (path for path in sources(machine) if thread_id and f"{thread_id}.jsonl" in path.name):
+            for row in Source(machine, path, stop=stop).rows(Row):
+                key = row.payload.response_id or key if row.type == "token_usage_record" else key
+    return key
+
+
+def _call(key: str, at: float, model: str, usage: Usage, terms: int) -> Call:
     read, written = usage.cached_input_tokens, usage.cache_write_input_tokens
     fresh = max(0, usage.input_tokens - read - written)
-    return Call(key, at, model, input=fresh, cache_write=written, cache_read=read, output=usage.output_tokens)
+    return Call(key, at, model, fresh, written, cache_read=read, output=usage.output_tokens, terms=terms)
 
 
-def _traces(payload: _Payload) -> Iterator[str]:
-    if (call := payload.item or payload.invocation) and call.server:
-        yield f"tool:mcp__{call.server}__{call.tool}"
-    elif payload.type == "web_search_call":
+def _traces(payload: Payload) -> Iterator[str]:
+    if payload.type == "web_search_call":
         yield "tool:web_search"
     elif payload.role == "user":
         yield from (f"slash:{name.decode(errors='replace')}" for name in _NAMED_SKILL.findall(bytes(payload.content)))
     elif payload.type in ("function_call", "custom_tool_call") and payload.name:
         given = str(payload.input or payload.arguments or "")
         called = [payload.name if payload.namespace in (None, "functions", "clock") else str(payload.namespace)]
-        called += _NESTED_CALL.findall(given) if payload.name == "exec" else []
-        # An MCP call has a row of its own, which spells the names as the server does.
+        called += called_by(payload) if payload.name == "exec" else []
         yield from (f"tool:{tool_name(name.partition('__')[0])}" for name in called if not name.startswith("mcp__"))
-        yield from (f"skill:{name}" for name in (_SKILL_FILE.findall(given) if "SKILL.md" in given else ()))
+        yield from skills_in(given)
         yield from (f"agent:{name}" for name in (_ROLE.findall(given) if payload.name == "spawn_agent" else ()))

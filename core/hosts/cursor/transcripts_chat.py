@@ -1,11 +1,16 @@
-"""One Cursor chat as activity. Events are keyed by their place in it, so its transcript and the database agree."""
+"""One Cursor chat as activity. Events are keyed by their place in it, so its transcript and its database agree."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
+from datetime import timedelta, timezone
 
+from tare.core.hosts.transcript import skills_in
 from tare.core.model.activity import Call, Origin, Prompt, Thread, Use
 
+NOT_BASELINE = ("conversation", "summarized_conversation")
+
+_TIME = re.compile(r"<timestamp>([^<(]{6,80})(?:\(UTC(?:([+-])(\d\d?)(?::?(\d\d))?)?\))?\s*</timestamp>")
 _READERS = {"Read", "ReadFile", "read_file", "read_file_v2"}
 _PATH_ARGUMENTS = ("path", "targetFile", "target_file", "effectiveUri")
 _TOOLS_IN_DATABASE = {"web_search": "WebSearch", "web_fetch": "WebFetch", "task_v2": "Task"}
@@ -15,10 +20,10 @@ _COMMAND = re.compile(r"(?:\A|<user_query>)\s*/([\w.:-]{1,100})(?![^\s<])|Cursor
 
 
 class Chat:
-    def __init__(self, chat_id: str, parent: str | None, project: str | None) -> None:
+    def __init__(self, chat_id: str, parent: str | None, project: str | None, agent_type: str = "") -> None:
         origin = Origin.SUBAGENT if parent else Origin.INTERACTIVE
         self.thread = Thread(conversation=parent or chat_id, origin=origin, agent=chat_id if parent else "")
-        self.thread.project = project
+        self.thread.project, self.thread.agent_type = project, agent_type
         self._id = chat_id
         self._counts: Counter[str] = Counter()
 
@@ -59,11 +64,33 @@ def _traces(name: str, arguments: dict[str, object]) -> Iterator[str]:
             yield f"tool:mcp__{server}__{tool}"
     elif name == "FetchMcpResource":
         yield f"tool:mcp__{first('server')}__"
+    elif name.startswith(("mcp_", "mcp-")) and not isinstance(listed, list):
+        # Older builds join the names of server and tool, so any of the joints may be the one between them.
+        name = name[len("mcp_") :]
+        yield from (f"tool:mcp__{name[: at.start()]}__{name[at.end() :]}" for at in re.finditer("[_-]", name))
     elif name.startswith("mcp") and isinstance(listed, list):
         yield from (f"tool:mcp__{one.get('serverName')}__{one.get('name')}" for one in listed if isinstance(one, dict))
     elif name in _READERS:
         yield from ("tool:Read", f"read:{first(*_PATH_ARGUMENTS)}")
     else:
         yield f"tool:{name}"
+        yield from skills_in(first("command"))
         if name == "Task":
             yield f"agent:{first('subagent_type', 'subagentType') or 'generalPurpose'}"
+
+
+def time_in(text: str) -> float | None:
+    """As in `Monday, Nov 2, 2026, 9:15 AM (UTC+2)`."""
+    found = _TIME.search(text)
+    if not found:
+        return None
+    from dateutil import parser
+
+    try:
+        moment = parser.parse(found[1])
+        if "(UTC" in found[0]:
+            offset = timedelta(hours=int(found[3] or 0), minutes=int(found[4] or 0))
+            moment = moment.replace(tzinfo=timezone(-offset if found[2] == "-" else offset))
+        return moment.timestamp()
+    except (ValueError, OverflowError, OSError):
+        return None

@@ -9,14 +9,15 @@ import msgspec
 from msgspec import Struct
 
 from tare.core.formats.database import reading
-from tare.core.hosts.cursor.transcripts_chat import Chat
+from tare.core.hosts.cursor.transcripts_chat import NOT_BASELINE, Chat
+from tare.core.hosts.cursor.transcripts_projects import Workspaces
 from tare.core.hosts.transcript import BAD_ROW, Source, decode_leniently, seconds
+from tare.core.hosts.untyped import dig, string
 from tare.core.model.activity import Thread
 
 T = TypeVar("T")
 
 _USER = 1
-_NOT_BASELINE = ("conversation", "summarized_conversation")
 _READ_WHOLE_BYTES = 64 * 2**20
 _SETTLED_SECONDS = 86_400
 
@@ -74,11 +75,27 @@ def read_database(source: Source) -> Iterator[Thread]:
     with reading(source.path) as connection:
         if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'cursorDiskKV'").fetchone():
             return
+        known, homes = Workspaces(source.machine), _workspace_ids(connection)
         for chat_id, composer in _rows(connection, source, "composerData", _Composer):
             updated = _time(composer.last_updated_at or composer.created_at) or status.st_mtime
             if updated > settled:
                 bubbles = dict(_rows(connection, source, f"bubbleId:{chat_id}", _Bubble))
-                yield _thread(chat_id, composer, composer.conversation or _in_order(composer, bubbles), updated)
+                if not (bubbles or composer.conversation):
+                    source.skipped += len(composer.full_conversation_headers_only or ())
+                named = composer.workspace_identifier
+                folder = (
+                    string(dig(named, "uri", "fsPath"))
+                    or known.folders.get(string(dig(named, "id")) or homes.get(chat_id, ""))
+                    or known.of_chats.get(chat_id)
+                )
+                yield _thread(chat_id, folder, composer, composer.conversation or _in_order(composer, bubbles), updated)
+
+
+def _workspace_ids(connection: sqlite3.Connection) -> dict[str, str]:
+    """By chat. Only newer builds have this table."""
+    with suppress(sqlite3.OperationalError):
+        return dict(connection.execute("SELECT composerId, workspaceId FROM composerHeaders"))
+    return {}
 
 
 def _rows(connection: sqlite3.Connection, source: Source, prefix: str, kind: type[T]) -> Iterator[tuple[str, T]]:
@@ -101,13 +118,11 @@ def _in_order(composer: _Composer, bubbles: dict[str, _Bubble]) -> list[_Bubble]
     return [bubbles[name] for name in sorted(bubbles, key=place)]
 
 
-def _thread(chat_id: str, composer: _Composer, bubbles: list[_Bubble], updated: float) -> Thread:
-    uri = (composer.workspace_identifier or {}).get("uri")
-    folder = uri.get("fsPath") if isinstance(uri, dict) else None
+def _thread(chat_id: str, folder: str | None, composer: _Composer, bubbles: list[_Bubble], updated: float) -> Thread:
     parent = composer.subagent_info and str(composer.subagent_info.get("parentComposerId") or chat_id)
-    chat = Chat(chat_id, parent or None, folder if isinstance(folder, str) else None)
+    chat = Chat(chat_id, parent or None, folder, string(dig(composer.subagent_info, "subagentTypeName")))
     categories = (composer.prompt_token_breakdown or _Breakdown()).categories or ()
-    chat.thread.baseline = sum(each.estimated_tokens or 0 for each in categories if each.id not in _NOT_BASELINE)
+    chat.thread.baseline = sum(each.estimated_tokens or 0 for each in categories if each.id not in NOT_BASELINE)
     model, at = (composer.model_config or _Model()).model_name, _time(composer.created_at) or updated
     call, after_tool = None, None
     for bubble in bubbles:

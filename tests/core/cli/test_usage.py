@@ -72,7 +72,7 @@ def test_work_without_prompts_has_no_unknown_figure(home, project):
 
 def test_no_history_is_said_plainly():
     assert tare("usage") == (0, "No history was found for claude-code.\n", "")
-    assert "keeps no transcripts" in tare("usage", "--host", "claude-desktop").err
+    assert "No history was found" in tare("usage", "--host", "claude-desktop").out
     assert "nothing to replay" in tare("usage", "--compaction").err
 
 

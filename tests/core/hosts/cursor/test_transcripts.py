@@ -1,6 +1,10 @@
 import json
 import os
+import sqlite3
+from contextlib import closing
 from datetime import UTC, date, datetime
+
+import pytest
 
 from tare.core.history import trends
 from tare.core.history.evidence import Evidence
@@ -9,25 +13,12 @@ from tare.core.hosts.cursor import paths
 from tare.core.model.items import Item, Kind, Scope
 from tests.support import cursor
 from tests.support.cli import tare
+from tests.support.cursor_chats import answer, asks, calls, field, store, store_folder, transcript, user
 from tests.support.files import lay_out
+from tests.support.habits import backdate
 
 AT = datetime(2026, 6, 1, 12, tzinfo=UTC).timestamp()
 NO_TOKENS = {"tokenCount": {"inputTokens": 0, "outputTokens": 0}}
-
-
-def user(text):
-    return {"role": "user", "message": {"content": [{"type": "text", "text": text}]}}
-
-
-def answer(*tools):
-    blocks = [{"type": "tool_use", "name": name, "input": given} for name, given in tools]
-    return {"role": "assistant", "message": {"content": blocks}}
-
-
-def transcript(machine, project, name, *rows):
-    folder = paths.project_folder(machine, project) / "agent-transcripts"
-    lay_out(folder, {name: "".join(row if isinstance(row, str) else json.dumps(row) + "\n" for row in rows)})
-    return folder / name
 
 
 def uses(history, trace):
@@ -108,3 +99,110 @@ def test_a_damaged_database_is_named_and_the_transcripts_still_count(machine, pr
     history = History.load(machine, "cursor")
     assert (history.totals.prompts, history.unread) == (1, 1)
     assert "state.vscdb was not read" in history.problems[0]
+
+
+def test_a_skill_that_only_a_store_shows_in_use_is_not_safe(machine, home, project):
+    skill = home / ".cursor/skills/pdf/SKILL.md"
+    lay_out(skill.parent, {"SKILL.md": cursor.skill("Use for PDF files. " * 20)})
+    backdate(home / ".cursor")
+    now = datetime.now().timestamp()
+    for day in range(25):
+        path = transcript(machine, project, f"{day}.jsonl", user("Hi"), answer(("Shell", {})))
+        os.utime(path, (now - day * 86_400,) * 2)
+
+    def is_safe():
+        advice = tare("advise", "--json", "--host", "cursor", "--project", project).json["suggestions"]
+        return any(each["safe"] and "pdf" in each["title"] for each in advice)
+
+    assert is_safe()
+    damaged = store(store_folder(machine, project, "damaged"), now, [asks("Hi"), b"\x93sealed"])
+    assert not is_safe() and str(damaged) in History.load(machine, "cursor").problems[0]
+    damaged.unlink()
+    assert is_safe()
+    store(store_folder(machine, project, "c"), now, [calls(("Read", {"path": str(skill)}))], cwd=project)
+    assert not is_safe() and not History.load(machine, "cursor").unread
+
+
+def test_a_store_is_read_whole_and_counts_once_beside_its_transcript(machine, project):
+    context = {"role": "user", "content": f"<user_info>\nWorkspace Path: {project}\n</user_info> And more."}
+    summary = {"role": "user", "content": "So far.", "providerOptions": {"cursor": {"isSummary": True}}}
+    reminder = {"role": "user", "content": "<system_reminder>Go on.</system_reminder>"}
+    early = [{"role": "system", "content": "Invented."}, context, asks("One"), calls(("WebSearch", {}))]
+    late = [summary, {"role": "tool", "content": [{"type": "tool-result"}]}, reminder, calls(), asks("/ship"), calls()]
+    sizes = b"".join(field(3, field(1, name) + field(3, n)) for name, n in ((b"tools", 900), (b"conversation", 70)))
+    folder = store_folder(machine, project, "c")
+    store(folder, AT, late, early, [calls(("WebFetch", {}))], field(5, field(3, sizes)), lastUsedModel="composer-2.5")
+    spawned = {"parentAgentId": "c", "typeName": "tester"}
+    store(folder.with_name("s"), AT, [asks("Task."), calls()], subagentInfo=spawned)
+    for _ in ("alone", "beside its transcript"):
+        history = History.load(machine, "cursor")
+        [chat] = history.conversations
+        assert (chat.project, chat.totals.prompts, chat.totals.calls, chat.model) == (project, 2, 4, "composer-2.5")
+        traces = ("tool:WebSearch", "tool:WebFetch", "slash:ship", "agent:tester", "tool:Task")
+        assert [uses(history, trace) for trace in traces] == [1] * 5
+        assert [call.tokens for call in trends.first_calls(history)] == [900]
+        rows = user("One"), answer(("WebSearch", {})), answer(), user("/ship"), answer()
+        transcript(machine, project, "c/c.jsonl", *rows)
+    assert sorted(path.name for path in folder.iterdir()) == ["meta.json", "store.db"]
+
+
+@pytest.mark.parametrize(
+    "place", [".cursor/acp-sessions/c", ".config/cursor/chats/{md5}/c", "{sdk}/0a/agents/agent-0b"]
+)
+def test_every_place_that_keeps_stores(machine, home, project, place):
+    cursor.workspace_database(machine, project)
+    sdk = paths.project_folder(machine, project) / "sdk-agent-store"
+    folder = home / place.format(md5=store_folder(machine, project, "c").parent.name, sdk=sdk)
+    store(folder, AT, [asks("Hi"), calls()], cwd=project if "acp" in place else None)
+    lay_out(folder.with_name("not-begun"), {"store.db": ""})
+    history = History.load(machine, "cursor")
+    assert ([each.project for each in history.conversations], history.unread) == ([project], 0)
+
+
+def test_a_store_that_is_open_is_followed_through_its_log(machine, project):
+    path = store(store_folder(machine, project, "c"), AT, [asks("One")])
+    with closing(sqlite3.connect(path)) as held:
+        held.execute("SELECT * FROM meta").fetchall()
+        assert History.load(machine, "cursor").totals.prompts == 1
+        store(path.parent, AT, [asks("One"), calls(), asks("Two")])
+        assert History.load(machine, "cursor").totals.prompts == 2
+
+
+def test_workspaces_give_chats_their_projects(machine, home):
+    depot, dashed, nested, other = (home / name for name in ("depot", "shop-api", "shop/api", "other"))
+    for folder in (dashed, nested, other):
+        folder.mkdir(parents=True)
+    files = {"depot": '{"folders": [{"path": "."}, {"path": "web"},], // Mine.\n}'}
+    files["two"] = '{"folders": [{"path": "."}, {"path": "../other"}]}'
+    for name, text in files.items():
+        lay_out(depot, {f"{name}.code-workspace": text})
+        storage = paths.editor_folder(machine) / "workspaceStorage" / name
+        lay_out(storage, {"workspace.json": {"workspace": (depot / f"{name}.code-workspace").as_uri()}})
+        cursor.put_rows(storage / "state.vscdb", {"composer.composerData": {"allComposers": [{"composerId": name}]}})
+    opened = cursor.workspace_database(machine, other).parent.name
+    for name in (*files, "by-header"):
+        cursor.chat(machine, None, name, AT, bubbles=[{"type": 1}])
+    with closing(sqlite3.connect(paths.global_database(machine))) as connection, connection:
+        connection.execute("CREATE TABLE composerHeaders (composerId, workspaceId)")
+        connection.execute("INSERT INTO composerHeaders VALUES ('by-header', ?)", (opened,))
+    transcript(machine, dashed, "either.jsonl", user("Hi"))
+    History.load(machine, "cursor")
+    cursor.workspace_database(machine, dashed)
+    transcript(machine, dashed, "editor.jsonl", user("Hi"))
+    transcript(machine, nested, "terminal.jsonl", user("Hi"))
+    store_folder(machine, nested, "terminal").mkdir(parents=True)
+    projects = {each.id: each.project for each in History.load(machine, "cursor").conversations}
+    assert projects == {
+        "depot": depot,
+        "two": None,
+        "by-header": other,
+        "either": None,
+        "editor": dashed,
+        "terminal": nested,
+    }
+
+
+@pytest.mark.parametrize("name", ["c.jsonl", "c.txt"])
+def test_a_transcript_in_an_unknown_form_is_named(machine, project, name):
+    transcript(machine, project, name, "Neither JSON nor a speaker.\n")
+    assert name in History.load(machine, "cursor").problems[0]

@@ -43,7 +43,9 @@ def test_a_real_conversation_with_a_subagent(home, project, machine):
     ):
         assert traces & set(item_of(bench, item_id).traces), (item_id, traces)
     assert not traces & set(item_of(bench, "skill:user:idle").traces)
-    totals = History.load(machine, "gemini").totals
+    history = History.load(machine, "gemini")
+    assert {thread.agent_type for thread in history.threads.values()} == {"", "reviewer"}
+    totals = history.totals
     assert (totals.prompts, totals.calls) == (1, calls)
     assert (totals.input, totals.cache_read, totals.output) == (600 * calls, 400 * calls, 25 * calls)
 
