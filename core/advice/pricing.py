@@ -8,6 +8,7 @@ from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from tare.core.advice.levers import Levers, Replay
+from tare.core.advice.quick_week import QuickWeek
 from tare.core.changes.plan import Plan
 from tare.core.costs.projection import Workload
 from tare.core.history.history import History
@@ -53,6 +54,7 @@ class Pricer:
     ) -> None:
         self._bench, self._history, self._progress = bench, history, progress
         self.week = Week(bench, history, workload)
+        self._quick_week = QuickWeek(bench, history, workload)
         self._habits_in = cache(lambda project: history.habits(project, bench.setup.mode))
 
     @cached_property
@@ -67,13 +69,13 @@ class Pricer:
         """As they are set now."""
         return self._levers_after(self._bench.preview(()))
 
-    def price(self, intents: Iterable[Intent], habits: Iterable[Levers] = ()) -> Choice:
-        return self.of_plan(self._bench.preview(once_each(intents)), habits)
+    def price(self, intents: Iterable[Intent], habits: Iterable[Levers] = (), quick: bool = False) -> Choice:
+        return self.of_plan(self._bench.preview(once_each(intents)), habits, quick)
 
-    def of_plan(self, plan: Plan, habits: Iterable[Levers] = ()) -> Choice:
-        """`habits` are what the user would do differently, beside the plan."""
+    def of_plan(self, plan: Plan, habits: Iterable[Levers] = (), quick: bool = False) -> Choice:
+        """`habits` are what the user would do differently, beside the plan. `quick` is for one row of a long list."""
         elsewhere = [self._saved_in(project, after) for project, after in plan.after_elsewhere.items()]
-        weekly = sum(elsewhere, self.week.of_plan(plan))
+        weekly = sum(elsewhere, (self._quick_week if quick else self.week).of_plan(plan))
         amends, habits = not all(isinstance(intent, Switch) for intent in plan.intents), list(habits)
         if self._history.totals.counted and (amends or habits):
             levers = self._levers_after(plan) if amends else self.levers
@@ -107,8 +109,8 @@ class Pricer:
         listed = look_up(setup.machine, chosen.values())
         return Levers(
             host.compaction_window(view, setup),
-            None,
-            None,
+            host.cache_lifetime(view, setup, False),
+            host.cache_lifetime(view, setup, True),
             frozenset((agent, price) for agent, model in chosen.items() if (price := listed[model].price)),
             batched=bool(batch_rule_tokens(plan.after)) and not batch_rule_tokens(plan.before),
         )

@@ -1,13 +1,20 @@
 """Ideas for the host's own cost settings, judged by a replay of the user's history."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from itertools import pairwise
 
 from tare.core.advice.ideas import Idea, Situation, Topic
 from tare.core.advice.pricing import Pricer
-from tare.core.costs.figures import count, percent, plural
+from tare.core.costs.figures import compact, count, number, percent, plural
 from tare.core.history.compaction import REPLAYED_HOSTS
+from tare.core.history.growth import FIVE_MINUTES, HOUR, Course
+from tare.core.history.models import look_up
+from tare.core.model.activity import Origin
 from tare.core.model.errors import TareError
+from tare.core.model.items import Kind
 
 MUCH_OUTPUT = 0.25  # Of the bill.
 
@@ -33,6 +40,79 @@ def compaction_window(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
             )
 
 
+def cache_lifetimes(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
+    bench, replay, now = situation.bench, pricer.replay, pricer.levers
+    for subagents in (False, True):
+        courses = [course for course in replay.courses if (course.thread.origin is Origin.SUBAGENT) == subagents]
+        tried = {
+            seconds: replace(now, subagent_lifetime=seconds) if subagents else replace(now, lifetime=seconds)
+            for seconds in (FIVE_MINUTES, HOUR)
+        }
+        with suppress(TareError):
+            amendments = {
+                each: bench.host.set_cache_lifetime(bench.view, bench.setup, subagents, each) for each in tried
+            }
+            if not courses or None in amendments.values():
+                continue
+            best = min(tried, key=lambda seconds: replay.spend(tried[seconds]).weighted)
+            if tried[best] != now and (amendment := amendments[best]):
+                whose, length = (
+                    "subagents'" if subagents else "the conversation's",
+                    "an hour" if best == HOUR else "5 minutes",
+                )
+                yield Idea(
+                    Topic.CACHE,
+                    f"Keep {whose} cache for {length}",
+                    (),
+                    _breaks(courses, best, replay.days),
+                    "Every cache write costs more, so a week without such breaks comes dearer."
+                    if best == HOUR
+                    else "After a break of over 5 minutes, the whole context is written to the cache again.",
+                    (amendment,),
+                    name="subagent-cache" if subagents else "cache",
+                )
+
+
+def cheaper_models(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
+    """One step down, and only to a model whose window holds all that the subagent has needed."""
+    bench = situation.bench
+    runs: dict[str, list[Course]] = defaultdict(list)
+    for course in pricer.replay.courses:
+        runs[course.thread.agent_type].append(course)
+    pinned = {
+        item.name for item in situation.baseline.items if item.kind is Kind.AGENT and item.id in situation.protected
+    }
+    for agent, current in pricer.models().items():
+        calls = [call for course in runs[agent] for call in course.calls]
+        if agent in pinned or not calls:
+            continue
+        names, peak = (
+            dict(bench.host.cheaper_models(bench.view, bench.setup, current)),
+            max(call.context for call in calls),
+        )
+        models = look_up(bench.setup.machine, names.values())
+        for written, name in names.items():
+            if not models[name].price or peak > (models[name].window or peak):
+                continue
+            with suppress(TareError):
+                amendment = bench.host.set_subagent_model(bench.view, bench.setup, agent, written)
+                if amendment and pricer.price([amendment]).weekly.weighted > 0:
+                    yield Idea(
+                        Topic.MODEL,
+                        f"Run the subagent {agent} on {name}",
+                        (),
+                        f"It made {plural(len(calls), 'call')} in {plural(len(runs[agent]), 'run')} over "
+                        f"{plural(pricer.replay.days, 'day')}, and is now on {current}. The replay holds the work "
+                        "constant: the same calls and tokens, at the cheaper prices. Only an A/B run can show whether "
+                        "that model needs more of them.",
+                        "A less able model may take more calls, or do the job worse.",
+                        (amendment,),
+                        name=f"model:{agent}",
+                        trial=f"{agent} on {name}",
+                    )
+                    break
+
+
 def lower_effort(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
     spent = pricer.replay.spend(pricer.levers)
     if situation.bench.host.id in REPLAYED_HOSTS and spent.output > MUCH_OUTPUT * spent.weighted:
@@ -47,3 +127,15 @@ def lower_effort(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
             trial="A lower effort",
             trial_effort="low",
         )
+
+
+def _breaks(courses: list[Course], lifetime: int, days: int) -> str:
+    pairs = [pair for course in courses for pair in pairwise(course.calls)]
+    paused = [call for before, call in pairs if FIVE_MINUTES < call.at - before.at <= HOUR]
+    rates, cost = courses[-1].calls[-1].tariff, "the dearer writes" if lifetime == HOUR else "writing those again"
+    return (
+        f"In {plural(days, 'day')}, {count(len(paused))} of {plural(len(pairs) + len(courses), 'call')} came after a "
+        f"break of 5 to 60 minutes, with {compact(sum(call.context for call in paused))} tokens that only an hour's "
+        f"cache still holds. Writing to that one costs {number(rates.write_1h)} times plain input, against "
+        f"{number(rates.write_5m)}. The saving is net of {cost}."
+    )

@@ -34,8 +34,12 @@ _SOURCES = (
 )
 _FIXES = (
     settings.compaction_window,
+    settings.cache_lifetimes,
+    settings.cheaper_models,
     settings.lower_effort,
     habits.cold_resumes,
+    habits.single_looks,
+    habits.large_outputs,
 )
 
 
@@ -222,7 +226,7 @@ def _priced(situation: Situation, pricer: Pricer, idea: Idea) -> Suggestion | No
         unpriced = replace(unpriced, at_stake=pricer.week.of_tokens(tokens))
     if not (idea.intents or idea.habits):
         return unpriced
-    choice = pricer.price(idea.intents, filter(None, [idea.habits]))
+    choice = pricer.price(idea.intents, filter(None, [idea.habits]), quick=True)
     if not idea.intents:
         return _saving(unpriced, choice.weekly)
     plan = choice.plan
