@@ -67,6 +67,7 @@ class Heading:
     level: int
     line: int
     tokens: int
+    imported: int = 0
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,7 @@ def _headings(bench: Workbench, item: Item, typed: str) -> tuple[Heading, ...]:
     found, line = [Heading("Header", 0, 0, count(head))] if head else [], head.count("\n")
     for section in sections.sections_of(bench, item, typed):
         if section.text.strip():
-            found.append(Heading(mask(section.heading), section.level, line, section.tokens))
+            found.append(Heading(mask(section.heading), section.level, line, section.tokens, section.imported))
         line += section.text.count("\n")
     return tuple(found)
 

@@ -98,8 +98,8 @@ def respelled(text: str, form: Form, spell: Callable[[Reference], str | None]) -
     for reference in reversed(references(text)):
         if reference.form is form and (spelling := spell(reference)) is not None:
             before = text[: reference.start]
-            if form is Form.IMPORT:
-                before = re.sub(r"(?<=\S)@\Z", " @", before)  # Only an instruction file imports from inside emphasis.
+            if form is Form.IMPORT and spelling.startswith('"'):
+                before = re.sub(r"(?<=\S)@\Z", " @", before)  # A quoted one is not found right after `**` or `[`.
             text = before + spelling + text[reference.end :]
     return text
 

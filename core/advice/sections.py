@@ -1,14 +1,14 @@
 """An instruction file's weight by heading, and moving sections to a file that is loaded on demand."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from tare.core.advice.references import LINE, Form, Reference, relative, relinked, respelled
+from tare.core.advice.references import LINE, Form, Reference, references, relative, relinked, respelled
 from tare.core.changes.plan import Plan
 from tare.core.model.edits import SetContent, Target
 from tare.core.model.errors import TareError, Unreadable
@@ -31,6 +31,8 @@ class Section:
     level: int
     text: str
     tokens: int
+    imported: int = 0
+    """The tokens of the files that it imports."""
 
 
 @dataclass(frozen=True)
@@ -80,8 +82,11 @@ def sections_of(bench: Workbench, item: Item, edited: str | None = None) -> list
             starts[token.map[0]] = (following.content, int(token.tag[1]))
     counter = counter_for(bench.baseline.model, bench.setup.machine)
     texts = ("".join(lines[start:end]) for start, end in pairwise([*starts, len(lines)]))
+    folder = bench.view.real(item.path).parent if item.path else bench.setup.project
     return [
-        Section(*head, text, counter.count(text)) for head, text in zip(starts.values(), texts, strict=True) if text
+        Section(*head, text, counter.count(text), sum(each.tokens or 0 for each in _imported(bench, text, folder)))
+        for head, text in zip(starts.values(), texts, strict=True)
+        if text
     ]
 
 
@@ -142,27 +147,32 @@ def move(bench: Workbench, item: Item, chosen: Collection[int], to: Destination,
 
 def _with_imports(bench: Workbench, text: str, form: str, old: Path, new: Path) -> tuple[str, list[Item]]:
     """The text as the host must find it in the folder `new`, and the items that it brings in."""
-    view, baseline, home = bench.view, bench.baseline, bench.setup.machine.home
-    rules = {view.real(item.path): item for item in baseline.items if item.kind is Kind.RULE and item.path}
-    imported: dict[str, Item] = {}
-
-    def family(item: Item) -> Iterator[Item]:
-        yield item
-        for child in baseline.items:
-            if child.parent == item.id and child.tokens:
-                yield from family(child)
+    home = bench.setup.machine.home
 
     def spell(found: Reference) -> str | None:
         target = found.path(old, home)
-        if not found.name or not view.is_file(target):
+        if not found.name or not bench.view.is_file(target):
             return None
-        items = list(family(rules[view.real(target)])) if view.real(target) in rules else []
         path = found.name if found.name.startswith(("~/", "/")) else relative(target, new)
-        spelling = bench.host.moved_import(form, path, [relative(each.path, new) for each in items[1:] if each.path])
-        imported.update({each.id: each for each in items if spelling})
-        return spelling
+        nested = [relative(each.path, new) for each in _brought_in(bench, target)[1:] if each.path]
+        return bench.host.moved_import(form, path, nested)
 
-    return respelled(text, Form.IMPORT, spell), list(imported.values())
+    return respelled(text, Form.IMPORT, spell), _imported(bench, text, old)
+
+
+def _imported(bench: Workbench, text: str, folder: Path) -> list[Item]:
+    imports = (each for each in (references(text) if "@" in text else ()) if each.form is Form.IMPORT and each.name)
+    items = (item for each in imports for item in _brought_in(bench, each.path(folder, bench.setup.machine.home)))
+    return list({item.id: item for item in items}.values())
+
+
+def _brought_in(bench: Workbench, path: Path) -> list[Item]:
+    """The item that is sent for an import of this file, then those of its own imports."""
+    found: dict[str, Item] = {}
+    for item in bench.baseline.items:
+        if item.kind is Kind.RULE and item.parent and item.tokens and (item.path == path or item.parent in found):
+            found[item.id] = item
+    return list(found.values())
 
 
 def source_of(bench: Workbench, item: Item) -> tuple[Path, str]:

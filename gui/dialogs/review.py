@@ -13,7 +13,7 @@ from tare.core.changes.review import FileChange, Review
 from tare.core.changes.running import is_running
 from tare.core.formats.secrets import mask
 from tare.core.history.history import History
-from tare.core.model.intents import Intent, Reach
+from tare.core.model.intents import Intent, Reach, Switch
 from tare.core.presenting import choosing
 from tare.core.presenting.opening import short_path
 from tare.core.workbench import Workbench
@@ -62,7 +62,8 @@ class ReviewDialog(Dialog):
         middle = row((self._list, 2), (scrolling(self._files), 3), gap=GAP)
         super().__init__(parent, "Review", "", top, (middle, 1), self._consents, self.error, width=640)
         self._reviewing, self._pricing = Latest(self), Latest(self)
-        scope.setVisible(self._host.has_projects)
+        has_switches = any(isinstance(intent, Switch) for _, intent in self._listed.values())
+        scope.setVisible(self._host.has_projects and has_switches)
         self.footer.takeAt(0)
         self.footer.addWidget(Label(self._host.takes_effect, "caption", wrap=True), 1)
         self.apply = self.add_buttons("Apply", self._apply)

@@ -137,8 +137,10 @@ class SuggestionDetail(Card):
             try_in_experiment(self._session, found.trial, found.intents, found.trial_effort)
 
     def _pin_items(self) -> None:
-        for item_id in self._suggestion.item_ids if self._suggestion else ():
-            self._session.pin(item_id, True)
+        if found := self._suggestion:
+            self._session.change(lambda bench: bench.remove(found.intents))
+            for item_id in found.item_ids:
+                self._session.pin(item_id, True)
 
     def _show_item(self) -> None:
         if self._suggestion:

@@ -30,6 +30,7 @@ _PAUSE_MS = 200
 _COLUMNS = (
     Column("Heading", lambda heading: "   " * max(heading.level - 1, 0) + heading.text, stretch=True),
     Column("Tokens", lambda heading: heading.tokens, numbers.count, hint="From this heading to the next"),
+    Column("Imports", lambda heading: heading.imported or None, numbers.count, missing="", hint="Tokens that they add"),
 )
 _HINTS = {
     Fault.REPEATED: "Go to the next line that the agent is sent twice",
@@ -70,7 +71,7 @@ class EditorDialog(Dialog):
         self._theirs.setFixedHeight(96)
         self._move = button("Move text…", self._open_move, hint="Load some of the sections only on demand")
         outline = Card((self.headings, 1), margins=8)
-        outline.setFixedWidth(290)
+        outline.setFixedWidth(330)
         add(
             self.body,
             row(self.figure, self.change, STRETCH, *self.faults.values(), gap=10),
@@ -99,12 +100,12 @@ class EditorDialog(Dialog):
         file, setup = self._file, self._session.setup
         if file.description:
             self.page.select(*file.description)
-            sent = "Its description is sent with every request, and the rest only when it is used."
+            sent = "Every request has the description in {}. The rest is sent only when it is used."
         else:
             is_whole = file.item.tokens and file.item.on_demand_text is None
-            sent = "It is sent with every request." if is_whole else "Its text is not sent with every request."
+            sent = "{} is sent with every request." if is_whole else "The text of {} is not sent with every request."
         hidden = " Secrets show as dots, and are saved as they were." * bool(file.secrets)
-        self.text.set(f"{short_path(file.path, setup.machine.home, setup.project)}. {sent}{hidden}")
+        self.text.set(sent.format(short_path(file.path, setup.machine.home, setup.project)) + hidden)
         self.page.setFocus()
 
     def _connect(self) -> None:
@@ -137,6 +138,7 @@ class EditorDialog(Dialog):
             link.setText(numbers.plural(found, fault))
             link.setVisible(bool(found))
         self.page.mark(reading)
+        self.headings.setColumnHidden(2, not any(heading.imported for heading in reading.headings))
         self.headings.set_rows(reading.headings)
         self._follow_cursor()
         changed = theirs is not None

@@ -17,7 +17,7 @@ from tare.gui.kit import numbers
 from tare.gui.kit.cards import Banner, Card
 from tare.gui.kit.jobs import Latest
 from tare.gui.kit.layout import add, column, row
-from tare.gui.kit.text import Label
+from tare.gui.kit.text import Label, tip
 from tare.gui.session import Session
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -82,6 +82,7 @@ class MoveDialog(GrowingDialog):
         tree.setRootIsDecorated(False)
         tree.setAccessibleName("Sections")
         tree.setHeaderLabels(["Heading", "Tokens"])
+        tree.headerItem().setToolTip(1, tip("With the files that it imports"))
         tree.headerItem().setTextAlignment(1, _RIGHT)
         tree.header().setStretchLastSection(False)
         tree.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
@@ -117,7 +118,7 @@ class MoveDialog(GrowingDialog):
         self._sections = found
         for section in found:
             indent = "     " * max(section.level - 1, 0)
-            line = QTreeWidgetItem([indent + mask(section.heading), numbers.count(section.tokens)])
+            line = QTreeWidgetItem([indent + mask(section.heading), numbers.count(section.tokens + section.imported)])
             line.setCheckState(0, Qt.CheckState.Unchecked)
             line.setTextAlignment(1, _RIGHT)
             self.headings.addTopLevelItem(line)

@@ -56,7 +56,7 @@ class AdvicePage(Page):
         self._caveat, self._bar = Banner(), JobBar()
         self.setLayout(column(self.total, self._caveat, self._bar, (self._body, 1), margins=PAGE_MARGINS))
         session.opened.connect(self._forget)
-        session.opened.connect(self._habits.clear)
+        session.opened.connect(self._drop_choices)
         self.refresh_on(session.planned, session.projected)
 
     def refresh(self) -> None:
@@ -113,6 +113,9 @@ class AdvicePage(Page):
         self.total.say("Advice", "", "What you could change, going by your setup and your history.", "muted")
         self._empty.set("Working out what each change would save")
         self._body.setCurrentIndex(0)
+
+    def _drop_choices(self) -> None:
+        self._habits, self._subject = set(), ""
 
     def _stop(self, reason: str) -> None:
         self._forget()

@@ -1,6 +1,7 @@
 import subprocess
 import time
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -18,6 +19,7 @@ from tests.support.files import lay_out, snapshot
 from tests.support.gui import choose_file, click, dialog, open_page, open_window, settle, texts, wait_until
 from tests.support.habits import backdate, work_for_a_month
 from tests.support.setups import PDF, claude_setup
+from tests.support.transcripts import START, Session
 
 
 @pytest.fixture
@@ -237,6 +239,24 @@ def test_another_page_can_open_it_on_a_suggestion(window):
     settle()
     assert session.plan.after.total_tokens == page.advice.safe_plan.after.total_tokens
     click(window, "Discard")
+
+
+def test_a_habit_counts_in_the_total_and_a_trial_opens_an_experiment(qtbot, home, project):
+    for day in range(7):
+        chat = Session(home, project, START + timedelta(day)).prompt()
+        chat.call(write=20_000).call(read=20_000, write=130_000, output=60_000).wait(hours=2).prompt()
+        chat.call(write=211_000).call(read=211_000, write=1_000).save()
+    window = open_window(project, "claude-code", qtbot=qtbot)
+    page = open_page(window, "advice")
+    found = {each.id: each for each in page.table.rows}
+    habit = found["fresh-start"]
+    tick_row(page.table, habit)
+    assert habit.examples[0].text in texts(page.detail) and not window.workspace.has_pending
+    assert page.total.saving.text() == "Save " + habit.weekly.figures()[0]
+
+    page.table.select(found["effort"])
+    click(page.detail, "Compare it on real tasks…")
+    assert window.workspace.pages["experiments"].isVisible()
 
 
 def test_a_large_file_opens_in_the_editor_and_the_review_names_what_grows(qtbot):
