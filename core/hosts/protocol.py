@@ -1,7 +1,7 @@
 """What Tare needs to know of a host."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from tare.core.formats.view import View
@@ -96,6 +96,20 @@ class Host(ABC):
 
     def set_subagent_model(self, view: View, setup: Setup, name: str, model: str) -> Amendment | None:
         """None where that subagent cannot be moved."""
+        return None
+
+    def slim_subagent(
+        self,
+        view: View,
+        setup: Setup,
+        agent: Item,
+        used: Collection[str] | None = None,
+        instructions: bool = True,
+        unloaded: Collection[str] = (),
+    ) -> Amendment | None:
+        """Edits that leave one of the user's subagents only the `used` tools, no `instructions`, or none of the
+        `unloaded` skills from the start. None where none of that can be done, or all of it is done already.
+        """
         return None
 
     def add_rule(self, view: View, setup: Setup, name: str, text: str) -> Amendment | None:

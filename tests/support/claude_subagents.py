@@ -60,7 +60,7 @@ def check_generated(seed, home, version, mode):
         path = config / "settings.json"
         settings = json.loads(path.read_bytes()) if path.exists() else {}
         settings.setdefault("permissions", {})["defaultMode"] = "default"
-        lay_out("/", {path: settings})
+        lay_out("/", {path: settings | {"enableAllProjectMcpServers": True}})
     pair = Pair(home, made.project, version, made.env, made.model, mode)
     for number in range(5):
         name = f"drawn-{number}"

@@ -51,11 +51,16 @@ def load_page(view: View, path: Path, older: bool) -> Page | None:
     return read_page(text, older)
 
 
+def header_span(text: str) -> slice | None:
+    """The header ends at the next three dashes, even in the middle of a line."""
+    opening = _OPENING.match(text)
+    return slice(opening.end(), end) if opening and (end := text.find("---", opening.end())) >= 0 else None
+
+
 def read_page(text: str, older: bool = False) -> Page:
-    # The header ends at the next three dashes, even in the middle of a line.
-    if not (opening := _OPENING.match(text)) or not (closing := _CLOSING.search(text, opening.end())):
+    if not (span := header_span(text)) or not (closing := _CLOSING.match(text, span.stop)):
         return Page({}, text)
-    header, body = text[opening.end() : closing.start()], text[closing.end() :]
+    header, body = text[span], text[closing.end() :]
     plain = [_PLAIN_FIELD.fullmatch(line) for line in header.split("\n") if line.strip()]
     if all(plain):
         return Page({field[1]: field[2].rstrip(" \t") for field in plain if field}, body)

@@ -1,20 +1,21 @@
 """Claude Code, behind the host protocol."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code import deferral, locations, switches
+from tare.core.hosts.claude_code import costs, deferral, locations, switches
+from tare.core.hosts.claude_code.agents import startable
 from tare.core.hosts.claude_code.fixed import MODELS
 from tare.core.hosts.claude_code.frontmatter import Page
 from tare.core.hosts.claude_code.scan import scan
 from tare.core.hosts.claude_code.survey import Survey
 from tare.core.hosts.protocol import Host
 from tare.core.model.baseline import Baseline
-from tare.core.model.edits import RemoveValue, Target
+from tare.core.model.edits import RemoveValue, SetContent, Target
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.items import Item, Kind, Scope
@@ -52,7 +53,7 @@ class ClaudeCode(Host):
         return switches.switch(Survey(view, setup), item, state, reach)
 
     def subagents(self, baseline: Baseline) -> tuple[str, ...]:
-        return tuple(item.name for item in baseline.items if item.kind is Kind.AGENT and item.chars)
+        return tuple(item.name for item in _startable(baseline))
 
     def defer(self, view: View, setup: Setup, item: Item) -> Amendment | None:
         return deferral.defer(Survey(view, setup), item)
@@ -72,6 +73,35 @@ class ClaudeCode(Host):
             raise TareError(f"Claude Code takes a window of {_WINDOWS[0]:,} to {_WINDOWS[-1]:,} tokens.")
         title = f"Compact at {tokens:,} tokens" if tokens else "Let Claude Code choose when to compact"
         return replace(change.amendment(title), everywhere=True)
+
+    def cache_lifetime(self, view: View, setup: Setup, subagents: bool) -> int | None:
+        return costs.cache_lifetime(Survey(view, setup), subagents)
+
+    def set_cache_lifetime(self, view: View, setup: Setup, subagents: bool, seconds: int) -> Amendment | None:
+        return costs.set_cache_lifetime(Survey(view, setup), subagents, seconds)
+
+    def cheaper_models(self, view: View, setup: Setup, model: str) -> list[tuple[str, str]]:
+        return costs.cheaper_models(Survey(view, setup), model)
+
+    def set_subagent_model(self, view: View, setup: Setup, name: str, model: str) -> Amendment | None:
+        agent = next((item for item in _startable(self.scan(view, setup)) if item.name == name), None)
+        return costs.set_subagent_model(Survey(view, setup), agent, model) if agent else None
+
+    def slim_subagent(
+        self,
+        view: View,
+        setup: Setup,
+        agent: Item,
+        used: Collection[str] | None = None,
+        instructions: bool = True,
+        unloaded: Collection[str] = (),
+    ) -> Amendment | None:
+        return costs.slim_subagent(Survey(view, setup), agent, used, instructions, unloaded)
+
+    def add_rule(self, view: View, setup: Setup, name: str, text: str) -> Amendment | None:
+        path = locations.config_dir(setup.machine) / "rules" / f"{name}.md"
+        edit = SetContent(Target(path), f"{text.strip()}\n")
+        return None if view.is_file(path) else Amendment(f"Add the rule {name}", (edit,), everywhere=True)
 
     def on_demand_forms(self) -> tuple[str, ...]:
         return _SKILL, _RULE
@@ -94,6 +124,13 @@ class ClaudeCode(Host):
         # In a skill it is a mention: looked for from the working folder, and not searched for imports of its own.
         whole = (each if each.startswith(("~/", "/")) else "${CLAUDE_SKILL_DIR}/" + each for each in (path, *nested))
         return " @".join(f'"{each}"' for each in whole)
+
+
+def _startable(baseline: Baseline) -> list[Item]:
+    plugins = {
+        item.id for item in baseline.items if item.kind is Kind.PLUGIN and item.enabled and item.state is State.ON
+    }
+    return startable(baseline.items, plugins)
 
 
 def _quoted(text: str) -> str:

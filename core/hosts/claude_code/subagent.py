@@ -15,14 +15,13 @@ from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.plugins import Installed
 from tare.core.hosts.claude_code.server_configs import Config, sanitized
 from tare.core.hosts.claude_code.servers import Servers
-from tare.core.hosts.claude_code.sizes import MEMORY_FOLDERS, WORKTREE, Sizes, SubagentSizes
+from tare.core.hosts.claude_code.sizes import MEMORY_FOLDERS, WORKTREE, Size, Sizes, SubagentSizes
 from tare.core.hosts.claude_code.skill_files import Skill, find_skills
 from tare.core.hosts.claude_code.subagent_header import BUILT_IN_MODELS, Header, model_of, read_header
 from tare.core.hosts.claude_code.survey import Survey
-from tare.core.hosts.claude_code.wording import wording
+from tare.core.hosts.claude_code.wording import tokens_of, wording
 from tare.core.model.errors import TareError
-from tare.core.model.intents import State
-from tare.core.model.items import BLANK, Basis, Item, Kind, Scope
+from tare.core.model.items import BLANK, Basis, Item, Kind, Scope, Trait
 
 PRELOADED = ":preloaded"
 _SEARCH_TOOLS = ("Glob", "Grep")
@@ -30,7 +29,6 @@ _FILE_TOOLS = ("Bash", "PowerShell", "Monitor", "Read", "Edit", "Write", "Notebo
 _GUIDE = "agent:builtin:claude-code-guide"
 # Sizes of the host's own words: round a preloaded skill's name, before its folder, and for a memory with no index.
 _TAGS_CHARS, _FOLDER_LABEL_CHARS, _NO_INDEX_CHARS = 100, 31, 85
-_GUIDE_HEADING_CHARS = 34
 
 
 class Subagent:
@@ -95,13 +93,14 @@ class Subagent:
         if not item.fixed:
             body = self._body.replace("${CLAUDE_PLUGIN_ROOT}", str(self._plugin.root)) if self._plugin else self._body
             item = replace(item, text=body, on_demand_text=None)
+        elif self._built_in:
+            more = self._summary_chars(skills) if item.id == _GUIDE else 0
+            size = self._built_in.prompt.plus(Size(more, tokens_of(self._survey, more)))
+            basis = Basis.ESTIMATED if more else self._survey.fixed.basis
+            item = replace(item, chars=size.chars, tokens=size.tokens, basis=basis)
         else:
-            size = self._built_in.prompt if self._built_in else (None, None)
-            item = replace(item, chars=size[0], tokens=size[1], basis=self._survey.fixed.basis)
-        found = [replace(item, notes=("Its own prompt.",)), *self._memory(), *self._preloaded(skills)]
-        if item.id == _GUIDE:
-            found.append(wording(self._survey, "summary-of-your-setup", self._summary_chars(skills), item.id))
-        return found
+            item = replace(item, chars=None, tokens=None)
+        return [replace(item, notes=("Its own prompt.",)), *self._memory(), *self._preloaded(skills)]
 
     def _withheld(self, item: Item) -> Item:
         return replace(item, enabled=False, notes=(f"It is not sent to {self._item.name}.",))
@@ -199,13 +198,23 @@ class Subagent:
             )
 
     def _summary_chars(self, rows: list[Item]) -> int:
-        """The guide is told of the user's skills and subagents, and of a plugin's skills twice."""
-        skills, chars = self._skills(), 0
-        for row in rows:
-            if row.id in skills and row.state is State.ON and row.parent in (None, *self._plugins_on):
-                chars += len(f"- /{row.name}: {skills[row.id].description}\n") * (2 if row.parent else 1)
-        own = [item.text.rpartition(" (Tools: ")[0] for item in self._all if item.text]
-        return chars + sum(len(line) + 1 for line in own) + _GUIDE_HEADING_CHARS * bool(own)
+        """The guide is told of every skill, on or off, of a plugin's twice, and of subagents and settings."""
+        survey, skills = self._survey, self._skills()
+        told = [row for row in rows if row.id in skills and row.parent in (None, *self._plugins_on)]
+        lines = {
+            row.name: f"- /{row.name}: {skills[row.id].description}\n" * (2 if row.scope is Scope.PLUGIN else 1)
+            for row in reversed(told)
+            if Trait.ON_DEMAND not in row.traits
+        }
+        agents = [item.text.rpartition("(Tools: ")[0] for item in self._all if item.text]
+        keys = {f"{key}, " for file in survey.settings.files for key in file.values}
+        listed = {row.id for row in rows}
+        gone = (
+            size.chars
+            for key, size in survey.fixed.sizes.parts.items()
+            if key.startswith("skill:") and key.replace(":", ":builtin:", 1) not in listed
+        )
+        return sum(map(len, (*lines.values(), *agents, *keys))) - sum(gone)
 
 
 def _named(agents: list[Item], name: str | None) -> Item:
