@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from tare.core.costs.prices import price_of
 from tare.core.costs.projection import ASSUMED_MIX, CacheMix, Saving, Workload, project
 from tare.core.formats.view import View
 from tare.core.history.history import History
+from tare.core.history.models import baseline_price
+from tare.core.history.pace import Pace
 from tare.core.hosts.anchor import is_approximate
 from tare.core.hosts.protocol import Host
 from tare.core.hosts.registry import installed_hosts
@@ -37,6 +38,7 @@ class Row:
     from_history: bool = False
     problem: str | None = None
     approximate: bool = False
+    assumed_price: bool = False
 
 
 def overview(
@@ -91,7 +93,7 @@ def _row(bench: Workbench, folder: Path | None, history: History, workload: Work
     baseline, preferences = bench.baseline, bench.preferences
     habits = history.habits(folder, bench.setup.mode)
     work = habits.workload if habits else workload or preferences.workload or Workload()
-    price = preferences.prices.get(baseline.model) or price_of(baseline.model)
+    price = baseline_price(bench.setup.machine, baseline.model)
     return Row(
         bench.host,
         folder,
@@ -100,8 +102,9 @@ def _row(bench: Workbench, folder: Path | None, history: History, workload: Work
         baseline.configured_tokens,
         tuple(baseline.tokens_by_layer.items()),
         len(baseline.unknown),
-        project(baseline.total_tokens, 0, work, None, price, habits.mix if habits else mix).week,
+        project(baseline.total_tokens, 0, work, None, price, Pace(habits).mix if habits else mix).week,
         work,
         habits is not None,
         approximate=is_approximate(baseline),
+        assumed_price=bool(price and price.assumed_from),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
@@ -13,6 +13,7 @@ from tare.core.changes.plan import Plan, Refusal
 from tare.core.costs.prices import Price
 from tare.core.costs.projection import Workload
 from tare.core.formats.secrets import mask
+from tare.core.history.history import History
 from tare.core.hosts.protocol import Host
 from tare.core.model.baseline import Baseline
 from tare.core.model.intents import Intent, State
@@ -20,15 +21,15 @@ from tare.core.model.machine import Machine, Setup
 from tare.core.model.progress import Progress
 from tare.core.preferences import set_entry, update_preferences
 from tare.core.presenting import opening
+from tare.core.presenting.bill import Bill
 from tare.core.presenting.outline import Outline, outline
 from tare.core.presenting.outlook import Outlook, look_ahead
+from tare.core.week import Week, Weekly
 from tare.core.workbench import Workbench
+from tare.gui.bill_feed import BillFeed
 from tare.gui.history_feed import HistoryFeed
 from tare.gui.kit.jobs import Job
 from tare.gui.upkeep import Upkeep
-
-if TYPE_CHECKING:
-    from tare.core.week import Weekly
 
 _REASONS_SHOWN = 3
 _HALF_A_FRAME_SECONDS = 0.008
@@ -51,7 +52,9 @@ class Session(QObject):
     planned = Signal()
     """`plan` is new. It follows every `scanned` too."""
     projected = Signal()
-    """`outlook` is new."""
+    """`outlook`, `week` or `lead` is new."""
+    priced = Signal()
+    """`bill` and `weekly` are new. It comes a moment after `planned` and `projected`."""
     offered = Signal()
     """`choices` or `arrivals` is new."""
     noticed = Signal(str, str)
@@ -74,7 +77,7 @@ class Session(QObject):
         self._looking: Job | None = None
         self._rehearsal: Job | None = None
         self._last_change: Job | None = None
-        self._upkeep = Upkeep(self)
+        self._upkeep, self._bills = Upkeep(self), BillFeed(self)
         self.history.changed.connect(self._look_ahead)
 
     @property
@@ -93,6 +96,15 @@ class Session(QObject):
     def lead(self) -> str:
         """Which figure of a saving comes first: `money` or `plan`."""
         return self.bench.preferences.lead if self.bench else "money"
+
+    @property
+    def bill(self) -> Bill | None:
+        return self._bills.bill
+
+    @property
+    def weekly(self) -> Weekly | None:
+        """What the pending plan saves, subagents included. None until that is worked out."""
+        return self.bill.saving if self.bill and self.bill.plan is self.plan else None
 
     @property
     def changing(self) -> bool:
@@ -166,6 +178,9 @@ class Session(QObject):
         self._set_outlook(replace(self.outlook, typed_price=price))
         self._keep(lambda bench: set_entry(bench.setup.machine, "prices", bench.baseline.model, price))
 
+    def set_lead(self, lead: str) -> None:
+        self._keep(lambda bench: update_preferences(bench.setup.machine, lead=lead))
+
     def notify(self, text: str, tone: str = "info") -> None:
         self.noticed.emit(mask(text), tone)
 
@@ -222,6 +237,8 @@ class Session(QObject):
         self.plan: Plan | None = None
         self.outline = Outline()
         self.outlook = Outlook()
+        self.week: Week | None = None
+        """None until history is read. Its methods are slow: call them in a job."""
         self.arrivals = Arrivals()
         self.choices = opening.Choices()
         self.pinned: frozenset[str] = frozenset()
@@ -270,13 +287,19 @@ class Session(QObject):
     def _look_ahead(self) -> None:
         if self._looking:
             self._looking.cancel()
-        if baseline := self.baseline:
-            facts = (baseline, self.setup, self.history.history, self.history.evidence)
-            self._looking = Job(self, lambda _: look_ahead(*facts), self._looked_ahead, self.warn, self.backlog)
+        if (baseline := self.baseline) and (bench := self.bench):
+            feed, workload = self.history, self.outlook.typed_workload
+            facts = (baseline, self.setup, feed.history, feed.evidence)
+            history = feed.history or (History(bench.host.id) if feed.error else None)
 
-    def _looked_ahead(self, found: Outlook) -> None:
+            def work(progress: Progress) -> tuple[Outlook, Week | None]:
+                return look_ahead(*facts), history and Week(bench, history, workload)
+
+            self._looking = Job(self, work, self._looked_ahead, self.warn, self.backlog)
+
+    def _looked_ahead(self, looked: tuple[Outlook, Week | None]) -> None:
         if self.plan:
-            typed = self.outlook
+            (found, self.week), typed = looked, self.outlook
             self._set_outlook(replace(found, typed_workload=typed.typed_workload, typed_price=typed.typed_price))
 
     def _set_outlook(self, outlook: Outlook) -> None:
@@ -285,7 +308,8 @@ class Session(QObject):
 
     def _keep(self, save: Callable[[Workbench], Any]) -> None:
         if bench := self.bench:
-            Job(self, lambda _: setattr(bench, "preferences", save(bench)), None, self.warn, self.worker)
+            job = Job(self, lambda _: setattr(bench, "preferences", save(bench)), None, self.warn, self.worker)
+            job.ended.connect(self._look_ahead)  # A `Week` goes by what is saved.
 
     def _refused(self, refusals: tuple[Refusal, ...]) -> None:
         if reasons := list(dict.fromkeys(refusal.reason for refusal in refusals)):

@@ -74,9 +74,20 @@ def unasked_servers(baseline: Baseline) -> list[Item]:
     return [item for item in items if item and item.tokens is None]
 
 
-def effect_of(bench: Workbench, plan: Plan, item: Item | None, switches: Sequence[str]) -> Effect:
-    """Of a click on a row's checkbox, found by planning it. `item` is None for a group."""
-    effect = _tried(bench, plan, [found for key in switches if (found := plan.after.by_id.get(key))], item is None)
+def as_seen_by(bench: Workbench, plan: Plan, agent: str) -> Plan:
+    """The plan with a subagent's baselines in place of the main conversation's. For show only."""
+    if not agent:
+        return plan
+    return replace(plan, before=bench.baseline_of_agent(agent), after=bench.baseline_of_agent(agent, plan))
+
+
+def effect_of(bench: Workbench, plan: Plan, item: Item | None, switches: Sequence[str], agent: str = "") -> Effect:
+    """Of a click on a row's checkbox, found by planning it. `item` is None for a group.
+
+    With `agent`, the figures and the text are those of that subagent's request.
+    """
+    items = [found for key in switches if (found := plan.after.by_id.get(key))]
+    effect = _tried(bench, plan, items, item is None, agent)
     if item is None:
         return effect
     return replace(
@@ -85,11 +96,11 @@ def effect_of(bench: Workbench, plan: Plan, item: Item | None, switches: Sequenc
         notes=tuple(map(prose, item.notes)),
         other_hosts=bench.other_hosts.reading(item),
         movable=item.kind in (Kind.RULE, Kind.MEMORY) and any(each.id == item.id for each in movable(bench)),
-        text=_text(item, plan.before),
+        text=_text(item, bench.baseline_of_agent(agent) if agent else plan.before),
     )
 
 
-def _tried(bench: Workbench, plan: Plan, items: list[Item], is_group: bool) -> Effect:
+def _tried(bench: Workbench, plan: Plan, items: list[Item], is_group: bool, agent: str) -> Effect:
     on = [item for item in items if item.enabled and not (is_group and Trait.ESSENTIAL in item.traits)]
     flipped = {item.id for item in on or items if on or not item.enabled}
     if not flipped or len(flipped) > _MOST_TRIED:
@@ -100,7 +111,7 @@ def _tried(bench: Workbench, plan: Plan, items: list[Item], is_group: bool) -> E
     other = bench.preview([*kept, *added], plan.reach)
     if refusals := [refusal.reason for refusal in other.refusals if refusal.intent in added]:
         return Effect(refusal=prose(refusals[0]))
-    heavy, light = (plan, other) if on else (other, plan)
+    heavy, light = (as_seen_by(bench, each, agent) for each in ((plan, other) if on else (other, plan)))
     actions = [action for action in (plan if pending else other).actions if action.item_id in flipped]
     paths = dict.fromkeys(step.target.path for action in actions for step in action.steps)
     grown = [

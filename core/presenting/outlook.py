@@ -7,7 +7,7 @@ from tare.core.costs.prices import Price
 from tare.core.costs.projection import Projection, Saving, project
 from tare.core.history.evidence import Evidence, Finding, Verdict
 from tare.core.history.history import History
-from tare.core.history.models import listed
+from tare.core.history.models import baseline_price, listed
 from tare.core.history.pace import Pace, habits_for
 from tare.core.model.baseline import Baseline
 from tare.core.model.machine import Setup
@@ -44,7 +44,7 @@ def look_ahead(baseline: Baseline, setup: Setup, history: History | None, eviden
     model = listed(setup.machine, [baseline.model])[baseline.model]
     return Outlook(
         habits=habits_for(history, setup) if history else None,
-        listed_price=model.price,
+        listed_price=model.price or baseline_price(setup.machine, baseline.model),
         context_window=baseline.context_window or model.window,
         findings=evidence.of_all(baseline, setup.project) if evidence and history and history.span else {},
         loaded=True,

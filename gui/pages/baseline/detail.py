@@ -5,6 +5,7 @@ from collections.abc import Collection
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from tare.core.advice.editing import editable
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Trait
 from tare.core.presenting import details
@@ -17,6 +18,7 @@ from tare.gui.kit.dialogs import open_outside
 from tare.gui.kit.jobs import Job
 from tare.gui.kit.layout import STRETCH, column, holding, row, scrolling
 from tare.gui.kit.text import CodeView, ElidedLabel, Label, button, tip
+from tare.gui.pages.baseline.menu import EDIT, REQUEST, REQUEST_HINT, can_request, edit_text, make_requested
 from tare.gui.pages.baseline.model import OutlineModel, weight
 from tare.gui.session import Session
 
@@ -28,6 +30,7 @@ class DetailPane(QWidget):
         super().__init__()
         self._session, self._rows, self._key = session, rows, ""
         self._shown = ""  # It lags behind `_key`, and the controls act on what the user sees.
+        self.agent = ""
         self._several: Collection[str] = ()
         self._job: Job | None = None
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -42,11 +45,12 @@ class DetailPane(QWidget):
         self.pin.setToolTip(tip("Advice never suggests switching off a pinned item"))
         self.manual.toggled.connect(lambda on: session.switch([self._shown], State.MANUAL if on else State.ON))
         self.pin.toggled.connect(lambda on: session.pin(self._shown, on))
-        self._move = button("Move sections…", lambda: session.show_page("advice", self._shown), "link")
-        self._options = holding(row(self.manual, self.pin, STRETCH, self._move, gap=14))
+        self._edit = button(EDIT, lambda: edit_text(self, session, self._shown), "link")
+        self.request = button(REQUEST, lambda: make_requested(session, self._shown), hint=REQUEST_HINT)
+        self._options = holding(row(self.manual, self.pin, STRETCH, self._edit, gap=14))
         self.text_title, self.text = Label("", "caption"), CodeView(name="The text that is sent", fit=True)
         title = column(row((self.name, 1), self.basis), self.kind, gap=2)
-        parts = (title, self.effect, self._options, self.facts, self._file, self.text_title, self.text)
+        parts = (title, self.effect, self.request, self._options, self.facts, self._file, self.text_title, self.text)
         self.setLayout(column(scrolling(column(*parts, STRETCH, gap=8, margins=(14, 12, 14, 12)))))
         self._show()
 
@@ -68,13 +72,15 @@ class DetailPane(QWidget):
         self._timer.start()
 
     def _show(self) -> None:
-        session, key = self._session, self._key
+        session, key, agent = self._session, self._key, self.agent
         found, item = self._subject()
         if session.changing:
             self._timer.start()  # What it would work out now is about to be outdated.
         elif found and (bench := session.bench) and (plan := session.plan):
             members = [key] if item and not item.lock else self._rows.switches(self._several or [key])
-            self._job = Job(self, lambda _: details.effect_of(bench, plan, item, members), self._take, self._fail)
+            self._job = Job(
+                self, lambda _: details.effect_of(bench, plan, item, members, agent), self._take, self._fail
+            )
         else:
             self._take(None)
 
@@ -99,20 +105,22 @@ class DetailPane(QWidget):
         self.facts.set("\n".join(self._facts(item, effect)) if item and effect else "")
         self._file.setVisible(bool(item and item.path))
         self.path.setText(short_path(item.path, self._session.machine.home) if item and item.path else "")
-        self._show_options(item, effect)
+        self._show_options(item)
         title, text = effect.text if effect else ("", "")
         self.text_title.set(title)
         self.text.setVisible(bool(text))
         if text != self.text.toPlainText():
             self.text.setPlainText(text)
 
-    def _show_options(self, item: Item | None, effect: Effect | None) -> None:
+    def _show_options(self, item: Item | None) -> None:
         plan = self._session.plan
         planned = plan.after.by_id.get(item.id) if item and plan else None
-        self._options.setVisible(bool(planned and planned.switchable))
+        self.request.setVisible(can_request(self._session, planned))
+        self._options.setVisible(bool(planned and (planned.switchable or editable(planned))))
         if planned:
-            self.manual.setVisible(Trait.CAN_BE_MANUAL in planned.traits)
-            self._move.setVisible(bool(effect and effect.movable))
+            self.manual.setVisible(planned.switchable and Trait.CAN_BE_MANUAL in planned.traits)
+            self.pin.setVisible(planned.switchable)
+            self._edit.setVisible(editable(planned))
             with QSignalBlocker(self.manual), QSignalBlocker(self.pin):
                 self.manual.setChecked(planned.state is State.MANUAL)
                 self.pin.setChecked(planned.id in self._session.pinned)
@@ -153,5 +161,5 @@ class DetailPane(QWidget):
         return [*([finding.reason] if finding else []), *shared, *effect.notes]
 
     def _open(self) -> None:
-        if (item := self._session.outline.items.get(self._shown)) and item.path:
+        if (item := self._rows.outline.items.get(self._shown)) and item.path:
             open_outside(item.path)

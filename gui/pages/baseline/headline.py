@@ -5,7 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QSizePolicy
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tare.core.changes.plan import Plan
 from tare.core.costs.projection import Workload, project
@@ -28,7 +28,7 @@ _SHORT = {Layer.RULES: "Rules", Layer.SKILLS: "Skills", Layer.PLUGINS: "Plugins"
 class Headline(Card):
     layer_chosen = Signal(object)
 
-    def __init__(self, backlog: Executor) -> None:
+    def __init__(self, backlog: Executor, picker: QWidget | None = None) -> None:
         self._backlog = backlog
         self.before, self.after, self._arrow = Label("", "hero"), Label("", "hero"), Glyph("arrow", "faint", 24)
         self.unit, self.change = ElidedLabel("tokens per request", "muted"), Label("", "pill")
@@ -37,11 +37,12 @@ class Headline(Card):
         self._slot = row()
         names = column(Label("Now", "caption"), Label("After", "caption"), gap=0)
         chart = holding(row(names, (self._slot, 1), gap=10))
-        chart.setFixedHeight(2 * (self.parts.fontMetrics().height() + 15))
+        chart.setFixedHeight(2 * (self.parts.fontMetrics().height() + 10))
         self.change.setProperty("large", True)
         figures = row(self.before, self._arrow, self.after, self.unit, STRETCH, self.change)
+        below = row(*filter(None, [picker]), (self.parts, 1))
         figures.setAlignment(self.change, Qt.AlignmentFlag.AlignVCenter)
-        super().__init__(figures, self.parts, 10, STRETCH, chart, 6, self._legend, gap=0, margins=(18, 10, 18, 13))
+        super().__init__(figures, below, 7, STRETCH, chart, 4, self._legend, gap=0, margins=(18, 6, 16, 9))
         self.setAccessibleName("Baseline")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.bars: Any = None

@@ -9,6 +9,7 @@ from PySide6.QtGui import QStandardItem, QStandardItemModel
 
 from tare.core.history.evidence import Finding, Verdict
 from tare.core.model.items import Item
+from tare.core.presenting.bill import Rate
 from tare.core.presenting.details import about
 from tare.core.presenting.outline import ROOT, Outline, Row, Tick
 from tare.core.presenting.outlook import Outlook
@@ -45,7 +46,7 @@ _HEADINGS = (
     ("Share", "Of today's baseline."),
     ("Uses", "How often your history shows it in use."),
     ("Last used", f"“{NEVER}”: a use would have left a trace. “{CANNOT_TELL}”: it leaves none, or history is short."),
-    ("A week", "What resending it costs in a week: at API prices with caching, or in tokens where there is no price."),
+    ("A week", "What it costs in a week of these requests: at API prices with caching, or else in tokens."),
 )
 _COLUMNS = len(_HEADINGS)
 
@@ -58,6 +59,7 @@ class OutlineModel(QStandardItemModel):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(0, _COLUMNS, parent)
         self.outline, self.outlook = Outline(), Outlook()
+        self.rate: Rate | None = None
         self.search, self.never_used = "", False
         self.holders: set[str] = set()
         self._subtotals: dict[str, Row] = {}
@@ -82,6 +84,11 @@ class OutlineModel(QStandardItemModel):
     def set_outlook(self, outlook: Outlook) -> None:
         self.outlook = outlook
         if not self._arrange(self.outline, self.never_used or self._order[0] in (Field.USES, Field.LAST_USED)):
+            self._touch(lambda _: True)
+
+    def set_rate(self, rate: Rate | None) -> None:
+        if rate != self.rate:
+            self.rate = rate
             self._touch(lambda _: True)
 
     def set_search(self, search: str) -> None:
@@ -143,10 +150,11 @@ class OutlineModel(QStandardItemModel):
         if field == Field.SHARE:
             return numbers.percent(share) if (share := self.outline.share(row)) else ""
         if field == Field.WEEK:
-            if not row.now or not self.outlook.loaded:
+            if not row.now or (rate := self.rate) is None:
                 return ""
-            week = self.outlook.cost(row.now, self.outline.total)
-            return numbers.compact(week.tokens) if week.dollars_cached is None else numbers.money(week.dollars_cached)
+            return (
+                numbers.compact(row.now * rate.calls) if rate.dollars is None else numbers.money(row.now * rate.dollars)
+            )
         if (finding := self.finding(row)) is None:
             return ""
         if field == Field.USES:

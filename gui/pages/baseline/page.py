@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QStackedWidget, QTabWidget
 
 from tare.core.model.items import Layer
 from tare.core.presenting import ticks
+from tare.core.presenting.bill import MAIN
 from tare.core.presenting.outline import ROOT
 from tare.gui import actions
 from tare.gui.dialogs.anchor import AnchorDialog
@@ -18,6 +19,7 @@ from tare.gui.kit.steps import Steps
 from tare.gui.kit.text import button, named, tip
 from tare.gui.pages.baseline.detail import DetailPane
 from tare.gui.pages.baseline.headline import Headline
+from tare.gui.pages.baseline.lens import Lens
 from tare.gui.pages.baseline.menu import row_menu
 from tare.gui.pages.baseline.notes import NotesPane
 from tare.gui.pages.baseline.projection import ProjectionCard
@@ -30,7 +32,10 @@ _CANNOT_VERIFY = "This host cannot be run against Tare's recorder."
 class BaselinePage(Page):
     def assemble(self) -> Steps:
         session = self.session
-        self.headline, self.projection = Headline(session.backlog), ProjectionCard(session)
+        self.lens = Lens(self, session)
+        self.headline = Headline(session.backlog, self.lens.picker)
+        yield
+        self.projection = ProjectionCard(session)
         yield
         self.tree = ItemTree()
         yield
@@ -70,15 +75,16 @@ class BaselinePage(Page):
             yield
 
     def refresh(self) -> None:
-        session, plan = self.session, self.session.plan
-        assert plan and session.host
-        rescanned, self._base = self._base != (plan.base, session.arrivals), (plan.base, session.arrivals)
+        session, (plan, outline) = self.session, self.lens.seen
+        assert session.baseline and session.host
+        base = (plan.base, self.lens.agent, session.arrivals)
+        rescanned, self._base, self.detail.agent = self._base != base, base, self.lens.agent
         self.headline.set_plan(plan, session.host.title)
-        self.projection.refresh()
+        self._show_rate()
         if self.tree.pinned != session.pinned:
             self.tree.pinned = session.pinned
             self.tree.viewport().update()
-        self.tree.rows.set_outline(session.outline, rescanned)
+        self.tree.rows.set_outline(outline, rescanned)
         if self.tree.rows.outlook is not session.outlook:
             self.tree.rows.set_outlook(session.outlook)
         self.tree.fit_columns()
@@ -94,7 +100,7 @@ class BaselinePage(Page):
         if rescanned:
             self.notes.refresh(plan.before)
             self.tabs.setTabText(0, f"Notes ({self.notes.warnings})" if self.notes.warnings else "Notes")
-            self.ask.setVisible(bool(plan.before.servers))
+            self.ask.setVisible(bool(session.baseline.servers))
         self.detail.refresh()
         self._show_rows()
 
@@ -104,6 +110,7 @@ class BaselinePage(Page):
             self.search.selectAll()
             return
         self._unfilter()
+        self.lens.choose(MAIN)
         self.tree.select(subject)
         self.tabs.setCurrentWidget(self.detail)
 
@@ -114,7 +121,8 @@ class BaselinePage(Page):
 
     def _connect(self) -> None:
         session = self.session
-        self.refresh_on(session.planned, session.projected, session.offered, session.history.changed)
+        self.refresh_on(session.planned, session.projected, session.offered, self.lens.changed)
+        session.priced.connect(self._show_rate)
         session.planned.connect(self.headline.load_bars)
         self.search.textChanged.connect(self._search)
         self.search.returnPressed.connect(self._go_to_match)
@@ -129,6 +137,10 @@ class BaselinePage(Page):
         self.notes.searched.connect(self.search.setText)
         self.notes.probe_wanted.connect(self._probe)
         self.notes.anchor_wanted.connect(lambda: AnchorDialog(self, session).open())
+
+    def _show_rate(self) -> None:
+        bill = self.session.bill
+        self.tree.rows.set_rate(bill.rates.get(self.lens.agent) if bill else None)
 
     def _search(self, text: str) -> None:
         self.tree.rows.set_search(text.strip())
@@ -182,12 +194,12 @@ class BaselinePage(Page):
         self.detail.set_key(key)
         self.tabs.setCurrentWidget(self.detail)
         if self.headline.bars:
-            outline = self.session.outline
+            outline = self.tree.rows.outline
             self.headline.bars.mark(None if key in outline.items else outline.rows[key].layer)
 
     def _select_layer(self, layer: Layer) -> None:
         self._unfilter()
-        key = self.session.outline.group_of(layer)
+        key = self.tree.rows.outline.group_of(layer)
         self.tree.expand(self.tree.rows.index_of(key))
         self.tree.select(key)
         self.tree.scrollTo(self.tree.currentIndex(), ItemTree.ScrollHint.PositionAtTop)

@@ -259,7 +259,8 @@ class ItemTree(QTreeView):
         shown = self.rows.shown
         is_short = self.rows.filtered and sum(map(len, shown.values())) <= _MOST_OPENED
         self.scheduleDelayedItemsLayout()  # Opening a row is cheap while a layout is due.
-        for key in list(shown if is_short else self._open):
+        opened = shown if self.rows.search else self.rows.holders
+        for key in list(opened if is_short else self._open):
             self.expand(self.rows.index_of(key))
         selection = QItemSelection()
         for index in filter(QModelIndex.isValid, map(self.rows.index_of, self.keys)):

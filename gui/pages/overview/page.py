@@ -122,7 +122,7 @@ class OverviewPage(Page):
             ),
             Column(
                 "Cost a week",
-                lambda place: (sent := week(place)) and _figure(sent.dollars_cached, place),
+                lambda place: (sent := week(place)) and _figure(sent.dollars_cached, place, place.assumed_price),
                 partial(_written, write=numbers.money),
                 missing="unknown",
                 tone=assumed,
@@ -143,6 +143,7 @@ class OverviewPage(Page):
         guessed = any(place.week and not place.from_history for place in places)
         notes = {
             "≈ marks a figure of which much is estimated.": any(place.approximate for place in places),
+            "A cost with ≈ may rest on the price of a related model.": any(place.assumed_price for place in places),
             "Weekly figures in grey rest on an assumed workload, not on that project's history.": guessed,
         }
         self.note.set(" ".join(note for note, applies in notes.items() if applies))
@@ -152,8 +153,8 @@ class OverviewPage(Page):
         self.session.setup_wanted.emit(place.host, setup)
 
 
-def _figure(value: float | None, place: Row) -> _Figure | None:
-    return None if value is None else _Figure(value, place.approximate)
+def _figure(value: float | None, place: Row, assumed: bool = False) -> _Figure | None:
+    return None if value is None else _Figure(value, place.approximate or assumed)
 
 
 def _written(figure: _Figure, write: Callable[[float], str] = numbers.count) -> str:

@@ -209,7 +209,7 @@ def test_an_unknown_model_has_no_price_until_one_is_typed(opened):
     pick(window.workspace.pickers.model, "Another model…")
     QTest.keyClicks(dialog().focusWidget() or dialog(), "claude-unheard-of")
     click(dialog(), "Weigh")
-    assert "no price" in page.projection.money.text()
+    assert "no price" in texts(page.projection)
     click(page.projection, "Price…")
     dialog().rates["input"].setValue(2)
     click(dialog(), "Save")

@@ -5,9 +5,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent, QFontMetrics
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from tare.gui.kit import theme
+from tare.gui.pages.baseline.menu import REQUEST
 from tare.gui.pages.baseline.model import Field
 from tests.support import setups, transcripts
 from tests.support.files import lay_out
@@ -150,3 +151,23 @@ def test_a_long_text_has_no_scroll_bar_inside_the_details_own(opened, project):
     assert bar.maximum() and not bar.isVisible()
     click(page.detail, "Show all")
     assert bar.maximum() == 0
+
+
+def test_one_click_makes_a_cursor_rule_agent_requested(qtbot, project):
+    rule = "---\nalwaysApply: true\n---\n# Testing\n" + "Write a test for every change. " * 40
+    lay_out(project, {".cursor/rules/testing.mdc": rule})
+    window = open_window(project, "cursor", qtbot=qtbot)
+    page, session = window.workspace.pages["baseline"], window.workspace.session
+    (item,) = [item for item in session.baseline.items if item.name == "testing"]
+    assert REQUEST in menu_of(page.tree, item.id)
+    settle()
+    click(page.detail, REQUEST)
+    assert session.plan.after.by_id[item.id].tokens < item.tokens / 2
+    assert REQUEST not in menu_of(page.tree, item.id)
+
+
+def test_the_menu_opens_the_editor(opened, project):
+    _, page, _ = opened()
+    menu_of(page.tree, "rule:project:CLAUDE.md")["Edit text…"].trigger()
+    settle()
+    assert (project / "CLAUDE.md").read_text() in [each.toPlainText() for each in dialog().findChildren(QPlainTextEdit)]
