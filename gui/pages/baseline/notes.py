@@ -1,4 +1,4 @@
-"""What stands out in the whole setup: problems, unknowns, arrivals, and the host's own record."""
+"""What stands out in the whole setup: problems, unknowns, and the host's own record."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -54,11 +54,7 @@ class NotesPane(QWidget):
             add(self._list, *map(_laid_out, notes), STRETCH)
 
     def _findings(self, baseline: Baseline) -> list[_Note]:
-        notes, arrivals = [], self._session.arrivals
-        if arrivals.items:
-            text = f"{_names(arrivals.items)}: {numbers.plural(arrivals.tokens, 'token')} in every request."
-            show = ("Show", lambda: self._session.show_page("baseline", arrivals.items[0].id))
-            notes.append(_Note("warning", "Added since last time", text, (show,)))
+        notes = []
         if unasked := unasked_servers(baseline):
             text = f"The total leaves out the tools of {_names(unasked)}. Only the servers can list them."
             title = f"{numbers.plural(len(unasked), 'MCP server')} not weighed"

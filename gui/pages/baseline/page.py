@@ -24,6 +24,7 @@ from tare.gui.pages.baseline.menu import row_menu
 from tare.gui.pages.baseline.notes import NotesPane
 from tare.gui.pages.baseline.projection import ProjectionCard
 from tare.gui.pages.baseline.tree import ItemTree
+from tare.gui.status.panel import StatusPanel
 
 _CAN_VERIFY = "Check these figures against the request that the real host builds. It costs nothing."
 _CANNOT_VERIFY = "This host cannot be run against Tare's recorder."
@@ -36,6 +37,8 @@ class BaselinePage(Page):
         self.headline = Headline(session.backlog, self.lens.picker)
         yield
         self.projection = ProjectionCard(session)
+        yield
+        self.status = StatusPanel(session)
         yield
         self.tree = ItemTree()
         yield
@@ -61,7 +64,7 @@ class BaselinePage(Page):
         self._side = Card(self.tabs, margins=(1, 6, 1, 4))
         items = Card(tools, (self._rows, 1), gap=4, margins=(10, 10, 10, 6))
         top, bottom = row((self.headline, 1), self.projection, gap=GAP), row((items, 1), self._side, gap=GAP)
-        self.setLayout(box := column(Island(holding(top)), margins=(16, 0, 16, GAP)))
+        self.setLayout(box := column(Island(holding(top)), self.status, margins=(16, 0, 16, GAP)))
         yield
         box.addLayout(bottom, 1)
         self._base: object = None
@@ -70,14 +73,14 @@ class BaselinePage(Page):
 
     def warm_up(self, size: QSize) -> Steps:
         yield from super().warm_up(size)
-        for part in (self.headline, self.projection, self._side, self.tree):
+        for part in (self.headline, self.projection, self.status, self._side, self.tree):
             part.grab()  # The first page loads the fonts and icons as it paints.
             yield
 
     def refresh(self) -> None:
         session, (plan, outline) = self.session, self.lens.seen
         assert session.baseline and session.host
-        base = (plan.base, self.lens.agent, session.arrivals)
+        base = (plan.base, self.lens.agent)
         rescanned, self._base, self.detail.agent = self._base != base, base, self.lens.agent
         self.headline.set_plan(plan, session.host.title)
         self._show_rate()

@@ -239,11 +239,14 @@ def test_a_typed_total_anchors_the_headline(opened):
     assert page.headline.before.text() == "31,000"
 
 
-def test_notes_name_problems_and_what_was_added_since_last_time(opened, home, project):
+def test_notes_name_problems(opened, project):
+    lay_out(project, {".mcp.json": '{"mcpServers":{"a":'})
+    assert ".mcp.json" in texts(opened()[1].notes)
+
+
+def test_the_first_screen_says_what_has_grown(opened, home):
     opened()[0].close()
     lay_out(home, {".claude/skills/fresh/SKILL.md": skill("fresh")})
-    lay_out(project, {".mcp.json": '{"mcpServers":{"a":'})
     _, page, session = opened()
-    said = texts(page.notes)
-    assert f"Added since last time\nfresh: {session.baseline.by_id['skill:user:fresh'].tokens} tokens" in said
-    assert ".mcp.json" in said
+    assert "fresh" in texts(page.status)
+    assert str(session.baseline.by_id["skill:user:fresh"].tokens) in texts(page.status)
