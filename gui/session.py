@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import QObject, Signal
 from shiboken6 import isValid
 
-from tare.core.arrivals import Arrivals, take_arrivals
+from tare.core.arrivals import Arrivals
 from tare.core.changes.plan import Plan, Refusal
 from tare.core.costs.prices import Price
 from tare.core.costs.projection import Workload
@@ -56,7 +56,7 @@ class Session(QObject):
     priced = Signal()
     """`bill` and `weekly` are new. It comes a moment after `planned` and `projected`."""
     offered = Signal()
-    """`choices` or `arrivals` is new."""
+    """`choices` is new."""
     noticed = Signal(str, str)
     """A sentence for the user, and its tone."""
     page_wanted = Signal(str, str)
@@ -120,12 +120,12 @@ class Session(QObject):
         self.history.open((setup.machine, host.id) if host else None)
         self.opened.emit()
 
-        def first_scan(bench: Workbench) -> tuple[list[str], Arrivals]:
+        def first_scan(bench: Workbench) -> list[str]:
             notices = bench.settle()
             bench.refresh()
             bench.add(kept)
             opening.remember(bench.host, bench.setup)
-            return notices, take_arrivals(bench.baseline, bench.setup)
+            return notices
 
         self.change(first_scan, self._first_scanned, self._scan_failed)
 
@@ -260,9 +260,7 @@ class Session(QObject):
             self._look_ahead()
             self._upkeep.follow(bench)
 
-    def _first_scanned(self, found: tuple[list[str], Arrivals]) -> None:
-        notices, self.arrivals = found
-        self.offered.emit()
+    def _first_scanned(self, notices: list[str]) -> None:
         self._offer()
         if notices:
             self.notify("\n".join(notices), "warning")
@@ -293,7 +291,7 @@ class Session(QObject):
             history = feed.history or (History(bench.host.id) if feed.error else None)
 
             def work(progress: Progress) -> tuple[Outlook, Week | None]:
-                return look_ahead(*facts), history and Week(bench, history, workload)
+                return look_ahead(*facts), Week(bench, history, workload) if history else None
 
             self._looking = Job(self, work, self._looked_ahead, self.warn, self.backlog)
 

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec.structs import replace as with_fields
+
 from tare.core.advice.sections import movable
 from tare.core.changes.plan import Plan
 from tare.core.formats.secrets import mask
 from tare.core.model.baseline import Baseline
+from tare.core.model.errors import TareError
 from tare.core.model.intents import State, Switch
 from tare.core.model.items import Item, Kind, Scope, Trait
 from tare.core.presenting.opening import short_path
@@ -78,7 +81,22 @@ def as_seen_by(bench: Workbench, plan: Plan, agent: str) -> Plan:
     """The plan with a subagent's baselines in place of the main conversation's. For show only."""
     if not agent:
         return plan
-    return replace(plan, before=bench.baseline_of_agent(agent), after=bench.baseline_of_agent(agent, plan))
+    if agent not in bench.host.subagents(plan.after):
+        raise TareError(f"That switches the subagent {agent} off, so it has no request to weigh.")
+    before, after, main = bench.baseline_of_agent(agent), bench.baseline_of_agent(agent, plan), plan.before.by_id
+    withheld = {item.id for item in before.items if item.id in main and main[item.id].enabled and not item.enabled}
+
+    def locked(baseline: Baseline) -> Baseline:
+        """A switch is the main conversation's, so it cannot give the subagent what its own file withholds."""
+        items = (
+            with_fields(item, lock=item.lock or f"The definition of {agent} decides this.")
+            if item.id in withheld or item.id not in main
+            else item
+            for item in baseline.items
+        )
+        return replace(baseline, items=tuple(items))
+
+    return replace(plan, before=locked(before), after=locked(after))
 
 
 def effect_of(bench: Workbench, plan: Plan, item: Item | None, switches: Sequence[str], agent: str = "") -> Effect:

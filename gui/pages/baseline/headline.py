@@ -76,9 +76,6 @@ class Headline(Card):
         ]
         if unknown:
             parts.append(f"{numbers.plural(len(unknown), 'item')} unknown")
-        if record := before.record:
-            dated = " (outdated)" if record.outdated else ""
-            parts.append(f"{numbers.count(record.tokens)} recorded on {numbers.day(record.taken_at)}{dated}")
         self.parts.setText("  ·  ".join(parts))
         layers = [layer for layer in Layer if before.tokens_by_layer[layer] or after.tokens_by_layer[layer]]
         self._legend.set_entries([(_SHORT.get(layer, layer.value), LAYER_COLOURS[layer]) for layer in layers])

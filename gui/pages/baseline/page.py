@@ -81,6 +81,7 @@ class BaselinePage(Page):
         session, (plan, outline) = self.session, self.lens.seen
         assert session.baseline and session.host
         base = (plan.base, self.lens.agent)
+        changed_lens = self.detail.agent != self.lens.agent
         rescanned, self._base, self.detail.agent = self._base != base, base, self.lens.agent
         self.headline.set_plan(plan, session.host.title)
         self._show_rate()
@@ -91,6 +92,9 @@ class BaselinePage(Page):
         if self.tree.rows.outlook is not session.outlook:
             self.tree.rows.set_outlook(session.outlook)
         self.tree.fit_columns()
+        if changed_lens:
+            self.tree.start_over()
+            self.detail.set_key("")
         if (setup := (session.host, session.setup.project)) != self._setup:
             self._setup = setup
             self._unfilter()

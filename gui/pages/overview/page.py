@@ -126,7 +126,7 @@ class OverviewPage(Page):
                 partial(_written, write=numbers.money),
                 missing="unknown",
                 tone=assumed,
-                hint="At API prices, with caching",
+                hint="At API prices, with caching, and without subagents",
             ),
         ]
 

@@ -1,17 +1,20 @@
 import threading
+from datetime import UTC, datetime, timedelta
 from unittest import mock
 
 import pytest
 
-from tare.core.costs.figures import money, percent
+from tare.core.costs.figures import compact, money, percent
 from tare.core.history.history import History
+from tare.core.model.intents import State
 from tare.core.preferences import load_preferences
 from tare.core.week import Week
 from tare.gui.launch import Request
 from tare.gui.pages.baseline.model import Field
 from tare.gui.window import MainWindow
-from tests.support import setups
-from tests.support.gui import click, dialog, open_window, settle, texts, tick, wait_until
+from tests.support import setups, transcripts
+from tests.support.files import lay_out
+from tests.support.gui import click, dialog, open_window, pick, settle, texts, tick, wait_until
 
 
 def parts(window):
@@ -70,3 +73,41 @@ def test_the_saving_is_the_weeks_and_the_user_chooses_what_leads(qtbot):
     click(page.projection, "Plan")
     assert page.projection.week.text() == work and dollars in page.projection.other.text()
     assert load_preferences(session.machine).lead == "plan"
+
+
+def test_the_picker_shows_a_subagents_request_now_and_after_the_plan(qtbot, home, project):
+    setups.claude_setup(home, project)
+    lay_out(home, {".claude/agents/scout.md": "---\nname: scout\ndescription: Looks.\ntools: Read, Bash\n---\nLook."})
+    lay_out(home, {".claude/agents/bare.md": "---\nname: bare\ndescription: Looks.\nomitClaudeMd: true\n---\nLook."})
+    window, page, session = parts(open_window(project, qtbot=qtbot))
+    pick(page.lens.picker, "Subagent bare")
+    tick(window, "rule:project:CLAUDE.md")
+    assert session.plan.intents == () and "definition of bare" in texts(page.detail)
+    pick(page.lens.picker, "Subagent scout")
+    before = session.bench.baseline_of_agent("scout").total_tokens
+    assert page.headline.before.text().lstrip("≈") == f"{before:,}" and before < session.baseline.total_tokens
+    tick(window, "rule:project:CLAUDE.md")
+    after = session.bench.baseline_of_agent("scout", session.plan).total_tokens
+    assert page.headline.after.text().lstrip("≈") == f"{after:,}" and after < before == page.tree.rows.outline.total
+    assert f"saves {before - after} tokens" in texts(page.detail)
+    session.switch(["agent:user:scout"], State.OFF)
+    settle()
+    assert page.lens.picker.currentText() == "Main conversation"
+    assert page.headline.before.text() == f"{session.baseline.total_tokens:,}"
+
+
+def test_the_weekly_figures_include_subagents(qtbot, home, project):
+    setups.claude_setup(home, project)
+    start = datetime.now(UTC) - timedelta(days=7)
+    transcripts.weeks_of_work(home, project, days=7, start=start)
+    run = transcripts.Session(home, project, start).prompt().call(write=20_000).save().subagent("a1").prompt()
+    for _ in range(40):
+        run.call(read=15_000)
+    run.save().path.with_suffix(".meta.json").write_text('{"agentType": "general-purpose"}')
+    window, page, session = parts(open_window(project, qtbot=qtbot))
+    before = session.bench.baseline_of_agent("general-purpose").total_tokens
+    assert f"{compact(before * 40)} of them in subagents" in page.projection.money.text()
+    tick(window, "rule:project:CLAUDE.md")
+    saved = before - session.bench.baseline_of_agent("general-purpose", session.plan).total_tokens
+    assert session.weekly.subagent_tokens == saved * 40 > 0
+    assert f"{compact(saved * 40)} of them in subagents" in page.projection.money.text()
