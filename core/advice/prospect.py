@@ -24,6 +24,8 @@ class Prospect(NamedTuple):
     weekly_tokens: int = 0
     weekly_dollars: float | None = None
     more_work: float | None = None
+    dollars_at_stake: float | None = None
+    """A week of what is to be trimmed by hand, of which the saving is some part."""
 
 
 def prospect_of(bench: Workbench, history: History, workload: Workload, progress: Progress | None = None) -> Prospect:
@@ -32,7 +34,8 @@ def prospect_of(bench: Workbench, history: History, workload: Workload, progress
     if advice.safe:
         facts, weekly = Prospect(len(advice.safe), None, advice.safe_plan.tokens_saved), advice.safe_weekly
     elif best := next(iter(advise(bench, history, workload, progress).suggestions), None):
-        facts, weekly = Prospect(0, best.title, best.tokens_saved), best.weekly
+        at_stake = best.at_stake.dollars if best.at_stake else None
+        facts, weekly = Prospect(0, best.title, best.tokens_saved, dollars_at_stake=at_stake), best.weekly
     else:
         return Prospect()
     if weekly is None:
@@ -43,19 +46,21 @@ def prospect_of(bench: Workbench, history: History, workload: Workload, progress
 def worth_doing(prospect: Prospect, status: Status | None, lead: str = "money", write: Notation = _ENGLISH) -> Answer:
     if not (prospect.safe or prospect.title):
         return Answer("Nothing to do now", "Tare has no advice for this setup")
-    subject = plural(prospect.safe, "safe change") if prospect.safe else "One change"
+    subject = plural(prospect.safe, "safe change")
     gains = []
     if (prospect.weekly_dollars or 0) > 0:
-        gains.append(("save", f"{write.money(prospect.weekly_dollars)} a week"))
+        gains.append(("Save", f"{write.money(prospect.weekly_dollars)} a week"))
     if (share := status and status.share_of_limit(prospect.weekly_dollars)) and share > 0:
-        gains.insert(lead != "plan", ("free", f"{write.percent(share)} of your weekly limit"))
+        gains.insert(lead != "plan", ("Free", f"{write.percent(share)} of your weekly limit"))
     elif (prospect.more_work or 0) > 0:
-        gains.insert(lead != "plan", ("give", f"{write.percent(prospect.more_work)} more from your plan"))
+        gains.insert(lead != "plan", ("Get", f"{write.percent(prospect.more_work)} more from your plan"))
     if prospect.weekly_tokens > 0:
-        gains.append(("save", f"{write.compact(prospect.weekly_tokens)} tokens a week"))
+        gains.append(("Save", f"{write.compact(prospect.weekly_tokens)} tokens a week"))
     if not gains:
-        head = f"{subject} to make" if prospect.safe else "Worth a look"
-        return Answer(head, prospect.title or "To mend the setup", "info")
-    detail = f"{write.count(prospect.tokens)} tokens off each request" if prospect.tokens > 0 else "In other projects"
+        if prospect.title is None:
+            return Answer(f"{subject} to make", "To mend the setup", "info")
+        stake = prospect.dollars_at_stake
+        return Answer(prospect.title, f"It costs {write.money(stake)} a week" if stake else "Worth a look", "info")
+    detail = f"{subject}, {write.count(prospect.tokens)} tokens a request" if prospect.tokens > 0 else subject
     more = f"That is {', or '.join(gain for _, gain in gains[1:])}." if gains[1:] else ""
-    return Answer(f"{subject} would {' '.join(gains[0])}", prospect.title or detail, "info", more)
+    return Answer(" ".join(gains[0]), prospect.title or detail, "info", more)

@@ -17,6 +17,7 @@ from tare.core.timeline import Snapshot, Timeline, load_timeline
 
 PAUSE_SECONDS = 2 * 3600
 """A longer pause between two changes ends a sitting."""
+_TITLES = 2
 
 
 @dataclass(eq=False)
@@ -42,8 +43,8 @@ class Sitting:
 
     @property
     def title(self) -> str:
-        more = len(self.entries) - 1
-        return self.entries[0].title + (f"; then {more} more" if more else "")
+        more = len(self.entries) - _TITLES
+        return "; ".join(entry.title for entry in self.entries[:_TITLES]) + f"; then {more} more" * (more > 0)
 
     def level(self, at: float = float("inf")) -> float:
         return next((level for since, level in reversed(self.levels) if since <= at), 0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tare.core.formats.secrets import mask
 from tare.core.history.sittings import Sitting, Trail
 from tare.core.model.baseline import Baseline
-from tare.core.model.items import Kind, Scope
+from tare.core.model.items import Basis, Kind, Scope
 from tare.core.timeline import Snapshot
 
 UNATTRIBUTED = "unattributed"
@@ -21,6 +21,8 @@ class Grown:
     name: str
     what: str
     tokens: int
+    late: bool = False
+    """It may have been there before, unweighed."""
 
 
 @dataclass(frozen=True)
@@ -70,16 +72,17 @@ def growth_of(trail: Trail, baseline: Baseline, host_title: str) -> Growth:
         if key == UNATTRIBUTED:
             return Grown(None, "Not known by item", "Only the total of that time was kept", tokens)
         item, (kind, _, name) = baseline.by_id.get(key), _parts(key)
+        is_billed = bool(item and item.fixed and item.lock and item.basis is Basis.MEASURED and not item.chars)
+        late = key in unweighed or (is_billed and key not in known)
         if tokens < 0:
             how = "smaller" if baseline.tokens_with_children.get(key) else "switched off" if item else "gone"
-        elif key in unweighed:
+        elif late:
             how = "weighed for the first time"
         else:
             how = "larger" if key in known else "back on" if key in switched else "new"
         noun = Kind(kind).noun if kind in list(Kind) else "item"
-        return Grown(
-            key if item else None, mask(item.name if item else name), f"{noun[0].upper()}{noun[1:]}, {how}", tokens
-        )
+        what = f"{noun[0].upper()}{noun[1:]}, {how}"
+        return Grown(key if item else None, mask(item.name if item else name), what, tokens, late)
 
     lines = sorted((line(key, tokens) for key, tokens in sums.items() if tokens), key=lambda each: -each.tokens)
     since = sitting.end if sitting else then.at

@@ -4,7 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from tare.core.changes.journal import Entry
+from tare.core.changes.journal import Consent, Entry
 from tare.core.hosts import registry
 from tare.core.hosts.protocol import Host
 from tare.core.model.errors import TareError
@@ -34,9 +34,9 @@ def planned_line(bench: Workbench, reach: Reach = Reach.USER) -> Workbench:
     return own
 
 
-def install_line(bench: Workbench) -> Entry | None:
+def install_line(bench: Workbench, consent: Consent) -> Entry | None:
     """Looks again first, as a status line may have been set since the diff was shown."""
-    entry = planned_line(bench).apply()
+    entry = planned_line(bench).apply(consent)
     bench.refresh()
     return entry
 

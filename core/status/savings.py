@@ -1,9 +1,12 @@
 """What each sitting has saved: its saving on a request, over the calls made since, each at its own price."""
 
 import time
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from tare.core.changes import steps
 from tare.core.history.history import History
@@ -20,6 +23,16 @@ WEEK_SECONDS = 7 * 86400
 _SPREADS = 3
 _RESCANNED = 8
 """The newest sittings, whose effect on subagents is worked out. Each takes a scan for every kind of subagent."""
+
+
+class _Calls(NamedTuple):
+    """`began` is their conversation's start, from which a change is felt. `agent` is None for its own calls."""
+
+    began: float
+    at: float
+    agent: str | None
+    number: int
+    token_dollars: float | None
 
 
 @dataclass(frozen=True)
@@ -50,7 +63,7 @@ class Outcome:
     @property
     def told(self) -> float | None:
         """The tokens seen off each request, where enough conversations show it."""
-        return _told(self.sitting, self.seen)
+        return _told(self.seen)
 
 
 def outcomes(bench: Workbench, history: History, trail: Trail) -> list[Outcome]:
@@ -62,24 +75,23 @@ def outcomes(bench: Workbench, history: History, trail: Trail) -> list[Outcome]:
     own = [each for each in here if each.thread.origin == setup.mode.value and each.totals.calls]
     began = {each.thread.conversation: each.thread.started for each in own}
     delegated = [each for each in here if each.thread.origin is Origin.SUBAGENT and each.thread.conversation in began]
-    # A change is felt from the next start, by a conversation and by its subagents.
-    calls = [(each, began[each.thread.conversation] or each.start) for each in (*own, *delegated)]
+    priced = (_priced(history, each, began[each.thread.conversation]) for each in (*own, *delegated))
+    first = trail.entries[0].at.timestamp()
+    calls = sorted((each for each in priced if each.began >= first), key=lambda each: each.began)
     standing = (entry for entry in trail.weightless if bench.journal.can_revert(entry))
     settings = [Sitting([entry], stands=True) for entry in standing]
     sittings = sorted([*trail.sittings, *settings], key=lambda sitting: sitting.start)
-    agents = _off_subagents(
-        bench, sittings, [each for each in delegated if each.end >= sittings[0].start] if sittings else []
-    )
+    agents = _off_subagents(bench, sittings, {each.agent for each in calls if each.agent})
     openings, found = openings_in(history, setup.project, setup.mode), []
     for sitting in sittings:
         if sitting not in settings:
-            found.append(_outcome(history, sitting, seen_of(trail, sitting, openings), calls, agents.get(sitting, {})))
+            found.append(_outcome(sitting, seen_of(trail, sitting, openings), calls, agents.get(sitting, {})))
         elif any(agents.get(sitting, {}).values()):
-            found.append(_outcome(history, sitting, Seen(), calls, agents[sitting]))
+            found.append(_outcome(sitting, Seen(), calls, agents[sitting]))
     return found
 
 
-def _told(sitting: Sitting, seen: Seen) -> float | None:
+def _told(seen: Seen) -> float | None:
     return seen.tokens if seen.needed == 0 else None
 
 
@@ -88,42 +100,44 @@ def is_blurred(sitting: Sitting, seen: Seen) -> bool:
     return max(abs(sitting.promised), abs((seen.tokens or 0) - sitting.promised)) < _SPREADS * seen.spread
 
 
-def _outcome(
-    history: History, sitting: Sitting, seen: Seen, calls: list[tuple[Slice, float]], agents: dict[str, int]
-) -> Outcome:
-    told, full = _told(sitting, seen), sitting.level(sitting.end)
+def _outcome(sitting: Sitting, seen: Seen, calls: list[_Calls], agents: dict[str, int]) -> Outcome:
+    told, full = _told(seen), sitting.level(sitting.end)
     surprise = 0 if told is None or is_blurred(sitting, seen) else told - sitting.promised
+    # Calls that saved alike are added up first: there may be a hundred thousand.
+    alike: dict[tuple[float, str | None, bool], list[_Calls]] = defaultdict(list)
+    week_ago, (settled, final) = time.time() - WEEK_SECONDS, (sitting.levels or [(0, 0)])[-1]
+    for each in calls[bisect_left(calls, sitting.start, key=lambda each: each.began) :]:
+        level = final if each.began >= settled else min(sitting.level(each.began), sitting.level(each.at), key=abs)
+        alike[level, each.agent, each.at >= week_ago].append(each)
     saved, promised, last_week, delegated = [], [], [], 0.0
-    week_ago = time.time() - WEEK_SECONDS
-    for each, began in calls:
-        if began < sitting.start:
-            continue
-        level = min(sitting.level(began), sitting.level(each.start), key=abs)
+    for (level, agent, is_recent), group in alike.items():
         part = level / full if round(full) else float(sitting.stands)
-        if each.thread.origin is Origin.SUBAGENT:
-            expected = actual = agents.get(each.thread.agent_type, 0) * part
-            delegated += actual * each.totals.calls
-        else:
-            expected, actual = level, level + surprise * part
-        if expected or actual:
-            promised.append(_over(history, each, expected))
-            saved.append(_over(history, each, actual))
-            last_week += saved[-1:] if each.start >= week_ago else []
+        expected = level if agent is None else agents.get(agent, 0) * part
+        saved.append(_over(group, expected + surprise * part * (agent is None)))
+        promised.append(_over(group, expected))
+        last_week += saved[-1:] * is_recent
+        delegated += saved[-1].tokens * (agent is not None)
     return Outcome(sitting, seen, Amount.of(saved), Amount.of(promised), Amount.of(last_week), delegated)
 
 
-def _over(history: History, calls: Slice, tokens: float) -> Amount:
-    """The tokens would have been cached, or not, as the rest of those calls' baseline was."""
-    price, totals = history.models.get(calls.model, Model()).price, calls.totals
-    if not (price and calls.thread.baseline and totals.counted):
-        return Amount(tokens * totals.calls, None)
-    weighted = tokens * totals.baseline / calls.thread.baseline
-    return Amount(tokens * totals.calls, weighted * price.at(calls.peak).input * calls.premium / 1e6)
+def _over(calls: list[_Calls], tokens: float) -> Amount:
+    rates = [each.token_dollars for each in calls if each.token_dollars is not None]
+    return Amount(tokens * sum(each.number for each in calls), tokens * sum(rates) if rates else None)
 
 
-def _off_subagents(bench: Workbench, sittings: list[Sitting], calls: list[Slice]) -> dict[Sitting, dict[str, int]]:
+def _priced(history: History, calls: Slice, began: float | None) -> _Calls:
+    """One token more would have been cached, or not, as the rest of those calls' baseline was."""
+    price, totals, thread = history.models.get(calls.model, Model()).price, calls.totals, calls.thread
+    dollars = None
+    if price and thread.baseline and totals.counted:
+        dollars = totals.baseline / thread.baseline * price.at(calls.peak).input * calls.premium / 1e6
+    agent = thread.agent_type if thread.origin is Origin.SUBAGENT else None
+    return _Calls(began or calls.start, calls.start, agent, totals.calls, dollars)
+
+
+def _off_subagents(bench: Workbench, sittings: list[Sitting], used: set[str]) -> dict[Sitting, dict[str, int]]:
     """What each takes off a request of each subagent: today's files are scanned with the sitting and without it."""
-    names = sorted({each.thread.agent_type for each in calls} & set(bench.host.subagents(bench.baseline)))
+    names = sorted(used & set(bench.host.subagents(bench.baseline)))
     found, view, standing = {}, bench.view, bench.journal.standing
     for sitting in reversed(sittings[-_RESCANNED:] if names else []):
         made = [action for entry in sitting.entries for action in entry.actions if not action.own]

@@ -38,12 +38,14 @@ def grown(growth: Growth, write: Notation = _ENGLISH) -> Answer:
         occasion = "you pruned" if growth.sitting.promised > 0 else "your changes"
     since = f"since {occasion} {day(growth.since)}"
     if not growth.lines:
-        return Answer("Nothing has grown", since.capitalize()[0] + since[1:])
+        return Answer("Nothing has grown", f"S{since[1:]}")
     top = growth.lines[0 if growth.tokens >= 0 else -1]
     rest = f" and {len(growth.lines) - 1} more" if growth.lines[1:] else ""
     size = write.count(abs(growth.tokens))
     head = f"Up {size}" if growth.tokens > 0 else f"Down {size}" if growth.tokens else "No larger"
     tone = "warning" if growth.tokens > _NOTABLE * growth.then else ""
+    if all(each.late and each.tokens > 0 for each in growth.lines):
+        head, tone = f"{size} more weighed", ""
     return Answer(f"{head} {since}", f"{top.name} {write.count(top.tokens, True)}{rest}", tone)
 
 
@@ -52,17 +54,20 @@ def saved(status: Status, write: Notation = _ENGLISH) -> Answer:
     detail = promise(latest, write, status.has_history) if latest else "No change is in force now"
     if round(total.tokens):
         is_sure = all(each.told is not None for each in status.outcomes if each.saved.tokens and each.sitting.levels)
-        verb = "saved" if total.tokens > 0 else "added"
-        head = f"Your changes {verb} {'' if is_sure else '≈'}{amount(total, write)}"
-        more = [f"Promised: {amount(status.promised, write)}."]
+        head = f"{'Saved' if total.tokens > 0 else 'Your changes added'} {'' if is_sure else '≈'}{amount(total, write)}"
+        if is_sure and status.promised.tokens > 0:
+            tokens, dollars = status.promised.tokens, status.promised.dollars
+            head += f" (promised {write.compact(tokens) if dollars is None else write.money(dollars)})"
+        more = [] if is_sure else ["Until a saving has been seen, it counts as promised."]
         if delegated := sum(each.subagent_tokens for each in status.outcomes):
             more.append(f"Subagents' part is {write.compact(delegated)} tokens.")
         if share := status.saved_share:
             more.append(f"The last seven days' saving is about {write.percent(share)} of your plan's weekly limit.")
         return Answer(head, detail, "good" if total.tokens > 0 else "", " ".join(more))
-    if latest:
+    if latest and latest.told is None:
         verb = "save" if status.in_force >= 0 else "add"
-        return Answer(f"Your changes {verb} {write.count(abs(status.in_force))} a request", detail)
+        waiting = wait(latest, status.has_history)
+        return Answer(f"Your changes {verb} {write.count(abs(status.in_force))} a request", waiting.capitalize())
     if status.outcomes:
         return Answer("Nothing saved yet", detail)
     return Answer("Nothing changed yet", "What you save will add up here")

@@ -4,7 +4,7 @@ from PySide6.QtCore import QObject, Signal
 
 from tare.core.history.history import History
 from tare.core.status.summary import Status, status_of
-from tare.gui.kit.jobs import Job
+from tare.gui.kit.jobs import Latest
 from tare.gui.session import Session
 
 
@@ -17,7 +17,7 @@ class StatusFeed(QObject):
         super().__init__(session)
         self.status: Status | None = None
         self._session = session
-        self._job: Job | None = None
+        self._job = Latest(self)
         self._asked: object = None
         session.opened.connect(self._forget)
         session.projected.connect(self._ask)
@@ -34,8 +34,7 @@ class StatusFeed(QObject):
         return feed.history or (History(host.id) if feed.error and host else None)
 
     def _forget(self) -> None:
-        if self._job:
-            self._job.cancel()
+        self._job.drop()
         self._asked = None
         self._take(None)
 
@@ -45,9 +44,7 @@ class StatusFeed(QObject):
             return
         if (asked := (session.plan.base, session.history.history)) != self._asked:
             self._asked = asked
-            if self._job:
-                self._job.cancel()
-            self._job = Job(self, lambda _: status_of(bench, history), self._take, session.warn, session.backlog)
+            self._job.start(lambda _: status_of(bench, history), self._take, session.warn, session.backlog)
 
     def _take(self, status: Status | None) -> None:
         self.status = status

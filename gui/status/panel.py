@@ -11,8 +11,8 @@ from tare.core.model.progress import Progress
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Card
 from tare.gui.kit.icons import Glyph
-from tare.gui.kit.jobs import Job
-from tare.gui.kit.layout import column, row, rule
+from tare.gui.kit.jobs import Job, Latest
+from tare.gui.kit.layout import STRETCH, column, row, rule
 from tare.gui.kit.text import ElidedLabel, button, tip
 from tare.gui.session import Session
 
@@ -26,15 +26,19 @@ _INKS = {"info": "link", "": "faint"}
 
 
 class _Cell(QWidget):
-    def __init__(self, icon: str, action: str, act: Callable[[], object]) -> None:
+    """As wide as its words. The `main` one has a button beside them, and the others a link under them."""
+
+    def __init__(self, icon: str, action: str, act: Callable[[], object], main: bool = False) -> None:
         super().__init__()
         self._icon, self._glyph = icon, Glyph(icon, "faint", 20)
         self.head, self.detail = ElidedLabel("", "strong"), ElidedLabel("", "caption")
-        self.action = button(action, act, "inline")
+        self.action = button(action, act, "primary" if main else "inline")
         kept = self.action.sizePolicy()
         kept.setRetainSizeWhenHidden(True)
         self.action.setSizePolicy(kept)
-        self.setLayout(row(self._glyph, (column(self.head, row((self.detail, 1), self.action), gap=0), 1), gap=10))
+        below = self.detail if main else row((self.detail, 1), self.action)
+        words = column(STRETCH, self.head, below, STRETCH, gap=2 * main)
+        self.setLayout(row(self._glyph, (words, 1), *[self.action] * main, gap=8))
 
     def wait(self, text: str) -> None:
         self.head.setText(text)
@@ -55,17 +59,17 @@ class StatusPanel(Card):
     """It connects itself, and asks for nothing until the page is filled and the history is read."""
 
     def __init__(self, session: Session) -> None:
-        self.advice = _Cell("advice", "Review", self._review)
+        self.advice = _Cell("advice", "Review", self._review, main=True)
         self.saving = _Cell("good", "Details", lambda: session.show_page("changes"))
         self.growth = _Cell("usage", "See what grew", self._show_growth)
-        cells = row((self.advice, 1), rule(True), (self.saving, 1), rule(True), (self.growth, 1), gap=14)
-        super().__init__(cells, margins=(16, 8, 16, 8))
+        cells = row(self.advice, rule(True), self.saving, rule(True), self.growth, gap=12)
+        super().__init__(cells, margins=(14, 6, 14, 6))
         self.setAccessibleName("Status")
         self.setFixedHeight(_HEIGHT)
         self._session = session
         self._feed: StatusFeed | None = None
         self._starting: Job | None = None
-        self._advising: Job | None = None
+        self._advising = Latest(self)
         self._forget()
         session.opened.connect(self._forget)
         session.projected.connect(self._start)
@@ -77,8 +81,7 @@ class StatusPanel(Card):
         self._advise()
 
     def _forget(self) -> None:
-        if self._advising:
-            self._advising.cancel()
+        self._advising.drop()
         self._prospect: Prospect | None = None
         self._asked: object = None
         self._pinned = self._session.pinned
@@ -106,6 +109,7 @@ class StatusPanel(Card):
 
         if status := self._feed and self._feed.status:
             self.saving.set(wording.saved(status, numbers.notation()), bool(status.outcomes))
+            self.growth.action.setText("See what grew" if status.growth.lines else "Over time")
             self.growth.set(wording.grown(status.growth, numbers.notation()))
             self._take(self._prospect)
             self._advise()
@@ -120,20 +124,20 @@ class StatusPanel(Card):
         if not (self.isVisible() and feed and feed.status and session.plan and (bench := session.bench)):
             return
         history, workload = feed.history, session.outlook.workload
-        # A live conversation brings new history every few seconds, and advice takes too long to follow each.
+        # A live conversation brings new history and rescans all the time, and advice takes too long to follow each.
+        baseline = session.plan.before
+        files = (baseline.total_tokens, len(baseline.items), len(baseline.problems))
         typed = (session.outlook.typed_workload, session.outlook.typed_price)
-        if history is None or (asked := (session.plan.base, session.pinned, typed, history.span)) == self._asked:
+        if history is None or (asked := (files, session.pinned, typed, history.span)) == self._asked:
             return
         self._asked = asked
-        if self._advising:
-            self._advising.cancel()
 
         def work(progress: Progress) -> "Prospect":
             from tare.core.advice.prospect import prospect_of
 
             return prospect_of(bench, history, workload, progress)
 
-        self._advising = Job(self, work, self._take, lambda _: self.advice.wait("There is no advice yet"))
+        self._advising.start(work, self._take, lambda _: self.advice.wait("There is no advice yet"))
 
     def _take(self, prospect: "Prospect | None") -> None:
         self._prospect = prospect

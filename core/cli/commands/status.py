@@ -88,7 +88,7 @@ def _print(found: "Status", prospect: "Prospect | None", lead: str) -> None:
         say(f"{grown.head} {grown.detail[0].lower()}{grown.detail[1:]}.")
     _say(wording.saved(found))
     if len(found.outcomes) > 1:
-        header = ("sitting", "promised", "seen", "saved", "", "")
+        header = ("sitting", "promised", "seen", "saved", "money", "changes")
         sittings = [
             (
                 str(date.fromtimestamp(each.sitting.start)),

@@ -87,6 +87,7 @@ def install(view: "View", setup: "Setup", command: str, reach: "Reach") -> "Amen
                 f"There is a status line in {file.path} already, and Tare leaves it alone. "
                 f"To show both, have your own command pass its input to: {command}"
             )
+    change.cautions.append(f"Claude Code will run: {command}")  # A diff hides every command.
     if settings.get("disableAllHooks") or settings.managed.get("allowManagedHooksOnly"):
         change.cautions.append("Your settings switch hooks off, which may keep the status line from running too.")
     change.set((_KEY,), {"type": "command", "command": command})

@@ -52,7 +52,8 @@ class SavingsCard(Card):
         answer = wording.saved(status, numbers.notation())
         place = f" in {session.setup.project.name}" * session.host.has_projects
         self.total.set(answer.head, answer.tone)
-        self.remark.setText(f"With {session.host.title}{place}. {answer.more or answer.detail + '.'}")
+        remark = answer.more if status.outcomes else f"{answer.detail}."
+        self.remark.setText(f"By your changes to {session.host.title}{place}. {remark}")
         self.table.set_rows(reversed(status.outcomes))
 
     def _seen(self, outcome: Outcome) -> str:

@@ -14,7 +14,7 @@ from tare.core.status.limits import keep_limits
 from tests.support.cli import tare
 from tests.support.files import lay_out
 from tests.support.returning import grow, pass_time, work
-from tests.support.setups import PDF, claude_setup, skill
+from tests.support.setups import CURSOR_RULE, PDF, claude_setup, cursor_setup, skill
 from tests.support.transcripts import MODEL
 
 STORED = Path(__file__).parents[2] / "fixtures" / "stored"
@@ -99,7 +99,7 @@ def test_with_too_few_conversations_it_says_how_many_more(home, project, pruned)
     work(home, project, [THEN - pruned])
     found = status()
     assert (found["seen_tokens"], found["conversations_needed"], found["saved_tokens"]) == (None, 2, pruned * 4)
-    assert "2 more conversations" in (text := tare("status").out) and "saved ≈" in text
+    assert "2 more conversations" in (text := tare("status").out) and "Saved ≈" in text
 
 
 @pytest.mark.parametrize("carried", [(0, 0, 0, 0, 0), (1, 1, 1, 1, 1), (0, 1, 1, 1, 1), (0, 0.2, 0.4, 0.6, 0.8)])
@@ -109,6 +109,36 @@ def test_growth_is_no_broken_promise_and_hides_none(home, project, pruned, carri
     grown, saving = growth(status())[RULES], round(pruned * kept)
     work(home, project, [THEN - saving + round(grown * part) for part in carried])
     assert status()["seen_tokens"] == saving
+
+
+@pytest.mark.parametrize("undone", [False, True])
+def test_subagents_save_what_comes_off_their_own_baseline(home, project, machine, undone):
+    def sizes():
+        return [tare("scan", "--json", "--agent", name).json["total_tokens"] for name in ("reviewer", "Explore")]
+
+    grow(project)
+    before, promised, after = sizes(), off(RULES), sizes()
+    pass_time(machine, days=3)
+    (session,) = work(home, project, [THEN], calls=1)
+    for name in ("reviewer", "Explore"):
+        run = session.subagent(name).call(write=9_000).call(read=9_000).save()
+        run.path.with_suffix(".meta.json").write_text(json.dumps({"agentType": name}))
+    if undone:
+        tare("undo")
+    delegated = 2 * (before[0] - after[0])
+    assert delegated > 10_000 and before[1] == after[1]
+    found = status()
+    assert (found["sittings"][0]["subagent_tokens"], found["saved_tokens"]) == (delegated, promised + delegated)
+
+
+@pytest.mark.parametrize("host", ["cursor", "claude-desktop", "codex", "gemini"])
+def test_every_host_has_a_status_and_only_one_a_line(machine, project, host):
+    cursor_setup(machine, project)
+    if host == "cursor":
+        promised = off(CURSOR_RULE, "--host", host)
+        assert status("--host", host)["promised_tokens"] == promised > 0
+    assert status("--host", host)["growth"] == [] and "Nothing has grown" in tare("status", "--host", host).out
+    assert "no status line" in tare("status", "--install-line", "--host", host).err
 
 
 def test_a_broken_promise_saves_nothing(home, project, pruned):
