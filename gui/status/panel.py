@@ -144,8 +144,7 @@ class StatusPanel(Card):
         if prospect and self._feed:
             from tare.core.advice.prospect import worth_doing
 
-            lead = self._session.bench.preferences.lead if self._session.bench else "money"
-            answer = worth_doing(prospect, self._feed.status, lead, numbers.notation())
+            answer = worth_doing(prospect, self._feed.status, self._session.lead, numbers.notation())
             self.advice.set(answer, bool(prospect.safe or prospect.title))
 
     def _review(self) -> None:
