@@ -207,7 +207,7 @@ def _differences(situation: Situation, item: Item, kept: Item) -> str:
             lines += [f"- {line}" for line in lost]
             close = (difflib.get_close_matches(line, others, 1) for line in lost)
             lines += [f"+ {line}" for line in dict.fromkeys(line for found in close for line in found)]
-    legend = f"@@ - only in {item.name} ({item.scope}), + instead in {kept.name} ({kept.scope}) @@"
+    legend = f"@@ - is the copy that would go, + is {kept.name} ({kept.scope}) @@"
     return "\n".join((legend, *lines)) if lines else ""
 
 

@@ -90,6 +90,8 @@ def open_file(bench: Workbench, item: Item, earlier: OpenFile | None = None) -> 
     if not editable(item):
         raise TareError(f"{item.name} is not a Markdown file of your own, so Tare does not edit it.")
     path, stored = sections.source_of(bench, item)
+    if earlier is None and path in bench.plan.paths:
+        raise TareError(f"A pending change already edits {path.name}. Apply or discard it first.")
     shown, secrets = set_aside(stored.removeprefix(_BOM), earlier.secrets if earlier else {})
     return OpenFile(item, path, stored, _BREAK.sub("\n", shown), secrets)
 

@@ -54,7 +54,9 @@ def saving_words(weekly: "Weekly | None", lead: str) -> str:
     """Empty where the week stays as it is."""
     if weekly is None or not weekly.weighted:
         return ""
-    return f"{'Saves' if weekly.weighted > 0 else 'Costs'} {weekly.words(lead)}"
+    verb = "saves" if weekly.weighted > 0 else "costs"
+    words = ", or ".join(f"{'gives' if way.endswith('plan') else verb} {way}" for way in weekly.figures(lead))
+    return words[0].upper() + words[1:]
 
 
 def growth_note(plan: Plan) -> str:

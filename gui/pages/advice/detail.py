@@ -1,5 +1,6 @@
 """One suggestion: what it saves, why, what is given up, and what would change."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -22,6 +23,7 @@ from tare.gui.session import Session
 
 _EDITED_TOPICS = (Topic.LARGE_FILE, Topic.DESCRIPTION, Topic.DUPLICATE, Topic.MISTAKE)
 _MOST_FILES = 12
+_OLD_NAME = re.compile(r"^--- (?:/dev/null\n|(.*)\n(?=\+\+\+ \1\n))", re.M)  # The next line names the file again.
 
 
 def _part(title: str, *widgets: QWidget) -> QWidget:
@@ -87,7 +89,7 @@ class SuggestionDetail(Card):
         cases = "\n".join(f"• {mask(each.text)}" for each in suggestion.examples)
         self._examples.setText(without_home(cases, home))
         self._comparison.set_diff(without_home(suggestion.comparison, home))
-        self._diff.set_diff(without_home(suggestion.diff, home))
+        self._diff.set_diff(without_home(_OLD_NAME.sub("", suggestion.diff), home))
         for name, part in self._parts.items():
             part.setVisible(bool(getattr(suggestion, name)))
         self._trial.setVisible(suggestion.trial is not None)
@@ -124,7 +126,9 @@ class SuggestionDetail(Card):
         return [item for item in map(baseline.by_id.get, found.item_ids) if item and editable(item)]
 
     def _offer_files(self) -> None:
-        items, is_alone = self._editable, self._suggestion and len(self._suggestion.item_ids) == 1
+        """The foot has room for one button, so beside a tick, or for several files, they are links."""
+        items, found = self._editable, self._suggestion
+        is_alone = found and len(found.item_ids) == 1 and not can_be_ticked(found)
         self._edit.setVisible(bool(items and is_alone))
         clear(self._files)
         for item in () if is_alone else items[:_MOST_FILES]:

@@ -11,6 +11,7 @@ from tare.core.advice.marks import Fault
 from tare.core.changes.plan import Refusal
 from tare.core.formats.secrets import mask
 from tare.core.model.intents import Amendment
+from tare.core.presenting.choosing import saving_words
 from tare.core.presenting.opening import short_path
 from tare.core.workbench import Workbench
 from tare.gui.dialogs.review import ReviewDialog
@@ -19,7 +20,7 @@ from tare.gui.kit.cards import Banner, Card
 from tare.gui.kit.dialogs import Dialog
 from tare.gui.kit.diff import DiffView
 from tare.gui.kit.jobs import Job, Latest
-from tare.gui.kit.layout import GAP, STRETCH, add, column, row
+from tare.gui.kit.layout import GAP, add, column, row
 from tare.gui.kit.table import Column, Table
 from tare.gui.kit.text import ElidedLabel, Label, button
 from tare.gui.pages.advice.marked_text import MarkedText
@@ -61,6 +62,7 @@ class EditorDialog(Dialog):
         self.page, self.headings = MarkedText(mask(file.item.name)), Table("Headings", _COLUMNS, sortable=False)
         self.page.setPlainText(file.shown)
         self.figure, self.change = Label("", "heading"), Label("", "pill")
+        self._saving = ElidedLabel("", "muted")
         self._reason, self.trouble = ElidedLabel("", "caption"), Banner()
         self.faults = {
             fault: button("", partial(self.page.go_to_next, fault), "link", hint=hint) for fault, hint in _HINTS.items()
@@ -74,10 +76,10 @@ class EditorDialog(Dialog):
         outline.setFixedWidth(330)
         add(
             self.body,
-            row(self.figure, self.change, STRETCH, *self.faults.values(), gap=10),
+            row(self.figure, self.change, (self._saving, 1), *self.faults.values(), gap=10),
             self.conflict,
             self._theirs,
-            (row(outline, (column((self.page, 1), self._reason, gap=4), 1), gap=GAP), 1),
+            (column((row(outline, (self.page, 1), gap=GAP), 1), self._reason, gap=4), 1),
             self.trouble,
         )
         self.footer.insertWidget(0, self._move)
@@ -122,14 +124,18 @@ class EditorDialog(Dialog):
 
     def _weigh(self) -> None:
         bench, file, typed = self._bench, self._file, self.page.typed
-        self.save.setEnabled(False)
-        self._weighing.start(
-            lambda _: (editing.read_typed(bench, file, typed), editing.changed_since(bench, file)),
-            lambda found: self._show(*found),
-            self._fail,
-        )
+        week, lead = self._session.week, self._session.lead
 
-    def _show(self, reading: Reading, theirs: str | None) -> None:
+        def work(_: object) -> tuple[Reading, str | None, str]:
+            reading = editing.read_typed(bench, file, typed)
+            weekly = week.of_plan(bench.preview([reading.amendment])) if week and reading.amendment else None
+            return reading, editing.changed_since(bench, file), saving_words(weekly, lead)
+
+        self.save.setEnabled(False)
+        self._weighing.start(work, lambda found: self._show(*found), self._fail)
+
+    def _show(self, reading: Reading, theirs: str | None, saving: str) -> None:
+        self._saving.setText(saving)
         self.reading, saved = reading, reading.tokens_saved
         self.figure.setText(f"{numbers.plural(reading.tokens, 'token')} a request")
         self.change.set(numbers.count(-saved, True) if saved else "", "good" if saved > 0 else "danger")

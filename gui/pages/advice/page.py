@@ -79,7 +79,7 @@ class AdvicePage(Page):
         if not (bench := session.bench) or not session.plan or self._stopped:
             return
         history, workload = session.history.history, session.outlook.workload
-        asked = (session.plan.base, session.plan.reach, session.pinned, history, workload, session.outlook.price)
+        asked = (session.plan.base, session.plan.reach, session.pinned, history, workload, bench.preferences.prices)
         if asked == self._asked:
             return
         self._advising.drop()
@@ -110,7 +110,7 @@ class AdvicePage(Page):
         self._stopped = self._current = False
         self._again.hide()
         self._caveat.set("")
-        self.total.say("Advice", "", "What you could change, going by your setup and your history.", "muted")
+        self.total.show_nothing()
         self._empty.set("Working out what each change would save")
         self._body.setCurrentIndex(0)
 

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from tare.core.advice.pricing import Choice
 from tare.core.advice.suggestions import Advice
+from tare.core.hosts.anchor import is_approximate
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Card
 from tare.gui.kit.layout import STRETCH, column, row
@@ -35,10 +36,14 @@ class Total(Card):
         if advice.safe_plan.actions:
             choice = Choice(advice.safe_plan, advice.safe_weekly, advice.safe_weekly_elsewhere)
             self.show_choice(choice, f"with {numbers.plural(len(advice.safe), 'safe suggestion')}", lead)
-        else:
+        elif advice.suggestions:
             none = "None is safe enough for one click: that takes proof from your history, or no loss at all."
-            subtitle = "Tick those that you want." if advice.suggestions else ""
-            self.say(numbers.plural(len(advice.suggestions), "suggestion"), subtitle, none * bool(advice.suggestions))
+            self.say(numbers.plural(len(advice.suggestions), "suggestion"), "Tick those that you want.", none)
+        else:
+            self.show_nothing()
+
+    def show_nothing(self) -> None:
+        self.say("Advice", "What you could change", "Going by your setup and your history.", "muted")
 
     def show_choice(self, choice: Choice, of_what: str, lead: str) -> None:
         plan, weekly = choice.plan, choice.weekly
@@ -48,6 +53,7 @@ class Total(Card):
         if before != after:
             change = f" ({numbers.percent(after / before - 1, signed=True)})" if before else ""
             facts = [f"{numbers.count(before)} → {numbers.count(after)} tokens a request{change}"]
+        facts[0] = "≈" * (before != after and is_approximate(plan.before)) + facts[0]
         if choice.tokens_elsewhere > 0:
             facts.append(f"saves {numbers.compact(choice.tokens_elsewhere)} tokens a week in other projects")
         subtitle = f"or {second[0]}, {of_what}" if second else of_what

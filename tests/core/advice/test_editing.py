@@ -77,6 +77,23 @@ def test_a_file_that_has_changed_is_not_overwritten_unasked(project, setup):
     assert (project / "CLAUDE.md").read_text() == f"One {KEY}\nMine\n"
 
 
+@pytest.mark.parametrize(
+    ("host_id", "name"), [("codex", "AGENTS.md"), ("gemini", "GEMINI.md"), ("cursor", "AGENTS.md")]
+)
+def test_every_hosts_instruction_file_can_be_trimmed(project, setup, host_id, name):
+    lay_out(project, {name: "# Style\nTabs.\n# Release\n" + f"{ADVICE}\n" * 200})
+    (large,) = by_text.large_files(Situation(opened(setup, host_id), History(host_id)))
+    bench, file = open_file(setup, *large.item_ids, host_id)
+    reading = editing.read_typed(bench, file, file.shown.partition("# Release")[0])
+    assert reading.tokens == file.item.tokens - reading.tokens_saved < 100
+
+    bench.add([reading.amendment])
+    with pytest.raises(TareError, match="pending change already edits"):
+        editing.open_file(bench, file.item)
+    bench.apply()
+    assert (project / name).read_text() == "# Style\nTabs.\n"
+
+
 def test_repeated_lines_and_dead_paths_are_marked(home, project, setup):
     lines = [
         "# Style",

@@ -189,7 +189,7 @@ def test_ticks_are_priced_together_in_advice_in_the_review_and_in_the_confirmati
     review, rows = dialog(), dialog().changes.rows
     for row in (rows[0], rows[1], rows[1]):
         tick_row(review.changes, row)
-    promise = f"Saves {page.advice.together([second, third]).weekly.words()}"
+    promise = "Saves {}, or gives {}".format(*page.advice.together([second, third]).weekly.figures())
     assert review.saving.text() == promise and review.changes.rows == rows and promise.startswith("Saves $")
     click(review, "Apply")
     assert promise in texts(window.workspace.toast)
