@@ -22,13 +22,14 @@ from tare.core.hosts.claude_code.survey import Survey
 from tare.core.hosts.claude_code.wording import tokens_of, wording
 from tare.core.model.errors import TareError
 from tare.core.model.items import BLANK, Basis, Item, Kind, Scope, Trait
+from tare.core.model.machine import Mode
 
-PRELOADED = ":preloaded"
 _SEARCH_TOOLS = ("Glob", "Grep")
-_FILE_TOOLS = ("Bash", "PowerShell", "Monitor", "Read", "Edit", "Write", "NotebookEdit", *_SEARCH_TOOLS)
 _GUIDE = "agent:builtin:claude-code-guide"
 # Sizes of the host's own words: round a preloaded skill's name, before its folder, and for a memory with no index.
 _TAGS_CHARS, _FOLDER_LABEL_CHARS, _NO_INDEX_CHARS = 100, 31, 85
+_OWN_WORKTREE_CHARS = 840
+_SESSION_ID = "0" * 36
 
 
 class Subagent:
@@ -40,15 +41,16 @@ class Subagent:
         denied = frozenset({"Agent"} if survey.denials.has_tool("Agent") else ())
         self._all = startable(agent_items(survey, parent.under(Switches(denied)), plugins_on, remembers), plugins_on)
         self._item = item = _named(self._all, survey.setup.agent)
-        self._plugin = next((plugin for plugin in installed.plugins if plugin.id == item.parent), None)
+        self._roots = {plugin.id: plugin.root for plugin in installed.plugins}
         page = (item.path and survey.view.remember(load_page, item.path, survey.older)) or Page({}, "")
-        self.header = read_header(page, survey.older, remembers, self._plugin is not None)
+        self.header = read_header(page, survey.older, remembers, item.scope is Scope.PLUGIN)
         self._body = page.body.strip()
         asked = BUILT_IN_MODELS.get(item.name, "") if item.fixed else self.header.model
         model = model_of(survey, asked, item.id == "agent:builtin:Explore")
         fixed = fixed_part(survey.view, dataclasses.replace(survey.setup, model=model), survey.places.config_dir, None)
         here = survey.view.remember(tables.measured_here, tables.store_path(survey.setup.machine))
-        self._own = tables.nearest_subagents((here, tables.shipped()), fixed.version, fixed.model)
+        self._known = (here, tables.shipped())
+        self._own = tables.nearest_subagents(self._known, fixed.version, fixed.model)
         self._built_in = self._own.built_in.get(item.name) if item.fixed else None
         if self._built_in:
             self.header = _header_of(self._built_in, self._own)
@@ -91,8 +93,7 @@ class Subagent:
         """What only it is sent. `skills` are the rows of the skills, below which the preloaded ones go."""
         item = self._item
         if not item.fixed:
-            body = self._body.replace("${CLAUDE_PLUGIN_ROOT}", str(self._plugin.root)) if self._plugin else self._body
-            item = replace(item, text=body, on_demand_text=None)
+            item = replace(item, text=self._with_plugin_root(self._body, item), on_demand_text=None)
         elif self._built_in:
             more = self._summary_chars(skills) if item.id == _GUIDE else 0
             size = self._built_in.prompt.plus(Size(more, tokens_of(self._survey, more)))
@@ -100,17 +101,27 @@ class Subagent:
             item = replace(item, chars=size.chars, tokens=size.tokens, basis=basis)
         else:
             item = replace(item, chars=None, tokens=None)
-        return [replace(item, notes=("Its own prompt.",)), *self._memory(), *self._preloaded(skills)]
+        found = [replace(item, notes=("Its own prompt.",)), *self._memory(), *self._preloaded(skills)]
+        if self.header.isolated and not self._survey.older:
+            found.append(wording(self._survey, "own-worktree", _OWN_WORKTREE_CHARS, item.id))
+        return found
+
+    def _with_plugin_root(self, text: str, item: Item) -> str:
+        return text.replace("${CLAUDE_PLUGIN_ROOT}", str(self._roots[item.parent])) if item.parent else text
 
     def _withheld(self, item: Item) -> Item:
         return replace(item, enabled=False, notes=(f"It is not sent to {self._item.name}.",))
 
     def _narrowed(self, fixed: Fixed) -> Fixed:
         own, header, sizes = self._own, self.header, fixed.sizes
-        tools = {name for name in own.tools if header.allows(name)}
+        tools = {name for name in (*own.tools, *("ExitPlanMode",) * header.plans) if header.allows(name)}
         if header.bars("Bash") and header.tools is None:
             tools.discard("Monitor")
         parts = dict(sizes.parts)
+        if header.plans:
+            # A headless conversation has no such tool to measure.
+            interactive = tables.nearest(self._known, fixed.version, fixed.model, Mode.INTERACTIVE)
+            parts |= {key: size for key, size in interactive.parts.items() if key.endswith(":ExitPlanMode")}
         no_shell = self._survey.denials.has_tool("Bash")
         # Bash does their work wherever there is one.
         if no_shell or (header.tools is not None and "Bash" not in tools):
@@ -135,9 +146,8 @@ class Subagent:
         if "SendMessage" not in tools and (change := effects.pop("tool:SendMessage", {}).get("tool:Agent")):
             parts["tool:Agent"] = parts["tool:Agent"].plus(change)
         parts = {key: size for key, size in parts.items() if is_sent(key)}
-        idle = all(name not in tools or self._survey.denials.has_tool(name) for name in _FILE_TOOLS)
         parts["prompt"] = own.parts["prompt"]
-        parts["environment"] = own.parts["environment"].plus(own.parts["toolless"], idle)
+        parts["environment"] = own.parts["environment"].plus(own.parts["toolless"], header.tools == ())
         if header.memory:
             parts["auto-memory"] = own.parts[f"memory:{header.memory}"]
         return _with_sizes(fixed, replace(sizes, parts=parts, effects=effects), own)
@@ -175,27 +185,36 @@ class Subagent:
     def _preloaded(self, rows: list[Item]) -> Iterator[Item]:
         usable = [row for row in rows if row.kind is not Kind.SYSTEM and row.parent in (None, *self._plugins_on)]
         skills = self._skills() if self.header.skills else {}
+        chosen: dict[str, tuple[str, Item]] = {}
         for name in self.header.skills:
             spellings = (name, f"{self._item.name.partition(':')[0]}:{name}")
             exact = (row for spelling in spellings for row in usable if row.name == spelling)
             row = next(exact, None) or next((row for row in usable if row.name.endswith(f":{name}")), None)
-            if row is None or (row.id in skills and skills[row.id].manual):
-                continue
-            text, heading = row.on_demand_text, BLANK * _TAGS_CHARS + name * 2
-            if text is not None and row.path and row.path.name.lower() == "skill.md":
-                heading += f"{BLANK * _FOLDER_LABEL_CHARS}{row.path.parent}\n\n"
-                text = text.replace("${CLAUDE_SKILL_DIR}", str(row.path.parent))
-            yield Item(
-                id=self._survey.new_id(row.id + PRELOADED),
-                kind=row.kind,
-                name=name,
-                scope=row.scope,
-                parent=row.id,
-                path=row.path,
-                lock="The `skills` field of the subagent's header has its whole text sent.",
-                heading=heading,
-                text=text and text.replace("$ARGUMENTS", ""),
-            )
+            if row and not (row.id in skills and skills[row.id].manual):
+                chosen.setdefault(row.id, (name, row))
+        return (self._whole(name, row) for name, row in chosen.values())
+
+    def _whole(self, name: str, skill: Item) -> Item:
+        """The text of a bundled skill is not known."""
+        text, heading = skill.on_demand_text, BLANK * _TAGS_CHARS + name * 2
+        values = {"$ARGUMENTS": "", "${CLAUDE_SESSION_ID}": _SESSION_ID}
+        values["${CLAUDE_PROJECT_DIR}"] = str(self._survey.places.project)
+        if skill.path and skill.path.name.lower() == "skill.md":
+            heading += f"{BLANK * _FOLDER_LABEL_CHARS}{skill.path.parent}\n\n"
+            values["${CLAUDE_SKILL_DIR}"] = str(skill.path.parent)
+        for variable, value in values.items():
+            text = text and text.replace(variable, value)
+        return Item(
+            id=f"{skill.id}:preloaded",
+            kind=skill.kind,
+            name=name,
+            scope=skill.scope,
+            parent=skill.id,
+            path=skill.path,
+            lock="The `skills` field of the subagent's header has its whole text sent.",
+            heading=heading,
+            text=text and self._with_plugin_root(text, skill),
+        )
 
     def _summary_chars(self, rows: list[Item]) -> int:
         """The guide is told of every skill, on or off, of a plugin's twice, and of subagents and settings."""

@@ -25,6 +25,8 @@ class Header(NamedTuple):
     memory: str | None = None
     skills: tuple[str, ...] = ()
     servers: tuple[tuple[str, dict[str, Any] | None], ...] = ()
+    plans: bool = False
+    isolated: bool = False
 
     def allows(self, tool: str) -> bool:
         return not self.bars(tool) and (self.tools is None or _covers(self.tools, tool))
@@ -49,10 +51,12 @@ def read_header(page: Page, older: bool, remembers: bool, of_plugin: bool) -> He
         tools=tuple(tools) if restricted else None,
         barred=tuple(names(page, "disallowedTools")),
         model=page.text("model").strip(),
-        instructions=older or page.text("omitClaudeMd") != "true",
+        instructions=older or page.text("omitClaudeMd") not in ("true", "True", "TRUE"),
         memory=memory,
         skills=tuple(names(page, "skills")),
         servers=tuple(servers.items()),
+        plans=page.text("permissionMode") == "plan" and not of_plugin,
+        isolated=page.text("isolation") == "worktree",
     )
 
 
