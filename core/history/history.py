@@ -147,6 +147,7 @@ class History:
     unread: int = 0
     skipped_rows: int = 0
     problems: tuple[str, ...] = ()
+    machine: Machine | None = None
 
     @classmethod
     def load(cls, machine: Machine, host_id: str, progress: Progress | None = None, read: bool = True) -> "History":
@@ -167,7 +168,7 @@ class History:
         if skipped:
             problems.append(f"{plural(skipped, 'row was', 'rows were')} cut off or not understood, and skipped.")
         slices, unread = load_slices(index, models), len(backlog) + len(failed)
-        return cls(host_id, slices, index, models, reader.TRACE_KINDS, unread, skipped, tuple(problems))
+        return cls(host_id, slices, index, models, reader.TRACE_KINDS, unread, skipped, tuple(problems), machine)
 
     def narrow(
         self,

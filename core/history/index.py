@@ -52,17 +52,17 @@ _ADD_THREAD = """
         started = CASE WHEN started IS NULL OR excluded.started < started THEN excluded.started ELSE started END,
         baseline = CASE WHEN started IS NULL OR excluded.started < started THEN excluded.baseline ELSE baseline END"""
 # A call belongs to the time when its answer was complete. Where the host keeps no usage, it may keep no times either,
-# and the file's stands in: then the earliest reading is the nearest.
+# and the file's stands in: then the earliest reading is the nearest. `added` is MessagePack, whose None is c0.
 _ADD_CALL = """
     INSERT INTO calls VALUES {} ON CONFLICT (key, subagent, request) DO UPDATE SET
         at = CASE WHEN excluded.output THEN max(at, excluded.at) ELSE min(at, excluded.at) END,
         model = coalesce(nullif(excluded.model, ''), model),
         (context, input, write_5m, write_1h, read, output) =
             (excluded.context, excluded.input, excluded.write_5m, excluded.write_1h, excluded.read, excluded.output),
-        (terms, searches, looks) = (excluded.terms, excluded.searches, excluded.looks),
+        (terms, searches, looks) = (terms | excluded.terms, excluded.searches, excluded.looks),
         rebuild = coalesce(excluded.rebuild, rebuild),
-        after = CASE WHEN added IS NULL THEN excluded.after ELSE after END,
-        added = coalesce(added, excluded.added)
+        after = CASE WHEN nullif(added, x'c0') IS NULL THEN excluded.after ELSE after END,
+        added = coalesce(nullif(added, x'c0'), excluded.added)
     WHERE excluded.output >= output"""
 _KEEP_EARLIEST = "VALUES {} ON CONFLICT (key) DO UPDATE SET at = min(at, excluded.at)"
 _DROP_COPIES = """

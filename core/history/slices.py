@@ -87,7 +87,8 @@ def load_slices(index: Index, models: Mapping[str, Model]) -> list[Slice]:
         )
         day = date.fromtimestamp(start)
         slices.append(Slice(threads[thread], day, start, end, name, peak, totals, tuple(resent), premium))
-        answers[thread].append((end, name))
+        if peak or not counted:  # An advisor answers no prompt.
+            answers[thread].append((end, name))
     for answered in answers.values():
         answered.sort()
     for thread, start, end, count in prompts:

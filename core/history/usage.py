@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from tare.core.costs.figures import plural
 from tare.core.history import trends
+from tare.core.history.account import UNKNOWN_AGENT, Account, charges_of
 from tare.core.history.history import Conversation, History
 from tare.core.history.totals import Totals
 from tare.core.model.activity import Origin
@@ -63,7 +64,9 @@ class Usage:
         self.first_calls = trends.first_calls(history)
         self.changes = [
             change
-            for change in (trends.changes_seen(whole, entries, choice.project) if entries else ())
+            for change in (
+                trends.changes_seen(whole, entries, choice.project, machine=whole.machine) if entries else ()
+            )
             if (choice.since or date.min) <= date.fromtimestamp(change.at) <= (choice.until or date.max)
         ]
 
@@ -83,6 +86,11 @@ class Usage:
     def suits_weeks(self) -> bool:
         """Whether there are too many days to draw one by one."""
         return bool(self.history.span and self.history.span.days > _MOST_DAYS_DRAWN)
+
+    @cached_property
+    def account(self) -> Account:
+        """Slow for threads that are new since last time."""
+        return Account(self.history, charges_of(self.whole))
 
     @cached_property
     def sized(self) -> list[Conversation]:
@@ -130,13 +138,14 @@ class Usage:
             "models": listed("model", self.models),
             "agents": [
                 {
-                    "name": agent.name or None,
+                    "name": agent.name or UNKNOWN_AGENT,
                     "runs": agent.runs,
                     "first_request_tokens": agent.first_request,
                     **agent.totals.as_json(),
                 }
                 for agent in history.agents
             ],
+            "causes": self.account.as_json(),
             "conversations": len({thread.conversation for thread in history.threads.values()} - {""}),
             "skipped_rows": history.skipped_rows,
             "unread_files": history.unread,

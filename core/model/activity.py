@@ -8,6 +8,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+CHARS_PER_TOKEN = 3.5  # Where the billed growth of a context does not say.
+
 # Bits of `Call.terms`. The history index stores them.
 FAST = 1
 US_ONLY = 2

@@ -1,5 +1,7 @@
 """Transcripts that the real Claude Code wrote, against a recorder that scripts tool calls and a compaction."""
 
+import json
+
 import pytest
 
 from tare.core.history import trends
@@ -10,6 +12,7 @@ from tare.core.model.activity import Origin
 from tare.core.model.items import Item, Kind, Scope
 from tare.core.probe.messages import Reply
 from tests.support import claude, npm
+from tests.support.cli import tare
 from tests.support.files import lay_out
 
 pytestmark = pytest.mark.real_host
@@ -70,3 +73,39 @@ def test_tools_a_subagent_and_a_compaction(machine, home, project, version):
     assert [uses(history, trace) for trace in traces] == [4, 2, 1, 1, 1, 1]
     # It was not compacted 2,000 tokens below the trigger that the replay assumes, and was 1,000 above.
     assert [point.compacted for point in trends.curve(history, conversation.id)] == [False] * 4 + [True, False]
+
+
+@pytest.mark.parametrize("version", claude.VERSIONS)
+def test_causes_against_the_requests_that_were_sent(home, project, version):
+    """The recorder bills a token for each four characters of the request, and caches all of the last one."""
+    said = {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": "Noted well. " * 500}}
+    hooks = {"PostToolUse": [{"matcher": "Read", "hooks": [{"type": "command", "command": "cat said.json"}]}]}
+    lay_out(home, {".claude/settings.json": {"hooks": hooks}})
+    rule = "Keep it short. " * 800
+    lay_out(project, {"a.txt": "Some words. " * 160 + "\n", "said.json": said, "CLAUDE.md": rule})
+    (project / "a.txt").write_text((project / "a.txt").read_text() * 12)
+    steps = iter([[("Read", {"file_path": str(project / "a.txt")})], *[[("Bash", {"command": "ls"})]] * 2, []])
+    sizes = [0]
+
+    def answer(body):
+        results = [
+            block["content"]
+            for message in body["messages"]
+            for block in message["content"]
+            if isinstance(block, dict) and block["type"] == "tool_result"
+        ]
+        texts = json.dumps(results, separators=(",", ":"))
+        sizes.append((claude.chars(body) + len(texts)) // 4)
+        return Reply(tool_calls=next(steps), usage=usage(sizes[-2], sizes[-1] - sizes[-2]) | {"input_tokens": 0})
+
+    claude.converse(home, project, answer, version=version, model="claude-opus-4-7")
+    found = tare("usage", "--json").json
+    tokens = {(each["cause"], each["name"]): each["tokens"] for each in found["causes"]}
+    assert sum(tokens.values()) == sum(sizes) + 4 * 50
+    assert tokens["tool_result", "Read"] == pytest.approx(3 * 12 * 1921 / 4, rel=0.03)
+    assert tokens["hook", "PostToolUse:Read"] == pytest.approx(3 * 1500, rel=0.03)
+    baseline = sum(size for (cause, _), size in tokens.items() if cause == "baseline")
+    assert baseline == pytest.approx(4 * sizes[1], rel=0.002)
+    if version == claude.VERSIONS[0]:
+        assert tokens["baseline", "rule:project:CLAUDE.md"] == pytest.approx(len(rule), rel=0.03)
+        assert tokens["baseline", None] < 0.03 * baseline and tokens["baseline", "tool:builtin:Bash"] > 0
