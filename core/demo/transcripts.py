@@ -3,7 +3,7 @@
 import os
 import random
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -26,9 +26,9 @@ _EVERYWHERE = {
     "WebFetch": 6,
     "TaskCreate": 6,
     "TaskUpdate": 10,
-    "Agent reviewer": 5,
-    "Agent Explore": 6,
-    "Agent general-purpose": 2,
+    "Agent reviewer": 12,
+    "Agent Explore": 12,
+    "Agent general-purpose": 4,
     "Skill ship-it:plan-work": 4,
     "Skill ship-it:hand-over": 3,
     "Skill code-review": 2,
@@ -55,6 +55,21 @@ _USES = {
 _TYPED = {"shop": ("standup", "changelog", "release"), "forecast": ("standup",)}
 _CONVERSATIONS_A_DAY = {"shop": (3, 5), "forecast": (0, 2)}
 _ARGUMENTS = {"Skill": "skill", "Agent": "subagent_type"}
+_WISHES = (
+    "Add a gift message to the checkout form.",
+    "Why does the cart total differ from the invoice?",
+    "Split this module, and keep the tests green.",
+    "Find every place that still reads the old discounts table.",
+    "Write a migration for the new stock units.",
+    "The page is slow with 500 orders. Find out why.",
+    "Carry on.",
+)
+# Mean tokens of a result.
+_RESULTS = {"Read": 2400, "Edit": 120, "mcp__browser__snapshot": 9000, "mcp__database__run_query": 1500}
+_SUBAGENT_TOOLS = {"Read": 6, "Bash": 3}
+_LINT = {"type": "hook_additional_context", "hookName": "PostToolUse:Edit", "hookEvent": "PostToolUse"}
+_TOKENS_A_CHAR = 2  # Texts are filler, and kept short: only their proportions count.
+_CACHE_SECONDS = 300
 _COMPACT_AT = 420_000
 _CHARS_PER_TOKEN = 2.9
 
@@ -74,6 +89,8 @@ def write_transcripts(setup: Setup, now: datetime, hook: tuple[str, str]) -> Non
     servers = [item.name for item in items if item.kind is Kind.MCP_SERVER]
     tools = [f"mcp__{server}__{tool}" for server in servers for tool in sample("servers")["servers"][server]["tools"]]
     opening = [{"type": "hook_success", **ran}, {"type": "deferred_tools_delta", "addedNames": tools}]
+    files = [{"path": str(item.path), "content": item.text} for item in items if item.kind is Kind.RULE and item.text]
+    opening.append({"type": "instructions", "files": files})
     for age in reversed(range(DAYS)):
         day = now - timedelta(age)
         conversations = chance.randint(*_CONVERSATIONS_A_DAY[name]) if day.weekday() < 5 else 0
@@ -84,64 +101,102 @@ def write_transcripts(setup: Setup, now: datetime, hook: tuple[str, str]) -> Non
                 talk.prompt()
             start = day.replace(hour=9, minute=0) + timedelta(minutes=100 * number + chance.randint(0, 50))
             start = min(start, now - timedelta(seconds=talk.seconds + 600 * number + 60))
-            path = folder / f"{talk.id}.jsonl"
-            path.write_bytes(talk.lines(start, scanned.version))
-            os.utime(path, (start.timestamp() + talk.seconds,) * 2)
+            for file, content in talk.files(start, scanned.version):
+                (folder / file).parent.mkdir(parents=True, exist_ok=True)
+                (folder / file).write_bytes(content)
+                os.utime(folder / file, (start.timestamp() + talk.seconds,) * 2)
 
 
 class _Conversation:
-    def __init__(self, setup: Setup, chance: random.Random, baseline: int, opening: Sequence[object]) -> None:
+    """With `agent`, a run of that subagent."""
+
+    def __init__(
+        self, setup: Setup, chance: random.Random, baseline: int, opening: Sequence[object], agent: str = ""
+    ) -> None:
         self.id = str(uuid.UUID(int=chance.getrandbits(128), version=4))
         self.seconds = 0
-        self._project, self._chance, self._baseline = setup.project, chance, baseline
+        self._setup, self._chance, self._baseline, self._agent = setup, chance, baseline, agent
         self._rows: list[tuple[int, dict[str, Any]]] = []
+        self._runs: list[_Conversation] = []
         self._context, self._cached = baseline, 0
         for attachment in opening:
             self._add("attachment", attachment=attachment)
 
     def prompt(self) -> None:
-        chance, uses = self._chance, _USES[self._project.name]
-        self.seconds += chance.randint(20, 240)
-        if chance.random() < 0.04:
-            self._cached = 0  # A pause, in which the cache ran out.
-        typed = f"<command-name>/{chance.choice(_TYPED[self._project.name])}</command-name>"
-        self._add("user", message={"role": "user", "content": typed if chance.random() < 0.04 else "Carry on."})
-        for use in chance.choices(list(uses), list(uses.values()), k=chance.randint(0, 8)):
-            tool, _, named = use.partition(" ")
-            arguments = {_ARGUMENTS[tool]: named} if named else {}
-            if tool == "Read":
-                arguments = {"file_path": f"{self._project}/src/part{chance.randint(1, 400)}"}
-            self._call({"type": "tool_use", "id": f"{self.id[:8]}-{len(self._rows)}", "name": tool, "input": arguments})
-            self._context += int(chance.expovariate(1 / (3200 if tool == "Read" else 800)))
-        self._call({"type": "text", "text": "Done."})
+        chance, name = self._chance, self._setup.project.name
+        pause = chance.choices((120, 900, 7200), (93, 6, 1 + (self._context > 150_000)))[0]
+        self.seconds += chance.randint(pause * 2 // 3, pause * 3 // 2)
+        self._cached *= pause < _CACHE_SECONDS
+        typed = f"<command-name>/{chance.choice(_TYPED[name])}</command-name>"
+        self._work(typed if chance.random() < 0.04 else chance.choice(_WISHES), _USES[name], chance.randint(0, 8))
         if self._context > _COMPACT_AT:
             self._compact()
 
-    def lines(self, start: datetime, version: str | None) -> bytes:
-        start = start.astimezone(UTC)
-        common = {"sessionId": self.id, "cwd": str(self._project), "entrypoint": "cli", "version": version}
-        rows = [{**row, **common, "timestamp": start + timedelta(seconds=at)} for at, row in self._rows]
-        return msgspec.json.Encoder().encode_lines(rows)
+    def files(self, start: datetime, version: str | None) -> Iterator[tuple[str, bytes]]:
+        """By their paths in the project's folder of transcripts."""
+        common = {"sessionId": self.id, "cwd": str(self._setup.project), "entrypoint": "cli", "version": version}
+        for thread in (self, *self._runs):
+            name = f"{self.id}/subagents/agent-{thread.id[:8]}" if thread._agent else self.id
+            own = {"isSidechain": True, "agentId": thread.id[:8]} if thread._agent else {}
+            times = (start.astimezone(UTC) + timedelta(seconds=at) for at, _ in thread._rows)
+            rows = [{**row, **common, **own, "timestamp": at} for at, (_, row) in zip(times, thread._rows, strict=True)]
+            yield f"{name}.jsonl", msgspec.json.Encoder().encode_lines(rows)
+            if thread._agent:
+                yield f"{name}.meta.json", msgspec.json.encode({"agentType": thread._agent})
 
-    def _call(self, block: dict[str, Any]) -> None:
-        output = self._chance.randint(60, 700)
+    def _work(self, wish: str, uses: dict[str, int], steps: int) -> None:
+        self._add("user", message={"role": "user", "content": wish})
+        self._context += len(wish) * _TOKENS_A_CHAR
+        for use in self._chance.choices(list(uses), list(uses.values()), k=steps):
+            self._use(*use.partition(" ")[::2])
+        self._call()
+
+    def _use(self, tool: str, named: str) -> None:
+        chance, key = self._chance, f"{self.id[:8]}-{len(self._rows)}"
+        arguments = {_ARGUMENTS[tool]: named} if named else {}
+        if tool in ("Read", "Edit", "Write"):
+            arguments = {"file_path": f"{self._setup.project}/src/part{chance.randint(1, 400)}.ts"}
+        elif tool == "Bash":
+            arguments = {"command": chance.choice(("pnpm test", "pnpm lint", "git diff"))}
+        self._call({"type": "tool_use", "id": key, "name": tool, "input": arguments})
+        if tool == "Agent":
+            run = _Conversation(self._setup, chance, self._baseline * 3 // 5, (), named)
+            run.seconds = self.seconds
+            run._work("Look into it, and report.", _SUBAGENT_TOOLS, chance.randint(6, 18))
+            self._runs.append(run)
+            self.seconds = run.seconds
+        result = {"tool_use_id": key, "type": "tool_result", "content": self._filler(_RESULTS.get(tool, 700))}
+        self._add("user", message={"role": "user", "content": [result]})
+        if tool == "Edit":
+            self._add("attachment", attachment={**_LINT, "content": [self._filler(450)]})
+
+    def _call(self, *asked: dict[str, Any]) -> None:
+        size, text = self._context, self._filler(200)
+        self._context += sum(len(msgspec.json.encode(block["input"])) for block in asked) * _TOKENS_A_CHAR
         usage = {
             "input_tokens": 3,
-            "cache_creation_input_tokens": self._context - self._cached,
+            "cache_creation_input_tokens": size - self._cached,
             "cache_read_input_tokens": self._cached,
-            "output_tokens": output,
+            "output_tokens": self._context - size,
         }
-        self.seconds += self._chance.randint(4, 25)
-        key = f"{self.id[:8]}{len(self._rows)}"
-        message = {"id": f"msg_{key}", "role": "assistant", "model": MODEL, "content": [block], "usage": usage}
+        self.seconds += self._chance.randint(4, 20)
+        key, content = f"{self.id[:8]}{len(self._rows)}", [{"type": "text", "text": text}, *asked]
+        message = {"id": f"msg_{key}", "role": "assistant", "model": MODEL, "content": content, "usage": usage}
         self._add("assistant", requestId=f"req_{key}", message=message)
-        self._context, self._cached = self._context + output, self._context
+        self._cached = size
+
+    def _filler(self, mean_tokens: int) -> str:
+        """Text that joins the context."""
+        chars = 10 + int(self._chance.expovariate(_TOKENS_A_CHAR / mean_tokens))
+        self._context += chars * _TOKENS_A_CHAR
+        return "." * chars
 
     def _compact(self) -> None:
         after, took = self._baseline + self._chance.randint(6000, 11_000), self._chance.randint(80, 170)
         self.seconds += took
         facts = {"trigger": "manual", "preTokens": self._context, "postTokens": after, "durationMs": took * 1000}
         self._add("system", subtype="compact_boundary", compactMetadata=facts)
+        self._add("user", isCompactSummary=True, message={"role": "user", "content": "." * 4000})
         self._context, self._cached = after, self._baseline
 
     def _add(self, kind: str, **fields: object) -> None:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from tare.core.formats.files import write_private
-from tare.core.history.carrying import Billed, Charge, Course, Sized
+from tare.core.history.carrying import Billed, Charge, Sized, Walk
 from tare.core.history.history import History
 from tare.core.history.slices import ThreadFacts
 from tare.core.model.activity import Cause, Origin, Piece
@@ -118,11 +118,11 @@ def charges_of(whole: History, progress: Progress | None = None) -> dict[int, li
     marks = _marks(whole)
     stale = [thread for thread, mark in marks.items() if thread not in kept or kept[thread][0] != mark]
     ids_in = cache(lambda project, headless: _item_ids(whole, project, headless))
-    for done, (thread, course) in enumerate(courses_of(whole, stale)):
+    for done, (thread, walk) in enumerate(walks_of(whole, stale)):
         if progress:
             progress.check()
             progress.report(done, len(stale), "Finding the causes")
-        charges = course.charges(whole.models)
+        charges = walk.charges(whole.models)
         for charge in charges:
             if charge.name and charge.cause is Cause.BASELINE:
                 charge.name = ids_in(thread.project, thread.origin is Origin.HEADLESS).get(charge.name, "")
@@ -136,11 +136,11 @@ def charges_of(whole: History, progress: Progress | None = None) -> dict[int, li
 
 def walked(history: History) -> Iterator[tuple[ThreadFacts, Billed, Sized]]:
     """Each call of its threads, up to its end, with the tokens that it added and those that it rebuilt."""
-    for thread, course in courses_of(history, history.threads):
-        yield from ((thread, call, sized) for call, sized in course.sized())
+    for thread, walk in walks_of(history, history.threads):
+        yield from ((thread, call, sized) for call, sized in walk.sized())
 
 
-def courses_of(history: History, threads: Collection[int]) -> Iterator[tuple[ThreadFacts, Course]]:
+def walks_of(history: History, threads: Collection[int]) -> Iterator[tuple[ThreadFacts, Walk]]:
     """One at a time. Calls that came after the snapshot was taken are left out."""
     if history.index is None or not threads:
         return
@@ -159,11 +159,11 @@ def courses_of(history: History, threads: Collection[int]) -> Iterator[tuple[Thr
         if first and first[13] is not None:
             earlier = list(history.index.query(_ANCESTORS, first[13], first[0], number))
         opens = earlier[0][13] is None if earlier else bool(first and first[13] is None and first[2] == thread.baseline)
-        yield thread, Course(_billed([*earlier, *own]), len(earlier), opens)
+        yield thread, Walk(_billed([*earlier, *own]), len(earlier), opens)
 
 
 def _billed(rows: Iterable[Any]) -> list[Billed]:
-    return [Billed(*(*row[:12], row[12] and _PIECES.decode(row[12]))) for row in rows]
+    return [Billed(*row[:12], added=row[12] and _PIECES.decode(row[12])) for row in rows]  # type: ignore[misc]
 
 
 def _marks(history: History) -> dict[int, Mark]:

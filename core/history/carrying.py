@@ -185,7 +185,7 @@ def _tokens_a_char(calls: Sequence[Billed]) -> float:
     return tokens / chars if chars and low <= tokens / chars <= high else 1 / CHARS_PER_TOKEN
 
 
-class Course(NamedTuple):
+class Walk(NamedTuple):
     """A thread's calls in order. The first `inherited` are another's, whose context it carries on."""
 
     calls: list[Billed]
