@@ -65,7 +65,7 @@ def _title(projection: Projection, approximate: bool) -> str:
     if not projection.change:
         return "The baseline of every request"
     size = f"{'about ' * approximate}{percent(abs(projection.change))}"
-    return f"The baseline is {size} {'lighter' if projection.change < 0 else 'heavier'}"
+    return f"Every request starts {size} {'lighter' if projection.change < 0 else 'heavier'}"
 
 
 def _week_figure(weekly: Weekly, projection: Projection) -> Figure:
@@ -91,7 +91,9 @@ def _largest(before: Baseline, after: Baseline) -> Block:
         rows.append([f"and {len(rest):,} more", "", "", *moved(*sums)])
         colours.append(None)
     columns = [Column("Item", longest=_LONGEST_NAME), Column("Kind"), Column("What happened"), *TOKENS]
-    return Table(columns, rows, ["Every request", "", "", *moved(before.total_tokens, after.total_tokens)], "", colours)
+    return Table(
+        columns, rows, ["Whole baseline", "", "", *moved(before.total_tokens, after.total_tokens)], "", colours
+    )
 
 
 def _kind(item: Item) -> str:

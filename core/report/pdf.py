@@ -39,7 +39,9 @@ _NAMED = ParagraphStyle("named", _CELL, leftIndent=_SWATCH)
 def as_pdf(document: Document) -> bytes:
     story: list[platypus.Flowable] = [_text("TARE", _BRAND), _text(document.title, _TITLE)]
     story.append(_text(document.subtitle, _SUBTITLE))
-    story += [_cards(document.figures[start : start + 4]) for start in range(0, len(document.figures), 4)]
+    figures = document.figures
+    abreast = 3 if len(figures) % 4 in (1, 2) and len(figures) > 4 else 4
+    story += [_cards(figures[start : start + abreast], not start) for start in range(0, len(figures), abreast)]
     for section in document.sections:
         opens_with_chart = bool(section.blocks) and isinstance(section.blocks[0], Chart)
         story += [] if document.one_page else [platypus.CondPageBreak(240 if opens_with_chart else 110)]
@@ -110,9 +112,10 @@ def _flowables(block: Block, style: ParagraphStyle) -> Iterator[platypus.Flowabl
         yield from (platypus.Spacer(0, 4), _Picture(block))
 
 
-def _cards(figures: Sequence[Figure]) -> platypus.Table:
+def _cards(figures: Sequence[Figure], leading: bool) -> platypus.Table:
     cards = [[_text(one.label, _NOTE), _text(one.value, _VALUE), _text(one.note, _NOTE)] for one in figures]
-    cards[0][1] = _text(figures[0].value, ParagraphStyle("first", _VALUE, textColor=_ACCENT))
+    if leading:
+        cards[0][1] = _text(figures[0].value, ParagraphStyle("first", _VALUE, textColor=_ACCENT))
     wanted = [
         max(lettering.width(one.value, BOLD, _VALUE.fontSize), lettering.width(one.label, REGULAR, _NOTE.fontSize), 80)
         + 24

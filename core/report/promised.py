@@ -45,4 +45,8 @@ def _cells(outcome: Outcome, is_subject: bool, has_history: bool) -> Iterator[Ce
         yield wait(outcome, has_history)
     else:
         yield "too small to see" if is_blurred(sitting, outcome.seen) else round(outcome.told)
-    yield f"{'≈' * (outcome.told is None)}{amount(saved)}{' added' * (saved.tokens < 0)}" if round(saved.tokens) else ""
+    yield (
+        f"{'≈' * (outcome.told is None)}{amount(saved)}{' added' * (saved.tokens < 0)}"
+        if round(saved.tokens)
+        else "nothing yet"
+    )

@@ -144,6 +144,6 @@ def _report(
         about = (f"{host.title} {after.version or ''}".strip(), after.model, *place[not host.has_projects :])
         return " · ".join((*about, setting.subtitle))
 
-    pace = "as given" if typed else "from history" if week and week.pace.habits else "assumed"
+    pace = "" if typed else "from history" if week and week.pace.habits else "assumed"
     known = setting._replace(subtitle=subtitle(setup.project.name), pace=pace, lead=preferences.lead)
     return before_after(before, after, projection, subtitle(str(setup.project), setup.mode.value), notes, extra, known)

@@ -86,6 +86,8 @@ class Results(QWidget):
         )
 
     def set_experiment(self, experiment: Experiment) -> None:
+        if experiment.id != self._experiment.id:
+            self._metric = None
         self._experiment, self._comparisons = experiment, compare(experiment)
         self.sample.setVisible(experiment.sample)
         self._show_passes()
