@@ -66,7 +66,7 @@ def test_a_first_launch_says_what_advice_would_save(qtbot):
     assert panel.advice.head.text().startswith("Save $") and "safe changes" in panel.advice.detail.text()
     click(panel.advice.action)
     page = window.workspace.pages["advice"]
-    assert page.isVisible() and f"{page.advice.safe_plan.tokens_saved:,} tokens" in panel.advice.detail.text()
+    assert page.isVisible() and f"{page.advice.safe_plan.tokens_saved:,} a request" in panel.advice.detail.text()
 
 
 def test_the_status_line_is_offered_with_its_diff_and_never_replaces_one(qtbot, home, project):
