@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from tare.core.demo.samples import DAYS, write_files
-from tare.core.hosts.cursor import paths, state
+from tare.core.hosts.cursor import paths, settings
 from tare.core.model.machine import Machine
 
 _MODEL = "composer-2.5"
@@ -20,17 +20,17 @@ _RECORDED = {
 
 
 def write_cursor_state(machine: Machine, projects: list[Path], now: datetime) -> None:
-    settings = {
-        state.SETTINGS: {"composerState": {}, "lastBrowserConnectionMode": "editor"},
-        state.APPROVED: ["project-0-shop-database"],
-        state.OFF_EVERYWHERE: [],
+    rows = {
+        settings.SETTINGS: {"composerState": {}, "lastBrowserConnectionMode": "editor"},
+        settings.APPROVED: ["project-0-shop-database"],
+        settings.OFF_EVERYWHERE: [],
     }
     chats = dict(row for project in projects for row in _chats(machine, project, now))
-    _write_database(paths.global_database(machine), settings, chats)
+    _write_database(paths.global_database(machine), rows, chats)
     for project in projects:
         folder = paths.editor_folder(machine) / "workspaceStorage" / project.name
         write_files(folder, {"workspace.json": {"folder": project.as_uri()}})
-        _write_database(folder / "state.vscdb", {}, {})
+        _write_database(folder / "settings.vscdb", {}, {})
 
 
 def _chats(machine: Machine, project: Path, now: datetime) -> Iterator[tuple[str, object]]:

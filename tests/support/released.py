@@ -19,7 +19,7 @@ def parameters(value):
     if not (inspect.isroutine(inspect.unwrap(value)) or inspect.isclass(value)) or isinstance(value, enum.EnumType):
         return None
     try:
-        listed = inspect.signature(value).parameters.values()
+        listed = [each for each in inspect.signature(value).parameters.values() if not each.name.startswith("_")]
     except (TypeError, ValueError):
         return None
     words = []

@@ -1,14 +1,17 @@
 """Claude Desktop behind the host protocol."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from tare.core.formats.view import View
-from tare.core.hosts.claude_desktop import extensions, layout, parking, paths
+from tare.core.hosts.claude_desktop import layout, parking, paths, plugins
 from tare.core.hosts.claude_desktop.servers import EXTENSION, LocalServers
-from tare.core.hosts.protocol import Host
-from tare.core.hosts.untyped import table
-from tare.core.model.baseline import Baseline, Problem
+from tare.core.hosts.kit.host import SurveyedHost
+from tare.core.hosts.kit.items import new_item, system_item
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import table
+from tare.core.model.baseline import Baseline
 from tare.core.model.edits import SetValue, Target
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Amendment, Reach, State
@@ -21,25 +24,11 @@ _CAVEAT = (
     "These figures are an upper bound for the local servers: they count every schema, "
     "and Claude Desktop may load tools only on demand."
 )
-_UNSEEN = (
-    Item(
-        id="system:builtin:system-prompt",
-        kind=Kind.SYSTEM,
-        name="System prompt and built-in tools",
-        scope=Scope.BUILTIN,
-        lock="Claude's servers add them, and no file shows their size.",
-    ),
-    Item(
-        id="mcp_server:account:connectors",
-        kind=Kind.MCP_SERVER,
-        name="Remote connectors",
-        scope=Scope.ACCOUNT,
-        lock="They are kept on your account. Change them in Claude's settings, under Connectors.",
-    ),
-)
+_ON_SERVERS = "Claude's servers add them, and no file shows their size."
+_ON_ACCOUNT = "They are kept on your account. Change them in Claude's settings, under Connectors."
 
 
-class ClaudeDesktop(Host):
+class ClaudeDesktop(SurveyedHost):
     id = "claude-desktop"
     title = "Claude Desktop"
     takes_effect = "This takes effect when you next start Claude Desktop."
@@ -56,22 +45,18 @@ class ClaudeDesktop(Host):
     def config_paths(self, setup: Setup) -> tuple[Path, ...]:
         return (paths.folder(View(), setup.machine),)
 
-    def scan(self, view: View, setup: Setup) -> Baseline:
-        found = view.remember(LocalServers, setup.machine)
-        configs = [folder / paths.CONFIG for folder in paths.folders(view, setup.machine)]
-        unused = [
-            Problem(config, f"Claude Desktop reads {configs[0]} instead of this file, and so does Tare.")
-            for config in filter(view.is_file, configs[1:])
-        ]
-        return Baseline(
-            host=self.id,
-            model=setup.model or self.models[0],
-            items=(*_UNSEEN, *found.items),
-            context_window=200_000,
-            problems=(*unused, *found.problems),
-            servers=tuple(found.servers),
-            caveats=(_CAVEAT,),
+    def _fill(self, survey: Survey) -> Baseline:
+        view, setup = survey.view, survey.setup
+        survey.add(system_item("system-prompt", "System prompt and built-in tools", _ON_SERVERS))
+        survey.add(
+            new_item(Kind.MCP_SERVER, Scope.ACCOUNT, "Remote connectors", "connectors", lock=_ON_ACCOUNT, traces=())
         )
+        configs = [folder / paths.CONFIG for folder in paths.folders(view, setup.machine)]
+        for config in filter(view.is_file, configs[1:]):
+            survey.problem(config, f"Claude Desktop reads {configs[0]} instead of this file, and so does Tare.")
+        survey.take(view.remember(LocalServers, setup.machine))
+        survey.caveats.append(_CAVEAT)
+        return survey.baseline(self.id, setup.model or self.models[0], 200_000)
 
     def owns_program(self, exe: str) -> bool:
         return not _CLAUDE_CODE.search(exe.replace("\\", "/").lower())
@@ -82,22 +67,19 @@ class ClaudeDesktop(Host):
     def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
         if item.lock or not item.path or state is State.MANUAL:
             raise TareError(item.lock or "Claude Desktop can only switch a server on or off.")
-        title = f"Switch {item.name} {state}"
+        title, once_closed = f"Switch {item.name} {state}", partial(Amendment, everywhere=True, needs_closed=True)
         if item.id.startswith(EXTENSION):
-            edit = SetValue(Target(extensions.settings_file(item.path.parent)), ("isEnabled",), state is State.ON)
+            edit = SetValue(Target(plugins.settings_file(item.path.parent)), ("isEnabled",), state is State.ON)
             caution = "Check afterwards in Claude Desktop's settings that it has taken up this change to an extension."
-            return Amendment(title, (edit,), (caution,), everywhere=True, needs_closed=True)
+            return once_closed(title, (edit,), (caution,))
         config = paths.folder(view, setup.machine) / paths.CONFIG
         if state is State.ON:
             own = [one for one in parking.parked(view, setup.machine)[0] if one.path == item.path]
-            return Amendment(
-                title, parking.put_back(view, config, own[0]) if own else (), everywhere=True, needs_closed=True
-            )
+            return once_closed(title, parking.put_back(view, config, own[0]) if own else ())
         if item.path != config or item.name not in table(view.document(config), layout.KEY):
             return Amendment(title, ())
         caution = f"Claude Desktop has no off switch, so the entry moves to {paths.parking_folder(setup.machine)}."
-        edits = parking.park(view, setup.machine, config, item.name)
-        return Amendment(title, edits, (caution,), everywhere=True, needs_closed=True)
+        return once_closed(title, parking.park(view, setup.machine, config, item.name), (caution,))
 
 
 HOST = ClaudeDesktop()

@@ -15,8 +15,8 @@ import msgspec
 from tare.core.formats.stored import check_version
 from tare.core.formats.view import View
 from tare.core.hosts.claude_desktop import layout, paths
-from tare.core.hosts.rewriting import rewrite
-from tare.core.hosts.untyped import table
+from tare.core.hosts.kit.rewriting import rewrite
+from tare.core.hosts.kit.untyped import table
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import Edit, RemoveValue, SetContent, SetValue, Target
 from tare.core.model.errors import TareError, Unreadable

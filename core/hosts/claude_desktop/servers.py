@@ -6,16 +6,17 @@ from typing import Any
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
-from tare.core.hosts.claude_desktop import extensions, layout, parking, paths
-from tare.core.hosts.findings import Findings, unique_id
-from tare.core.hosts.untyped import TEXTS, compact, strings, table
+from tare.core.hosts.claude_desktop import layout, parking, paths, plugins
+from tare.core.hosts.kit.findings import Findings
+from tare.core.hosts.kit.items import new_item, unique_id
+from tare.core.hosts.kit.servers import looks_disabled, started
+from tare.core.hosts.kit.untyped import TEXTS, compact, dig, string, strings, table
 from tare.core.mcp.cache import cached_listing
-from tare.core.model.baseline import Problem
 from tare.core.model.errors import Unreadable
 from tare.core.model.intents import State, Switch
 from tare.core.model.items import Basis, Item, Kind, Scope
 from tare.core.model.machine import Machine
-from tare.core.model.servers import Listing, Server
+from tare.core.model.servers import Listing
 
 EXTENSION = "mcp_server:plugin:"
 
@@ -51,14 +52,14 @@ class LocalServers(Findings):
             raise Unreadable(config, f"it must be an object, and `{layout.KEY}` too")
         self.check_types(config, table(document), _SHAPE)
         for name, entry in table(document, layout.KEY).items():
-            if not _has_command(entry):
+            if not string(dig(entry, "command")):
                 message = f"Claude Desktop skips {name}: it has no `command`. Add a remote server as a connector."
-                self.problems.append(Problem(config, message))
+                self.problem(config, message)
                 continue
-            item = self._add(self._item(f"mcp_server:user:{name}", name, Scope.USER, config, True), entry)
-            if entry.get("disabled") is True or entry.get("enabled") is False:
+            self._add(item := self._item(name, name, Scope.USER, config, True), entry)
+            if looks_disabled(entry):
                 message = f"Claude Desktop ignores `disabled` and `enabled`, so the server {name} is still on."
-                self.problems.append(Problem(config, message, item.id, Switch(item.id, State.OFF)))
+                self.problem(config, message, item.id, Switch(item.id, State.OFF))
         return table(document, layout.KEY)
 
     def _parked(self, live: dict[str, Any]) -> None:
@@ -66,62 +67,39 @@ class LocalServers(Findings):
         self.problems += problems
         for one in parked:
             if live.get(one.name) != one.entry:
-                item_id = f"mcp_server:user:{one.name}"
-                item_id += f"#{one.number}" if item_id in self._ids else ""
-                item = self._item(item_id, one.name, Scope.USER, one.path, False)
+                key = f"{one.name}#{one.number}" if f"mcp_server:user:{one.name}" in self._ids else one.name
+                item = self._item(key, one.name, Scope.USER, one.path, False)
                 self._add(replace(item, notes=(f"Tare keeps its entry in {one.path}.",)), table(one.entry))
 
     def _extension(self, package: Path) -> None:
-        if found := extensions.read(self._view, self._machine, package):
-            item = self._item(EXTENSION + package.name, found.name, Scope.PLUGIN, found.manifest, found.is_on)
+        if found := plugins.read(self._view, self._machine, package):
+            item = self._item(package.name, found.name, Scope.PLUGIN, found.manifest, found.is_on)
             self._add(item, found.launch, found.refusal, found.promised)
 
-    def _item(self, item_id: str, name: str, scope: Scope, path: Path, is_on: bool) -> Item:
-        state = State.ON if is_on else State.OFF
-        return Item(
-            id=unique_id(item_id, self._ids), kind=Kind.MCP_SERVER, name=name, scope=scope, path=path, state=state
-        )
+    def _item(self, key: str, name: str, scope: Scope, path: Path, is_on: bool) -> Item:
+        item = new_item(Kind.MCP_SERVER, scope, name, key, path=path, on=is_on, traces=())
+        return replace(item, id=unique_id(item.id, self._ids))
 
     def _add(
         self, item: Item, entry: dict[str, Any], refusal: str | None = None, promised: Listing | None = None
-    ) -> Item:
-        args = entry.get("args")
-        server = Server(
-            item.id,
-            item.name,
-            "stdio",
-            command=str(entry.get("command", "")),
-            args=tuple(map(str, args)) if isinstance(args, list) else (),
-            env={key: str(value) for key, value in table(entry, "env").items()},
-            cwd=self._machine.home,
-            refusal=refusal,
+    ) -> None:
+        self.servers.append(
+            server := started(item.id, item.name, entry | {"url": None}, self._machine.home, refusal=refusal)
         )
-        self.servers.append(server)
-        asked = cached_listing(self._view, self._machine, server)
-        if not (listing := asked or promised):
+        said = cached_listing(self._view, self._machine, server)
+        if not (listing := said or promised):
             self.items.append(
                 replace(item, notes=(*item.notes, "Its tools are not known yet. Let Tare ask the server."))
             )
-            return item
-        basis = Basis.COUNTED if asked else Basis.ESTIMATED
-        self.items.append(
-            replace(item, text=listing.instructions, basis=basis, notes=item.notes if asked else (_LOWER_BOUND,))
-        )
+            return
+        basis, notes = (Basis.COUNTED, item.notes) if said else (Basis.ESTIMATED, (_LOWER_BOUND,))
+        self.items.append(replace(item, text=listing.instructions, basis=basis, notes=notes))
         for name, tool in {str(tool.get("name")): tool for tool in listing.tools}.items():
             definition = {"name": name, "description": tool.get("description") or ""}
             definition |= {"input_schema": tool["inputSchema"]} if "inputSchema" in tool else {}
-            is_on = f"local:{item.name}:{name}" not in self._tools_off
-            row = self._item(f"mcp_tool:{item.id.partition(':')[2]}/{name}", name, item.scope, Path(), is_on)
-            text = compact(definition)
-            self.items.append(
-                replace(row, kind=Kind.MCP_TOOL, parent=item.id, path=None, lock=_TOOL_LOCK, basis=basis, text=text)
-            )
-        return item
-
-
-def _has_command(entry: object) -> bool:
-    command = table(entry).get("command")
-    return isinstance(command, str) and bool(command)
+            key, is_on = f"{item.id.split(':', 2)[2]}/{name}", f"local:{item.name}:{name}" not in self._tools_off
+            row = new_item(Kind.MCP_TOOL, item.scope, name, key, parent=item.id, on=is_on, lock=_TOOL_LOCK, basis=basis)
+            self.items.append(replace(row, text=compact(definition)))
 
 
 def _words(account: object) -> list[str]:

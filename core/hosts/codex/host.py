@@ -3,18 +3,20 @@
 from pathlib import Path
 
 from tare.core.formats.view import View
-from tare.core.hosts import fixed_sizes
 from tare.core.hosts.codex.agents import add_agents
 from tare.core.hosts.codex.builtins import UNLISTED, add_builtins, fixed_part
-from tare.core.hosts.codex.config import FILE_NAME, SHAPE, Config, load
 from tare.core.hosts.codex.instructions import add_instructions
 from tare.core.hosts.codex.names import codex_home
 from tare.core.hosts.codex.plugins import add_plugins
 from tare.core.hosts.codex.servers import add_servers
+from tare.core.hosts.codex.settings import FILE_NAME, SHAPE, Config, load
 from tare.core.hosts.codex.skills import add_skills
-from tare.core.hosts.survey import Survey, SurveyedHost, add_hooks
-from tare.core.hosts.untyped import table
-from tare.core.model.baseline import Baseline, Problem
+from tare.core.hosts.kit import fixed_sizes
+from tare.core.hosts.kit.hooks import add_hooks
+from tare.core.hosts.kit.host import SurveyedHost, listed_projects
+from tare.core.hosts.kit.paths import find_program
+from tare.core.hosts.kit.survey import Survey
+from tare.core.model.baseline import Baseline
 from tare.core.model.edits import Edit, Syntax
 from tare.core.model.intents import Amendment
 from tare.core.model.machine import Machine, Mode, Setup
@@ -25,15 +27,15 @@ _COMPACTION = "model_auto_compact_token_limit"
 class Codex(SurveyedHost):
     id = "codex"
     title = "Codex"
+    project_folder = ".codex"
     takes_effect = "It takes effect when you next start Codex."
     models = tuple(dict.fromkeys(sizes.model for sizes in fixed_sizes.shipped(id) if sizes.model != UNLISTED))
 
     def installed(self, machine: Machine) -> bool:
-        return codex_home(machine).is_dir() or fixed_sizes.find_program(machine, "codex") is not None
+        return codex_home(machine).is_dir() or find_program(machine, "codex") is not None
 
     def projects(self, view: View, machine: Machine) -> list[Path]:
-        values = Survey(view, Setup(machine, machine.home)).document(codex_home(machine) / FILE_NAME, Syntax.TOML)
-        return [path for path in map(Path, table(values.get("projects"))) if path.is_absolute() and view.is_dir(path)]
+        return listed_projects(view, codex_home(machine) / FILE_NAME, Syntax.TOML)
 
     def config_paths(self, setup: Setup) -> tuple[Path, ...]:
         return (codex_home(setup.machine), setup.machine.home / ".agents")
@@ -48,9 +50,6 @@ class Codex(SurveyedHost):
             f"Set {_COMPACTION}", config.edits((_COMPACTION,), tokens, config.user) if tokens else edits
         )
 
-    def _skill_folder(self, setup: Setup, for_user: bool) -> Path:
-        return (codex_home(setup.machine) if for_user else setup.project / ".codex") / "skills"
-
     def _fill(self, survey: Survey) -> Baseline:
         config = load(survey)
         fixed = fixed_part(survey, config)
@@ -60,20 +59,16 @@ class Codex(SurveyedHost):
         add_skills(survey, config, fixed, plugins)
         add_agents(survey, config, fixed)
         add_servers(survey, config, fixed, plugins)
-        parents = {item.parent for item in survey.items.values()}
-        if "+plugins" in fixed and any(
-            plugin.item_id in parents and survey.is_sent(plugin.item_id) for plugin in plugins
-        ):
+        with_parts = {item.parent for item in survey.items.values()} & {plugin.item_id for plugin in plugins}
+        if "+plugins" in fixed and any(map(survey.is_sent, with_parts)):
             survey.add(fixed.wrapper("plugins", "How to use plugins", fixed.size("+plugins"), "the plugins"))
+        config.check(survey, SHAPE)
         for layer in config.layers:
-            survey.check_types(layer.path, layer.values, SHAPE)
             hooks_path = layer.path.with_name("hooks.json")
             add_hooks(survey, survey.document(hooks_path).get("hooks"), hooks_path, layer.scope)
             add_hooks(survey, layer.values.get("hooks"), layer.path, layer.scope)
-        survey.caveats += fixed.caveats
         _qualify(survey, config)
-        window = config.count("model_context_window", 0) or fixed.sizes.context_window
-        return survey.baseline(self.id, fixed.model, window, fixed.version)
+        return fixed.baseline(survey, self.id, config.count("model_context_window", 0))
 
 
 def _qualify(survey: Survey, config: Config) -> None:
@@ -82,7 +77,7 @@ def _qualify(survey: Survey, config: Config) -> None:
         survey.caveats.append("Codex will first ask whether to trust this folder. A yes changes these figures.")
     for layer in config.ignored:
         if layer.values:
-            survey.problems.append(Problem(layer.path, "Codex ignores this file until you trust the project."))
+            survey.problem(layer.path, "Codex ignores this file until you trust the project.")
 
 
 HOST = Codex()

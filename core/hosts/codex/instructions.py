@@ -6,14 +6,17 @@ import warnings
 from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tare.core.formats.view import View
 from tare.core.hosts.codex.builtins import approval
-from tare.core.hosts.codex.config import Config
-from tare.core.hosts.fixed_sizes import Fixed
-from tare.core.hosts.renaming import by_renaming, files_in, present
-from tare.core.hosts.survey import Survey, state_of
-from tare.core.hosts.untyped import as_strings, dig, string
-from tare.core.model.baseline import Problem
+from tare.core.hosts.codex.settings import Config
+from tare.core.hosts.kit.fixed_sizes import Fixed
+from tare.core.hosts.kit.items import file_item, group_item, new_item, system_item
+from tare.core.hosts.kit.renaming import by_renaming, named_files
+from tare.core.hosts.kit.shelves import Place, Shelf, files_ending
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import as_strings, string
 from tare.core.model.edits import SetContent, Target
 from tare.core.model.errors import TareError, Unreadable
 from tare.core.model.intents import Amendment, Reach, State
@@ -34,9 +37,7 @@ def add_instructions(survey: Survey, config: Config, fixed: Fixed) -> None:
         gaps = _PROJECT_DIVIDER * (has_global and project_files > 0) + "\n\n" * (project_files - 1)
         frame = f"# AGENTS.md instructions{place}\n\n<INSTRUCTIONS>\n{gaps}\n</INSTRUCTIONS>"
         lock = "It goes with the last of the instruction files."
-        name = "Frame of the instruction files"
-        item_id = "system:builtin:instructions"
-        survey.add(Item(id=item_id, kind=Kind.SYSTEM, name=name, scope=Scope.BUILTIN, text=frame, lock=lock))
+        survey.add(system_item("instructions", "Frame of the instruction files", lock, text=frame))
     _add_developer_instructions(survey, config)
     _add_command_rules(survey, config, fixed)
 
@@ -48,50 +49,27 @@ def _raw(survey: Survey, path: Path) -> bytes:
     return b""
 
 
-def _rule(survey: Survey, scope: Scope, name: str, path: Path) -> "partial[Item]":
-    since = survey.view.modified(path)
-    return partial(Item, id=f"rule:{scope}:{name}", kind=Kind.RULE, name=name, scope=scope, path=path, since=since)
-
-
-def _setting(survey: Survey, scope: Scope, name: str, path: Path) -> "partial[Item]":
-    """Not a rule: its file is no prose that could be edited or moved."""
-    return partial(_rule(survey, scope, name, path), id=f"system:{scope}:{name}", kind=Kind.SYSTEM, since=None)
-
-
 def _add_global(survey: Survey, config: Config) -> bool:
     chosen = None
-    for name in _NAMES:
-        if path := present(survey.view, config.home / name):
-            text, is_on = _raw(survey, path).decode(errors="replace").strip(), path.name == name
-            item = _rule(survey, Scope.USER, name, path)(
-                text=text,
-                state=state_of(is_on),
-                enabled=chosen is None,
-                notes=(f"{chosen} takes its place.",) if chosen else (),
-            )
-            survey.add(item, by_renaming(config.home / name, everywhere=True))
-            chosen = chosen or (name if is_on and text else None)
+    for folder, name, path in survey.view.remember(named_files, (config.home,), _NAMES):
+        text, barred = _raw(survey, path).decode(errors="replace").strip(), chosen and f"{chosen} takes its place."
+        item = file_item(survey.view, Kind.RULE, Scope.USER, name, path, text=text, barred=barred)
+        if survey.is_sent(survey.add(item, by_renaming(folder / name, everywhere=True))) and text:
+            chosen = name
     return chosen is not None
 
 
 def _add_project(survey: Survey, config: Config) -> int:
     """How many files are sent."""
-    names = tuple(dict.fromkeys((*_NAMES, *filter(None, as_strings(config.get("project_doc_fallback_filenames"))))))
-    files = survey.view.remember(_project_files, config.folders, names)
+    given = (*_NAMES, *as_strings(config.get("project_doc_fallback_filenames")))
+    names = tuple(name for name in dict.fromkeys(given) if Path(name).name == name and name not in ("", ".."))
+    files = survey.view.remember(named_files, config.folders, names)
     if not files:
         return 0
     room = limit = config.count(_LIMIT_KEY, _LIMIT)
-    group = Item(
-        id="rule:project:all-files",
-        kind=Kind.RULE,
-        name="Project instructions",
-        scope=Scope.PROJECT,
-        text="",
-        state=state_of(limit > 0),
-        enabled=config.trust != "untrusted",
-        notes=("Codex leaves them out of a project that is marked untrusted.",) if config.trust == "untrusted" else (),
-    )
-    parent = survey.add(group, config.toggle(_LIMIT_KEY, on=_LIMIT, off=0))
+    barred = "Codex leaves them out of a project that is marked untrusted." if config.trust == "untrusted" else None
+    group = group_item(Kind.RULE, Scope.PROJECT, "Project instructions", "all-files", barred=barred)
+    parent = config.feature(survey, group, _LIMIT_KEY, on=_LIMIT, off=0)
     chosen: dict[Path, str] = {}
     sent = 0
     for folder, name, path in files:
@@ -102,10 +80,11 @@ def _add_project(survey: Survey, config: Config) -> int:
         is_hidden, is_chosen = chosen.get(folder) == "", folder not in chosen and not is_renamed
         text = (raw[:room] if is_chosen and limit else raw).decode(errors="replace")
         is_cut = is_chosen and 0 <= room < len(raw) and limit > 0
-        item = _rule(survey, Scope.PROJECT, (folder / name).relative_to(config.folders[0]).as_posix(), path)(
+        label = (folder / name).relative_to(config.folders[0]).as_posix()
+        item = replace(
+            file_item(survey.view, Kind.RULE, Scope.PROJECT, label, path, on=not (is_renamed or is_hidden)),
             parent=parent,
             text=text if text.strip() else "",
-            state=state_of(not (is_renamed or is_hidden)),
             enabled=is_chosen,
             traits=Trait.OVERLONG if is_cut else Trait.NONE,
             notes=(f"{chosen[folder]} takes its place.",) if chosen.get(folder) else (),
@@ -115,17 +94,12 @@ def _add_project(survey: Survey, config: Config) -> int:
         item_id = survey.add(item, by_renaming(folder / name, everywhere=False) if by_name else shadow)
         if is_cut:
             message = f"Codex sends only the first {room:,} bytes: a project's instruction files share {limit:,}."
-            survey.problems.append(Problem(path, message, item_id))
+            survey.problem(path, message, item_id)
         if is_chosen:
             chosen[folder] = name
             room -= min(room, len(raw)) if text.strip() else 0
             sent += bool(text.strip())
     return sent if survey.is_sent(parent) else 0
-
-
-def _project_files(view: View, folders: tuple[Path, ...], names: tuple[str, ...]) -> list[tuple[Path, str, Path]]:
-    plain = [name for name in names if Path(name).name == name and name != ".."]
-    return [(folder, name, path) for folder in folders for name in plain if (path := present(view, folder / name))]
 
 
 def _shadow(view: View, folder: Path, state: State, reach: Reach) -> Amendment:
@@ -143,7 +117,7 @@ def _shadow(view: View, folder: Path, state: State, reach: Reach) -> Amendment:
 
 def _add_developer_instructions(survey: Survey, config: Config) -> None:
     key = "developer_instructions"
-    layers = [layer for layer in config.setting(key) if string(dig(layer.values, key))]
+    layers = [layer for layer in config.setting(key) if string(layer.get(key))]
     if not layers:
         return
     layer, project = layers[-1], config.target(Reach.PROJECT)
@@ -156,35 +130,25 @@ def _add_developer_instructions(survey: Survey, config: Config) -> None:
             raise TareError(by_hand)
         return config.amendment(f"Set {key}", [project.set((key,), "")])
 
-    item = _setting(survey, layer.scope, key, layer.path)(
-        text=layer.values[key],
-        state=state_of(bool(config.get(key))),
-        lock=by_hand if project in (layer, config.user) else None,
-    )
-    survey.add(item, switch)
+    # Not a rule: its file is no prose that could be edited or moved.
+    item = new_item(Kind.SYSTEM, layer.scope, key, path=layer.path, text=layer.values[key], on=bool(config.get(key)))
+    survey.add(replace(item, lock=by_hand if project in (layer, config.user) else None), switch)
 
 
 def _add_command_rules(survey: Survey, config: Config, fixed: Fixed) -> None:
     is_listed = approval(config) == "on-request" and survey.is_sent("system:builtin:permissions")
+    lock = "The file also holds your security rules, so Tare leaves it alone. Edit it by hand."
     seen: set[str] = set()
-    for layer in config.layers:
-        with survey.reading():
-            for live, path in survey.view.remember(files_in, layer.path.parent / "rules", ".rules"):
-                with survey.reading():
-                    allowed = survey.view.remember(_allowed_prefixes, path) if live == path else []
-                    if lines := [line for line in allowed if line not in seen]:
-                        item = _setting(survey, layer.scope, f"rules/{path.name}", path)(
-                            text="".join(lines),
-                            enabled=is_listed,
-                            lock="The file also holds your security rules, so Tare leaves it alone. Edit it by hand.",
-                        )
-                        survey.add(item)
-                        seen.update(lines)
+    places = [Place(layer.path.with_name("rules"), layer.scope) for layer in config.layers]
+    for item, allowed in _COMMAND_RULES.gather(survey.view, places, survey):
+        if lines := [line for line in allowed if line not in seen]:
+            survey.add(replace(item, text="".join(lines), enabled=is_listed, lock=lock))
+            seen.update(lines)
     if seen and is_listed:
         survey.add(fixed.wrapper("prefixes", "List of approved commands", fixed.size("+prefixes"), "the allow rules"))
 
 
-def _allowed_prefixes(view: View, path: Path) -> list[str]:
+def _allowed_prefixes(view: View, place: Place, path: Path) -> tuple[Item, list[str]]:
     """Starlark is a subset of Python, so its calls can be read without running them."""
     lines = []
     try:
@@ -199,4 +163,7 @@ def _allowed_prefixes(view: View, path: Path) -> list[str]:
                     lines += [f"- {json.dumps([name, *words], ensure_ascii=False)}\n" for name in as_strings(first)]
     except (SyntaxError, ValueError, TypeError, IndexError, RecursionError, MemoryError) as error:
         raise Unreadable(path, "Tare understands only `prefix_rule` calls whose values are written out") from error
-    return list(dict.fromkeys(lines))
+    return new_item(Kind.SYSTEM, place.scope, f"rules/{path.name}", path=path), list(dict.fromkeys(lines))
+
+
+_COMMAND_RULES = Shelf(files_ending(".rules", depth=0), _allowed_prefixes)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tare.core.hosts.launching import PROMPT, Launch
-from tare.core.hosts.untyped import compact
+from tare.core.hosts.kit.launching import PROMPT, Launch, write_text
+from tare.core.hosts.kit.untyped import compact
 from tare.core.model.machine import Mode
 from tare.core.probe.recorder import NOT_FOUND, Recorder, Request, Response, event_stream
 
@@ -26,8 +26,7 @@ class CodexLaunch(Launch):
 
     def prepare(self, recorder: Recorder) -> tuple[list[str], dict[str, str]]:
         folder, url = self.folder or self.home / ".codex", compact(f"{recorder.url}/v1")
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "auth.json").write_text(json.dumps({"auth_mode": "apikey", "OPENAI_API_KEY": recorder.key}))
+        write_text(folder / "auth.json", json.dumps({"auth_mode": "apikey", "OPENAI_API_KEY": recorder.key}))
         offers = ",".join(f"{compact(old)}={compact(new)}" for old, new in self.successors.items())
         # Flags are stronger than any file.
         settings = {

@@ -1,12 +1,9 @@
-"""Measures Codex's own text by running it on small sample setups.
+"""Measures Codex's own text.
 
 `python -m tare.core.hosts.codex.measure PROGRAM` writes the sizes that ship with Tare.
 """
 
 import json
-import os
-import re
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,17 +11,15 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from tare.core.hosts import fixed_sizes
 from tare.core.hosts.codex.agents import PINS, role_text
 from tare.core.hosts.codex.builtins import APPROVALS, SANDBOXES, UNLISTED
 from tare.core.hosts.codex.launch import CodexLaunch
 from tare.core.hosts.codex.request import cut
-from tare.core.hosts.fixed_sizes import Size, Sizes
-from tare.core.hosts.launching import printed, sample_home
-from tare.core.hosts.untyped import dig, string, tables
-from tare.core.model.errors import TareError
+from tare.core.hosts.kit.fixed_sizes import Size, Sizes
+from tare.core.hosts.kit.launching import Pieces
+from tare.core.hosts.kit.measuring import Measurer
+from tare.core.hosts.kit.untyped import dig, string, tables
 from tare.core.model.machine import Mode
-from tare.core.model.progress import Progress
 
 _DEFAULT_WINDOW = 272_000
 _PINNED = {"model": "gpt-5.5", "model_reasoning_effort": "low"}
@@ -49,20 +44,10 @@ mcp_servers.sample.command = "tare-sample-that-does-not-exist"
 
 
 @dataclass
-class Program:
-    """An installed Codex. `env` is all that it inherits."""
-
-    path: Path
-    env: Mapping[str, str]
-    progress: Progress = field(default_factory=Progress)
+class Program(Measurer):
+    title = "Codex"
+    version_pattern = r"codex\S* (\d+\.\d+\S*)"
     _policies: dict[tuple[Size, Size], dict[str, Size]] = field(default_factory=dict)
-
-    @cached_property
-    def version(self) -> str:
-        found = re.search(r"codex\S* (\d+\.\d+\S*)", self._output("--version"))
-        if not found:
-            raise TareError(f"{self.path} does not say which version of Codex it is.")
-        return found[1]
 
     @cached_property
     def models(self) -> dict[str, dict[str, Any]]:
@@ -107,9 +92,7 @@ class Program:
         if (permissions, environment) not in self._policies:
             parts = self._policies[permissions, environment] = {}
             for sandbox, approval in product(SANDBOXES, APPROVALS):
-                config = f'sandbox_mode = "{sandbox}"\n' + (
-                    'approval_policy = "never"\n' if approval == "never" else ""
-                )
+                config = f'sandbox_mode = "{sandbox}"\n' + 'approval_policy = "never"\n' * (approval == "never")
                 trust = "untrusted" if approval == "untrusted" else "trusted"
                 sizes = self._record(model, Mode.HEADLESS, config, trust=trust)[0]
                 parts[f"permissions:{sandbox}:{approval}"] = sizes.get("permissions", Size())
@@ -118,22 +101,17 @@ class Program:
 
     def _record(
         self, model: str, mode: Mode, config: str = "", files: Mapping[str, str] | None = None, trust: str = "trusted"
-    ) -> tuple[dict[str, Size], dict[str, str]]:
+    ) -> tuple[dict[str, Size], Pieces]:
         config += f'projects."$PROJECT".trust_level = "{trust}"\n'
-        with sample_home({**(files or {}), ".codex/config.toml": config}) as (home, project):
-            launch = CodexLaunch(self.path, home, project, mode, model, self.env, successors=self.successors)
-            pieces = cut(launch.first_request(self.progress))
-        return fixed_sizes.sized(pieces, project, home), pieces
+        return self._sample(model, mode, {**(files or {}), ".codex/config.toml": config})
 
-    def _output(self, *arguments: str) -> str:
-        return printed([str(self.path), *arguments], self.env)
+    def _pieces(self, home: Path, project: Path, mode: Mode, model: str) -> Pieces:
+        launch = CodexLaunch(self.path, home, project, mode, model, self.env, successors=self.successors)
+        return cut(launch.first_request(self.progress))
 
-
-def _main(path: str) -> None:
-    program = Program(Path(path).absolute(), {"PATH": os.environ["PATH"]})
-    models = [*(name for name, model in program.models.items() if model.get("visibility") == "list"), UNLISTED]
-    fixed_sizes.write_shipped("codex", [program.measure(model, mode) for model in models for mode in Mode])
+    def _shipped_models(self) -> list[str]:
+        return [*(name for name, model in self.models.items() if model.get("visibility") == "list"), UNLISTED]
 
 
 if __name__ == "__main__":
-    _main(*sys.argv[1:])
+    Program.ship("codex")

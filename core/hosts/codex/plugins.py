@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from tare.core.formats.view import View
-from tare.core.hosts.codex.config import Config
-from tare.core.hosts.survey import Survey, add_hooks, state_of
-from tare.core.hosts.untyped import as_strings, string, table
-from tare.core.model.items import Item, Kind, Scope, Trait
+from tare.core.hosts.codex.settings import Config
+from tare.core.hosts.kit.hooks import add_plugin
+from tare.core.hosts.kit.items import group_item, new_item, unsent
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import as_strings, string, table
+from tare.core.model.items import Kind, Scope, Trait
 
 _MANIFESTS = (".codex-plugin/plugin.json", ".claude-plugin/plugin.json")
 
@@ -34,16 +38,9 @@ def add_plugins(survey: Survey, config: Config) -> list[Plugin]:
             if found := survey.view.remember(_installed, config.home, key):
                 plugins.append(_add_plugin(survey, config, key, *found))
     if plugins:
-        item = Item(
-            id="plugin:builtin:all",
-            kind=Kind.PLUGIN,
-            name="All plugins",
-            scope=Scope.BUILTIN,
-            text="",
-            state=state_of(config.is_on("features", "plugins")),
-            traits=Trait.HAS_HOOKS if any(survey.items[plugin.item_id].traits for plugin in plugins) else Trait.NONE,
-        )
-        survey.add(item, config.toggle("features", "plugins"))
+        traits = Trait.HAS_HOOKS if any(survey.items[plugin.item_id].traits for plugin in plugins) else Trait.NONE
+        group = group_item(Kind.PLUGIN, Scope.BUILTIN, "All plugins", "all", traits=traits)
+        config.feature(survey, group, "features", "plugins")
     return plugins
 
 
@@ -65,24 +62,14 @@ def _add_plugin(survey: Survey, config: Config, key: str, folder: Path, manifest
         given = [name for name in as_strings(manifest.get(field)) if name.startswith("./") and ".." not in name]
         return [folder / name for name in given or [default]]
 
-    hooks_path = paths("hooks", "hooks/hooks.json")[0]
-    hooks = survey.document(hooks_path)
-    are_on = config.is_on("features", "plugins")
-    item = Item(
-        id=f"plugin:user:{key}",
-        kind=Kind.PLUGIN,
-        name=key,
-        scope=Scope.USER,
-        path=manifest_path,
-        text="",
-        state=state_of(config.is_on("plugins", key, "enabled")),
-        enabled=are_on,
-        notes=() if are_on else ("All plugins are switched off.",),
-        traits=Trait.HAS_HOOKS if hooks or manifest.get("hooks") else Trait.NONE,
-        since=survey.view.modified(folder),
+    keys = ("plugins", key, "enabled")
+    item = new_item(Kind.PLUGIN, Scope.USER, key, path=manifest_path, text="", on=config.is_on(*keys))
+    item = replace(
+        item, traits=Trait.HAS_HOOKS if manifest.get("hooks") else Trait.NONE, since=survey.view.since(folder)
     )
-    item_id = survey.add(item, config.toggle("plugins", key, "enabled"))
-    add_hooks(survey, hooks.get("hooks"), hooks_path, Scope.PLUGIN, item_id)
+    if not config.is_on("features", "plugins"):
+        item = unsent(item, "All plugins are switched off.")
+    item_id = add_plugin(survey, item, config.toggle(*keys), paths("hooks", "hooks/hooks.json")[0])
     is_inline = isinstance(manifest.get("mcpServers"), dict)
     servers_path = manifest_path if is_inline else paths("mcpServers", ".mcp.json")[0]
     servers = survey.document(servers_path)

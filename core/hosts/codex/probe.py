@@ -7,25 +7,24 @@ from typing import Any
 
 import tomli_w
 
-from tare.core.formats.view import View
-from tare.core.hosts import fixed_sizes
 from tare.core.hosts.codex.builtins import sandbox, stand_in
-from tare.core.hosts.codex.config import Config, Layer, load
 from tare.core.hosts.codex.launch import CodexLaunch
 from tare.core.hosts.codex.measure import Program
 from tare.core.hosts.codex.names import codex_home
 from tare.core.hosts.codex.plugins import add_plugins
 from tare.core.hosts.codex.request import cut
 from tare.core.hosts.codex.schemas import plain_name
-from tare.core.hosts.replaying import Copy, ReplayingProber, inherited, only, owner
-from tare.core.hosts.survey import Survey
-from tare.core.hosts.untyped import as_strings, compact, dig, string, table, tables
+from tare.core.hosts.codex.settings import Config, load
+from tare.core.hosts.kit.layers import Layer
+from tare.core.hosts.kit.paths import resolved
+from tare.core.hosts.kit.replaying import Copy, ReplayingProber, only, owner
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import as_strings, compact, dig, string, table, tables
 from tare.core.model.baseline import Baseline
 from tare.core.model.edits import Syntax
 from tare.core.model.errors import TareError
 from tare.core.model.items import Kind, Scope
 from tare.core.model.machine import Mode, Setup
-from tare.core.model.progress import Progress
 from tare.core.probe.protocol import Part, Recording
 
 # Only settings that shape the request are copied, so a new one that reaches out or runs something stays behind.
@@ -106,35 +105,29 @@ class _Copying:
         """The table, with the path under `key` leading into the copy."""
         if not (name := string(dig(values, key))):
             return values
-        path = self.survey.setup.machine.home / name[2:] if name.startswith("~/") else layer.path.parent / name
+        path = resolved(name, layer.path.parent, self.survey.setup.machine.home)
         if copied and self.survey.view.is_file(path):
             self.mirror.copy(path)
         return values | {key: str(self.mirror.path(path))}
 
 
-class _CodexProber(ReplayingProber):
+class _CodexProber(ReplayingProber[Program]):
     host_id = "codex"
     program_variable = "TARE_CODEX"
+    measurer = Program
 
-    def calibrate(self, setup: Setup, progress: Progress) -> None:
-        program = self._installed(setup, progress)
-        chosen = setup.model or string(load(Survey(View(), setup)).get("model")) or next(iter(program.models), "")
-        model = stand_in(chosen, list(program.models))
-        fixed_sizes.calibrate(setup, self.host_id, program.version, model, program.measure)
+    def _measured_model(self, survey: Survey, program: Program) -> str:
+        chosen = survey.setup.model or string(load(survey).get("model")) or next(iter(program.models), "")
+        return stand_in(chosen, list(program.models))
 
     def _barred(self, setup: Setup) -> list[Path]:
         return [codex_home(setup.machine) / name for name in ("auth.json", ".credentials.json", ".env", "hooks.json")]
 
-    def _installed(self, setup: Setup, progress: Progress) -> Program:
-        return Program(self._program_of(setup.machine), inherited(setup.machine), progress)
-
-    def _run(self, view: View, setup: Setup, baseline: Baseline, mirror: Copy, progress: Progress) -> Recording:
-        survey = Survey(view, setup)
-        config = load(survey)
+    def _run(self, survey: Survey, baseline: Baseline, mirror: Copy, program: Program) -> Recording:
+        setup, config = survey.setup, load(survey)
         _check_possible(survey, config)
         copy = _Copying(survey, config, mirror)
         copy.make()
-        program = self._installed(setup, progress)
         launch = CodexLaunch(
             program.path,
             mirror.folder(setup.machine.home),
@@ -146,7 +139,7 @@ class _CodexProber(ReplayingProber):
             own_provider=string(config.get("model_provider")) not in ("", "openai"),
             successors=program.successors,
         )
-        pieces = cut(launch.first_request(progress))
+        pieces = cut(launch.first_request(program.progress))
         parts = tuple(Part(mirror.restore(text), _owner(baseline, key), key) for key, text in pieces.items())
         left_out = f"These settings were left out of the copy: {', '.join(sorted(copy.left_out))}."
         return Recording(parts, notes=(left_out,) if copy.left_out else ())

@@ -5,10 +5,9 @@ from collections import defaultdict
 from typing import Any
 
 from tare.core.hosts.codex.names import tool_name
-from tare.core.hosts.launching import PROMPT, Body
-from tare.core.hosts.untyped import compact, string, tables
-
-Pieces = dict[str, str]
+from tare.core.hosts.kit.launching import PROMPT, Body
+from tare.core.hosts.kit.launching import Pieces as Pieces
+from tare.core.hosts.kit.untyped import compact, string, tables
 
 _OPENINGS = {
     "<multi_agent_": "tool:subagents",

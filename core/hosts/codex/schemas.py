@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from tare.core.hosts.untyped import compact, string, table
+from tare.core.hosts.kit.untyped import compact, string, table
 
 _KEPT = ("$ref", "type", "description", "enum", "items", "minItems", "properties", "required", "additionalProperties")
 _CHOICES = ("anyOf", "oneOf", "allOf")

@@ -6,21 +6,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tare.core.formats.view import View
+from msgspec.structs import replace
+
 from tare.core.hosts.codex.budget import share_out, shortened
 from tare.core.hosts.codex.builtins import deferred_room
-from tare.core.hosts.codex.config import NOT_TRUSTED, Config, Layer, merge
 from tare.core.hosts.codex.plugins import Plugin
 from tare.core.hosts.codex.schemas import declaration, plain_name
-from tare.core.hosts.fixed_sizes import Fixed
-from tare.core.hosts.survey import NOT_ASKED, Survey, state_of
-from tare.core.hosts.untyped import as_strings, compact, dig, string, string_table, table
-from tare.core.mcp.cache import cached_listing
-from tare.core.model.baseline import Problem
-from tare.core.model.edits import AddToList, Edit, RemoveFromList, Syntax, Target
+from tare.core.hosts.codex.settings import NOT_TRUSTED, Config
+from tare.core.hosts.kit.fixed_sizes import Fixed
+from tare.core.hosts.kit.items import file_item, on_demand
+from tare.core.hosts.kit.layers import Layer, merge
+from tare.core.hosts.kit.servers import asked, rendered_tools, tool_item
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import as_strings, compact, dig, string, string_table, table
+from tare.core.model.edits import Edit
 from tare.core.model.intents import Amendment, Reach, State
-from tare.core.model.items import Item, Kind, Scope, Trait
-from tare.core.model.machine import Machine
+from tare.core.model.items import Kind, Scope
 from tare.core.model.servers import Server
 
 _LINE_CHARS = 250
@@ -45,17 +46,24 @@ class _Entry:
 
 
 def add_servers(survey: Survey, config: Config, fixed: Fixed, plugins: list[Plugin]) -> None:
-    defers = "tool-list" in fixed
     summaries: dict[str, tuple[str, str]] = {}
-    running: set[str] = set()
+    is_running = False
     for entry in _entries(survey, config, plugins):
-        item_id, instructions, is_offered = _add_server(survey, config, fixed, entry, entry.name in running)
-        if survey.is_sent(item_id):
-            running.add(entry.name)
-            if is_offered and defers:
-                summaries[item_id] = (plain_name(entry.name), instructions.strip().partition("\n")[0].strip())
+        item_id = _add_server(survey, config, entry)
+        is_running |= survey.is_sent(item_id)
+        server = _server(survey, config, entry, item_id)
+        if listing := asked(survey, server):
+            offered = _add_tools(survey, config, entry, server, "tool-list" in fixed)
+            name, said = plain_name(entry.name), listing.instructions.strip()
+            survey.change(item_id, text="")
+            if offered and "tool-list" not in fixed:
+                description = said or f"Tools in the mcp__{name} namespace."
+                text = compact({"type": "namespace", "name": f"mcp__{name}", "description": description, "tools": []})
+                survey.change(item_id, text=text, chars=len(text) + offered - 1)
+            elif offered and survey.is_sent(item_id):
+                summaries[item_id] = (name, said.partition("\n")[0].strip())
     _write_lines(survey, summaries, _LIST_BYTES - deferred_room(survey, fixed).chars)
-    if running and "+mcp_resources" in fixed:
+    if is_running and "+mcp_resources" in fixed:
         size = fixed.size("+mcp_resources")
         survey.add(fixed.wrapper("mcp-resources", "Tools for MCP resources", size, "the MCP servers"))
 
@@ -64,14 +72,14 @@ def _entries(survey: Survey, config: Config, plugins: list[Plugin]) -> list[_Ent
     entries = []
     for name, values in table(config.get("mcp_servers")).items():
         keys: tuple[str, ...] = ("mcp_servers", name)
-        owners = [layer for layer in config.layers if any(dig(layer.values, *keys, key) for key in _TRANSPORTS)]
+        owners = [layer for layer in config.layers if any(layer.get(*keys, key) for key in _TRANSPORTS)]
         if owners:
             entries.append(_Entry(name, keys, table(values), owners[0].path, owners[0].scope, owners[0]))
         if sum(bool(dig(values, key)) for key in _TRANSPORTS) != 1:
             extra = owners[1:] if owners else config.setting(*keys)
-            fix = config.amendment(f"Remove the extra table of {name}", [layer.unset(keys) for layer in extra])
+            fix = config.fix(f"Remove the extra table of {name}", [layer.unset(keys) for layer in extra])
             message = f"Codex does not start unless the MCP server {name} has either a `command` or a `url`."
-            survey.problems.append(Problem(config.setting(*keys)[-1].path, message, fix=fix if extra else None))
+            survey.problem(config.setting(*keys)[-1].path, message, fix=fix)
     for layer in config.ignored:
         for name, values in table(layer.values.get("mcp_servers")).items():
             if any(dig(values, key) for key in _TRANSPORTS):
@@ -108,79 +116,30 @@ def _server(survey: Survey, config: Config, entry: _Entry, item_id: str) -> Serv
     )
 
 
-def _add_server(survey: Survey, config: Config, fixed: Fixed, entry: _Entry, is_taken: bool) -> tuple[str, str, bool]:
-    """Its id, its instructions, and whether it offers the model any tool."""
-    item = Item(
-        id=f"mcp_server:{entry.scope}:{entry.name}",
-        kind=Kind.MCP_SERVER,
-        name=entry.name,
-        scope=entry.scope,
-        parent=entry.plugin.item_id if entry.plugin else None,
-        path=entry.path,
-        state=state_of(entry.values.get("enabled") is not False),
-        enabled=not (entry.refusal or is_taken),
-        lock=entry.refusal,
-        notes=("Another server of this name takes its place.",) if is_taken else (),
-        traces=(f"tool:mcp__{entry.name}__*",),
-        since=survey.view.modified(entry.path),
-    )
-    item_id = survey.add(item, partial(_switch_server, config, entry))
-    server = _server(survey, config, entry, item_id)
-    survey.servers.append(server)
-    if entry.values.get("disabled") is True and entry.owner and item.state is State.ON:
-        layer = config.setting(*entry.keys, "disabled")[-1]
-        edits = [layer.unset((*entry.keys, "disabled")), *config.edits((*entry.keys, "enabled"), False, layer)]
-        message = f"{entry.name} is still on: Codex ignores `disabled = true`. `enabled = false` works."
-        survey.problems.append(
-            Problem(layer.path, message, item_id, config.amendment(f"Set enabled = false on {entry.name}", edits))
-        )
-    known = survey.view.remember(_declarations, survey.setup.machine, server, entry.plugin.name if entry.plugin else "")
-    if known is None:
-        survey.change(item_id, notes=(*item.notes, NOT_ASKED))
-        return item_id, "", False
-    instructions, tools = known
-    offered = [name for name, text in tools.items() if _add_tool(survey, config, fixed, entry, item_id, name, text)]
-    if offered and "tool-list" not in fixed:
-        name = f"mcp__{plain_name(entry.name)}"
-        description = instructions.strip() or f"Tools in the {name} namespace."
-        text = compact({"type": "namespace", "name": name, "description": description, "tools": []})
-        survey.change(item_id, text=text, chars=len(text) + len(offered) - 1)
-    else:
-        survey.change(item_id, text="")
-    return item_id, instructions, bool(offered)
+def _add_server(survey: Survey, config: Config, entry: _Entry) -> str:
+    name, keys, is_on = entry.name, entry.keys, entry.values.get("enabled") is not False
+    item = file_item(survey.view, Kind.MCP_SERVER, entry.scope, name, entry.path, on=is_on, lock=entry.refusal)
+    item = replace(item, parent=entry.plugin.item_id if entry.plugin else None, enabled=not entry.refusal)
+    item_id = survey.add(item, partial(_switch_server, config, entry), wins="first")
+    if entry.values.get("disabled") is True and entry.owner and is_on:
+        layer = config.setting(*keys, "disabled")[-1]
+        edits = [layer.unset((*keys, "disabled")), *config.edits((*keys, "enabled"), False, layer)]
+        message = f"{name} is still on: Codex ignores `disabled = true`. `enabled = false` works."
+        survey.problem(layer.path, message, item_id, config.fix(f"Set enabled = false on {name}", edits))
+    return item_id
 
 
-def _declarations(view: View, machine: Machine, server: Server, plugin: str) -> tuple[str, dict[str, str]] | None:
-    listing = cached_listing(view, machine, server)
-    if listing is None:
-        return None
-    return listing.instructions, {string(tool.get("name")): declaration(tool, plugin) for tool in listing.tools}
-
-
-def _add_tool(survey: Survey, config: Config, fixed: Fixed, entry: _Entry, parent: str, name: str, text: str) -> bool:
-    defers = "tool-list" in fixed
-    allowed = entry.values.get("enabled_tools")
-    is_on = name not in as_strings(entry.values.get("disabled_tools")) and (
-        allowed is None or name in as_strings(allowed)
-    )
-    item = Item(
-        id=f"mcp_tool:{entry.scope}:{entry.name}:{name}",
-        kind=Kind.MCP_TOOL,
-        name=name,
-        scope=entry.scope,
-        parent=parent,
-        path=entry.path,
-        state=state_of(is_on),
-        lock=entry.refusal,
-        text="" if defers else text,
-        on_demand_text=text if defers else None,
-        notes=("This model is sent a tool only after it has searched for it.",) if defers else (),
-        traits=Trait.ON_DEMAND if defers else Trait.NONE,
-        traces=(f"tool:mcp__{entry.name}__{name}",),
-        since=survey.items[parent].since,
-    )
-    survey.add(item, partial(_switch_tool, config, entry, name))
-    return is_on
+def _add_tools(survey: Survey, config: Config, entry: _Entry, server: Server, defers: bool) -> int:
+    """How many of them the model is offered."""
+    allowed, barred = entry.values.get("enabled_tools"), as_strings(entry.values.get("disabled_tools"))
+    plugin, offered = entry.plugin.name if entry.plugin else "", 0
+    for name, text in survey.view.remember(rendered_tools, survey.setup.machine, server, declaration, plugin).items():
+        offered += (is_on := name not in barred and (allowed is None or name in as_strings(allowed)))
+        item = tool_item(survey.items[server.item_id], name, on=is_on, lock=entry.refusal, text=text)
+        if defers:
+            item = on_demand(item, "This model is sent a tool only after it has searched for it.")
+        survey.add(item, partial(_switch_tool, config, entry, name))
+    return offered
 
 
 def _write_lines(survey: Survey, summaries: dict[str, tuple[str, str]], room: int) -> None:
@@ -216,20 +175,17 @@ def _switch_server(config: Config, entry: _Entry, state: State, reach: Reach) ->
 def _switch_tool(config: Config, entry: _Entry, name: str, state: State, reach: Reach) -> Amendment:
     """In the server's own table, as a second table would have to repeat how it is started, and could go stale."""
     home = entry.owner if entry.owner and entry.owner.scope is not Scope.MANAGED else config.target(reach)
-
-    def place(key: str) -> tuple[Target, tuple[str, ...]]:
-        # Lists do not merge: the strongest is the one to change.
-        layers = config.setting(*entry.keys, key)
-        return Target((layers[-1] if layers else home).path), (*entry.keys, key)
-
+    barred, allowed = (*entry.keys, "disabled_tools"), (*entry.keys, "enabled_tools")
+    # Lists do not merge: the strongest is the one to change.
+    barring, allowing = ([home, *config.setting(*keys)][-1] for keys in (barred, allowed))
     edits: list[Edit] = []
     if state is State.OFF:
         # A plugin may bring a list of its own, which the new one replaces.
         own = as_strings(dig(entry.plugin.servers, entry.name, "disabled_tools")) if entry.plugin else []
         names = [*(each for each in as_strings(entry.values.get("disabled_tools")) if each in own), name]
-        edits += [AddToList(*place("disabled_tools"), each, Syntax.TOML) for each in names]
+        edits += [barring.add(barred, each) for each in names]
     else:
-        edits.append(RemoveFromList(*place("disabled_tools"), name, Syntax.TOML, guard=True))
+        edits.append(barring.remove(barred, name, guard=True))
         if "enabled_tools" in entry.values:
-            edits.append(AddToList(*place("enabled_tools"), name, Syntax.TOML))
+            edits.append(allowing.add(allowed, name))
     return config.amendment(f"Switch the tool {name}", edits)

@@ -8,17 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from tare.core.formats.view import View
-from tare.core.hosts import yaml_header
-from tare.core.hosts.findings import unreadable
-from tare.core.hosts.untyped import compact, dig, string
+from tare.core.hosts.kit import yaml_header
+from tare.core.hosts.kit.findings import Findings
+from tare.core.hosts.kit.paths import is_link
+from tare.core.hosts.kit.shelves import Place, Shelf, Skipped, skills_below
+from tare.core.hosts.kit.untyped import compact, dig, string
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import AddLine, Edit, ReplaceText, SetContent, Target
 from tare.core.model.errors import TareError, Unreadable
+from tare.core.model.items import Scope
 
 _DEPTH = 6
 _NAME_CHARS = 64
 _POLICY = "allow_implicit_invocation"
-_HEADER = re.compile(r"[ \t]*---[ \t]*\r?\n(.*?\n)[ \t]*---[ \t]*(?:\r?\n|\Z)", re.S)
+_HEADER = re.compile(r"[ \t]*---[ \t]*\r?\n(.*?\n)[ \t]*---[ \t]*(\r?\n|\Z)", re.S)
 _UNQUOTED = re.compile(r"""^([ \t]*[\w-]+): +([^\s"'|>].*?)[ \t]*\r?$""", re.M)
 
 
@@ -37,51 +40,37 @@ class SkillFile:
 
 
 def find_skills(view: View, root: Path) -> tuple[list[SkillFile], list[Problem]]:
-    skills, problems = [], []
-    try:
-        for path in view.walk(root, lambda entry: not entry.name.startswith("."), _DEPTH):
-            if path.name == "SKILL.md":
-                try:
-                    skills.append(view.remember(_read, root, path))
-                except Unreadable as error:
-                    problems.append(Problem(path, f"Codex skips this skill: {error.reason}."))
-    except Unreadable as error:
-        problems.append(unreadable(error))
-    return skills, problems
+    found = Findings()
+    return list(_SKILLS.gather(view, [Place(root, Scope.USER)], found)), found.problems
 
 
-def _read(view: View, root: Path, path: Path) -> SkillFile:
+def _read(view: View, root: Place, path: Path) -> SkillFile:
     text, real = view.text(path) or "", view.real(path)
-    if real != view.real(path.parent) / path.name:
-        raise Unreadable(path, "SKILL.md is a link. Link its folder instead")
+    if is_link(view, path):
+        raise Skipped("SKILL.md is a link. Link its folder instead")
     if (view.read(path) or b"").startswith(codecs.BOM_UTF8):
-        raise Unreadable(path, "it begins with a byte order mark. Save it as UTF-8 without one")
-    if not (header := _HEADER.match(text)):
-        raise Unreadable(path, "it has no header between `---` lines")
-    fields = _fields(path, header[1])
+        raise Skipped("it begins with a byte order mark. Save it as UTF-8 without one")
+    fields = yaml_header.read_page(text, _quoted, _HEADER)[0]
     name, description = (" ".join(string(fields.get(key)).split()) for key in ("name", "description"))
     name = name or real.parent.name
     if not description:
-        raise Unreadable(path, "it has no description")
+        raise Skipped("it has no description")
     if len(name) > _NAME_CHARS:
-        raise Unreadable(path, f"its name is longer than {_NAME_CHARS} characters")
+        raise Skipped(f"its name is longer than {_NAME_CHARS} characters")
     is_manual = False
     with suppress(Unreadable, yaml_header.BadHeader):
         policy = (view.text(_policy_path(path)) or "").removeprefix("---")
         is_manual = _POLICY in policy and dig(yaml_header.read(f"---\n{policy}"), "policy", _POLICY) is False
-    place = path.relative_to(root).as_posix()
+    place = path.relative_to(root.folder).as_posix()
     return SkillFile(name, description, path, place, str(real), text, is_manual, view.modified(path))
 
 
-def _fields(path: Path, header: str) -> dict[str, Any]:
+def _quoted(header: str) -> dict[str, Any]:
     """Codex has a second try, with the values in quotes."""
-    try:
-        return yaml_header.read(f"---\n{header}---")
-    except yaml_header.BadHeader as error:
-        quoted = _UNQUOTED.sub(lambda line: f"{line[1]}: {compact(line[2])}", header)
-        with suppress(yaml_header.BadHeader):
-            return yaml_header.read(f"---\n{quoted}---")
-        raise Unreadable(path, f"its header is not valid YAML ({error})") from error
+    return yaml_header.read("---\n" + _UNQUOTED.sub(lambda line: f"{line[1]}: {compact(line[2])}", header))
+
+
+_SKILLS = Shelf(skills_below(_DEPTH), _read, "Codex skips this skill")
 
 
 def _policy_path(skill: Path) -> Path:

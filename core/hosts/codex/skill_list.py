@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from tare.core.hosts.codex.budget import share_out, shortened
 from tare.core.hosts.codex.plugins import Plugin
 from tare.core.hosts.codex.skill_files import SkillFile
-from tare.core.hosts.fixed_sizes import Size
-from tare.core.hosts.survey import Survey
+from tare.core.hosts.kit.fixed_sizes import Size
+from tare.core.hosts.kit.survey import Survey
 from tare.core.model.items import Basis, Scope, Trait
 
 _DESCRIPTION_CHARS = 1024

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
-from tare.core.hosts.untyped import table
+from tare.core.hosts.kit.untyped import table
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Setup
 from tare.core.model.servers import Listing

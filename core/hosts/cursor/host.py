@@ -1,31 +1,33 @@
 """Cursor behind the host protocol."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
 
 from tare.core.formats.view import View
-from tare.core.hosts.cursor import descriptors, paths, record, state, switches, tree
+from tare.core.hosts.cursor import descriptors, paths, record, settings, switches, tree
 from tare.core.hosts.cursor.chats import last_chat
-from tare.core.hosts.cursor.inventory import declared_servers, inventory
-from tare.core.hosts.findings import Findings
-from tare.core.hosts.protocol import Host
-from tare.core.hosts.renaming import OFF_SUFFIX
+from tare.core.hosts.cursor.scan import add_all, declared_servers
+from tare.core.hosts.kit.findings import Findings
+from tare.core.hosts.kit.host import SKILL_FORM, SurveyedHost
+from tare.core.hosts.kit.renaming import OFF_SUFFIX
+from tare.core.hosts.kit.survey import Survey
 from tare.core.mcp.cache import cached_listing, store_listing
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Amendment, Reach, State
-from tare.core.model.items import Item, Scope
+from tare.core.model.items import Item
 from tare.core.model.machine import Machine, Mode, Setup
 
 _WINDOW = 200_000
 _CAVEAT = "Cursor builds the request on its servers, so these figures are estimates unless marked as measured."
-_SKILL, _GLOB_RULE, _REQUESTED_RULE = _FORMS = ("Skill", "Glob rule", "Agent-requested rule")
+_GLOB_RULE, _REQUESTED_RULE = "Glob rule", "Agent-requested rule"
+_FORMS = (SKILL_FORM, _GLOB_RULE, _REQUESTED_RULE)
 
 
-class Cursor(Host):
+class Cursor(SurveyedHost):
     id = "cursor"
     title = "Cursor"
+    project_folder = ".cursor"
     takes_effect = "Start a new chat in Cursor for this to take effect."
     models = ("auto", "composer-2.5", "claude-opus-5-6", "claude-sonnet-5-6", "gpt-5.5")
     forms_with_globs = (_GLOB_RULE,)
@@ -50,25 +52,19 @@ class Cursor(Host):
             *(machine.home / name for name in names),
         )
 
-    def scan(self, view: View, setup: Setup) -> Baseline:
+    def _fill(self, survey: Survey) -> Baseline:
+        view, setup = survey.view, survey.setup
         has_chats = setup.mode is Mode.INTERACTIVE and view.is_file(paths.global_database(setup.machine))
         chat = view.remember(last_chat, setup) if has_chats else None
         model = setup.model or (chat.model if chat else self.models[0])
         window = chat.window if chat and chat.window and chat.model == model else _WINDOW
-        found = inventory(view, setup, window)
-        items = found.items
+        add_all(survey, window)
         if measured := chat and view.on_disk.remember(record.measured, setup, model, window):
-            items = [*(measured.items.get(item.id, item) for item in items), measured.unexplained]
-        return Baseline(
-            host=self.id,
-            model=model,
-            items=tuple(items),
-            context_window=window,
-            problems=tuple({(problem.path, problem.message): problem for problem in found.problems}.values()),
-            servers=tuple(found.servers),
-            record=measured.record if measured else None,
-            caveats=(_CAVEAT,),
-        )
+            survey.items |= {item_id: item for item_id, item in measured.items.items() if item_id in survey.items}
+            survey.add(measured.unexplained)
+            survey.record = measured.record
+        survey.caveats.append(_CAVEAT)
+        return survey.baseline(self.id, model, window)
 
     def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
         return switches.switch(view, setup, item, state, reach)
@@ -76,7 +72,7 @@ class Cursor(Host):
     def before_write(self, view: View, setup: Setup) -> None:
         """Cursor clears its cache of a server that is off. With a copy, the weight is still known afterwards."""
         found = Findings()
-        for one in declared_servers(view, setup, state.editor(view, setup, found), found):
+        for one in declared_servers(view, setup, settings.editor(view, setup, found), found):
             listing = descriptors.described(view, setup, one.identifier)
             own = cached_listing(view, setup.machine, one.server)
             if listing and (own is None or own.taken_at < listing.taken_at):
@@ -89,12 +85,9 @@ class Cursor(Host):
     def on_demand_file(
         self, setup: Setup, source: Item, form: str, name: str, description: str, globs: tuple[str, ...]
     ) -> tuple[Path, str]:
-        is_users = source.scope is Scope.USER
-        folder = paths.dot_folder(setup.machine) if is_users else setup.project / ".cursor"
         description = " ".join(description.split())
-        if form == _SKILL:
-            quoted = [json.dumps(text, ensure_ascii=False).replace("---", "--") for text in (name, description)]
-            return folder / "skills" / name / "SKILL.md", f"---\nname: {quoted[0]}\ndescription: {quoted[1]}\n---\n"
+        if form == SKILL_FORM:
+            return super().on_demand_file(setup, source, form, name, description, globs)
         if form not in (_GLOB_RULE, _REQUESTED_RULE):
             raise TareError(f"Cursor has no form called {form!r}. Choose from: {', '.join(_FORMS)}.")
         if form == _GLOB_RULE and not globs:
@@ -104,7 +97,7 @@ class Cursor(Host):
         fields = f'description: "{description}"\n' + (f"globs: {', '.join(globs)}\n" if form == _GLOB_RULE else "")
         if "---" in fields:
             raise TareError("Cursor ends a rule's header at any `---`. Remove it from the description and the globs.")
-        return folder / "rules" / f"{name}.mdc", f"---\n{fields}alwaysApply: false\n---\n"
+        return self._folder_of(setup, source) / "rules" / f"{name}.mdc", f"---\n{fields}alwaysApply: false\n---\n"
 
 
 HOST = Cursor()

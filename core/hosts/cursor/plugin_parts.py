@@ -1,6 +1,5 @@
 """What one plugin brings."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,16 +7,18 @@ from typing import Any
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
-from tare.core.hosts import yaml_header
-from tare.core.hosts.cursor import extras, mcp_config, mdc, skills
-from tare.core.hosts.cursor.mdc import DESCRIPTION_CHARS
+from tare.core.hosts.cursor import mdc, server_configs, skills
+from tare.core.hosts.cursor.agents import MARKDOWN, subagent
+from tare.core.hosts.cursor.hooks import hook_items
+from tare.core.hosts.cursor.instructions import rule_item
 from tare.core.hosts.cursor.plugins import Plugin
-from tare.core.hosts.cursor.rules import rule_item
-from tare.core.hosts.findings import Findings, unique_id
-from tare.core.hosts.untyped import strings, table
+from tare.core.hosts.kit import yaml_header
+from tare.core.hosts.kit.findings import Findings
+from tare.core.hosts.kit.items import file_item, state_of
+from tare.core.hosts.kit.paths import inside
+from tare.core.hosts.kit.untyped import as_strings, string, table
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import Syntax
-from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Scope, Trait
 from tare.core.model.machine import Setup
 
@@ -30,35 +31,25 @@ _WITH_PLUGIN = "It comes with its plugin, and goes only when the plugin is switc
 _UNCONFIRMED = "Cursor has downloaded it, but only your account says whether it is installed."
 
 
-def plugin_parts(view: View, setup: Setup, plugin: Plugin) -> tuple[Findings, list[mcp_config.Declared]]:
+def plugin_parts(view: View, setup: Setup, plugin: Plugin) -> tuple[Findings, list[server_configs.Declared]]:
     found = Findings()
-    item = Item(
-        id=plugin.item_id,
-        kind=Kind.PLUGIN,
-        name=plugin.name,
-        scope=plugin.scope,
-        path=plugin.folder,
-        state=State.OFF if plugin.is_on is False else State.ON,
-        lock=_LOCKS.get(plugin.source),
-        text="",
-        since=view.modified(plugin.folder),
-    )
+    item = file_item(view, Kind.PLUGIN, plugin.scope, plugin.name, plugin.folder, plugin.label, text="", on=True)
+    item = replace(item, state=state_of(plugin.is_on is not False), lock=_LOCKS.get(plugin.source))
     if plugin.is_on is None:
         return Findings([replace(item, text=None, notes=(_UNCONFIRMED,))]), []
     if not view.is_dir(plugin.folder):
-        found.problems.append(Problem(plugin.folder, f"The folder of the plugin {plugin.name} is missing.", item.id))
+        found.problem(plugin.folder, f"The folder of the plugin {plugin.name} is missing.", item.id)
     manifest = _manifest(view, plugin.folder, found)
     _add_prose(view, setup, plugin, manifest, found)
     for path, document in _documents(view, plugin.folder, manifest.get("hooks"), ["hooks/hooks.json"], found):
         events = document if "hooks" in document else {"hooks": document}
-        found.items += extras.hook_items(events, path, f"hook:plugin:{plugin.label}:", Scope.PLUGIN)
-    origin = mcp_config.Origin(Scope.PLUGIN, plugin.label, plugin.name, plugin.folder, item.id)
-    declared: dict[str, mcp_config.Declared] = {}
+        found.items += hook_items(events, path, f"hook:plugin:{plugin.label}:", Scope.PLUGIN)
+    origin = server_configs.Origin(Scope.PLUGIN, plugin.label, plugin.name, plugin.folder, item.id)
+    declared: dict[str, server_configs.Declared] = {}
     for path, document in _documents(view, plugin.folder, manifest.get("mcpServers"), [".mcp.json", "mcp.json"], found):
         entries = table(document, "mcpServers") if "mcpServers" in document else document
-        declared |= {one.identifier: one for one in mcp_config.declare(view, setup, entries, path, origin, found)}
-    taken: set[str] = set()
-    parts = [_inside(part, plugin, taken) for part in found.items]
+        declared |= {one.identifier: one for one in server_configs.declare(view, setup, entries, path, origin, found)}
+    parts = [_inside(part, plugin) for part in found.items]
     traces = [trace for part in parts for trace in part.traces]
     traces += [f"tool:mcp__{name}__*" for one in declared.values() for name in (one.identifier, one.server.name)]
     traits = Trait.HAS_HOOKS if any(part.kind is Kind.HOOK for part in parts) else Trait.NONE
@@ -68,9 +59,9 @@ def plugin_parts(view: View, setup: Setup, plugin: Plugin) -> tuple[Findings, li
     return Findings([item, *parts], found.problems if plugin.is_on else ()), list(declared.values())
 
 
-def _inside(part: Item, plugin: Plugin, taken: set[str]) -> Item:
+def _inside(part: Item, plugin: Plugin) -> Item:
     """Only a plugin in the user's own folder may be edited. Any other is a copy that an update replaces."""
-    part = replace(part, id=unique_id(part.id, taken), parent=plugin.item_id)
+    part = replace(part, parent=plugin.item_id)
     if plugin.source == "folder" and part.kind is Kind.SKILL:
         return part
     return replace(part, lock=_WITH_PLUGIN, traits=part.traits & ~Trait.CAN_BE_MANUAL)
@@ -85,9 +76,7 @@ def _manifest(view: View, folder: Path, found: Findings) -> dict[str, Any]:
 
 
 def _named(folder: Path, value: object, defaults: list[str]) -> list[Path]:
-    names = [value] if isinstance(value, str) else strings(value) or defaults
-    places = (Path(os.path.normpath(folder / name)) for name in names)
-    return [place for place in places if place.is_relative_to(os.path.normpath(folder))]
+    return inside(folder, as_strings(value) or defaults)
 
 
 def _documents(
@@ -104,7 +93,7 @@ def _add_prose(view: View, setup: Setup, plugin: Plugin, manifest: dict[str, Any
     def files(part: str) -> list[Path]:
         places = _named(plugin.folder, manifest.get(part), [part])
         listed = [path for place in places for path in ([place] if view.is_file(place) else found.files(view, place))]
-        return [path for path in dict.fromkeys(listed) if path.suffix.lower() in extras.MARKDOWN]
+        return [path for path in dict.fromkeys(listed) if path.suffix.lower() in MARKDOWN]
 
     prefix = f"plugin:{plugin.label}:"
     folders = _named(plugin.folder, manifest.get("skills"), ["skills"])
@@ -115,9 +104,9 @@ def _add_prose(view: View, setup: Setup, plugin: Plugin, manifest: dict[str, Any
         with found.reading():
             found.add(_rule(path, view.text(path) or "", f"rule:{prefix}{path.stem}"))
     for path in files("agents"):
-        found.add(extras.subagent(view, path, f"agent:{prefix}", Scope.PLUGIN))
+        found.add(subagent(view, path, f"agent:{prefix}", Scope.PLUGIN))
     for path in files("commands"):
-        found.add(extras.command(view, path, f"command:{prefix}", Scope.PLUGIN))
+        found.add(skills.command(view, path, f"command:{prefix}", Scope.PLUGIN))
 
 
 def _rule(path: Path, text: str, item_id: str) -> Findings:
@@ -126,6 +115,6 @@ def _rule(path: Path, text: str, item_id: str) -> Findings:
         fields = yaml_header.read(text)
     except yaml_header.BadHeader as error:
         return Findings(problems=[Problem(path, f"Cursor drops this plugin's rule: its header is not YAML ({error}).")])
-    description = value.strip()[:DESCRIPTION_CHARS] if isinstance(value := fields.get("description"), str) else ""
+    description = string(fields.get("description")).strip()[: mdc.DESCRIPTION_CHARS]
     rule = mdc.Rule(text, fields.get("alwaysApply") is True, mdc.split_globs(fields.get("globs")), description)
     return Findings([rule_item(path, rule, item_id, path.stem, Scope.PLUGIN)])

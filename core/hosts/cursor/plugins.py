@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tare.core.formats.view import View
-from tare.core.hosts.cursor import paths, state
-from tare.core.hosts.findings import Findings, unique_id
-from tare.core.hosts.untyped import table
+from tare.core.hosts.cursor import paths, settings
+from tare.core.hosts.kit.findings import Findings
+from tare.core.hosts.kit.items import unique_id
+from tare.core.hosts.kit.untyped import table
 from tare.core.model.edits import Syntax
 from tare.core.model.items import Scope
 from tare.core.model.machine import Setup
@@ -31,7 +32,7 @@ class Plugin(NamedTuple):
         return f"plugin:{self.scope}:{self.label}"
 
 
-def plugins(view: View, setup: Setup, editor: state.Editor, found: Findings) -> list[Plugin]:
+def plugins(view: View, setup: Setup, editor: settings.Editor, found: Findings) -> list[Plugin]:
     listed = []
     for source in (_from_folders, _from_marketplaces, _from_claude):
         with found.reading():
@@ -50,19 +51,19 @@ def claude_settings(setup: Setup) -> tuple[Path, Path, Path]:
     return setup.machine.home / ".claude" / "settings.json", folder / "settings.json", folder / "settings.local.json"
 
 
-def _from_folders(view: View, setup: Setup, editor: state.Editor, found: Findings) -> list[Plugin]:
+def _from_folders(view: View, setup: Setup, editor: settings.Editor, found: Findings) -> list[Plugin]:
     folders = [entry for entry in view.entries(paths.dot_folder(setup.machine) / "plugins" / "local") if entry.is_dir]
     return [Plugin("folder", name.lstrip("."), name, Scope.USER, path, name[0] != ".") for name, path, *_ in folders]
 
 
-def _from_marketplaces(view: View, setup: Setup, editor: state.Editor, found: Findings) -> list[Plugin]:
+def _from_marketplaces(view: View, setup: Setup, editor: settings.Editor, found: Findings) -> list[Plugin]:
     cached = view.remember(_cached, paths.dot_folder(setup.machine) / "plugins" / "cache")
     if not cached:
         return []
     chosen = {}
     with found.reading():
         chosen = table(view.document(project_settings(setup), Syntax.JSONC), "plugins")
-    snapshots = "".join(state.text_row(view, editor.workspace, key, found) or "" for key in _SNAPSHOTS)
+    snapshots = "".join(settings.text_row(view, editor.workspace, key, found) or "" for key in _SNAPSHOTS)
     snapshots = re.sub(r"\\+", "/", snapshots)
     listed = []
     for market, name, folder in cached:
@@ -86,7 +87,7 @@ def _cached(view: View, cache: Path) -> list[tuple[str, str, Path]]:
     return found
 
 
-def _from_claude(view: View, setup: Setup, editor: state.Editor, found: Findings) -> list[Plugin]:
+def _from_claude(view: View, setup: Setup, editor: settings.Editor, found: Findings) -> list[Plugin]:
     installed = table(view.document(setup.machine.home / ".claude" / "plugins" / "installed_plugins.json"), "plugins")
     if not installed:
         return []

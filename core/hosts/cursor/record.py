@@ -8,12 +8,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
-from tare.core.hosts.cursor import descriptors, rules, servers, toggles
+from tare.core.hosts.cursor import builtins, descriptors, instructions, servers
 from tare.core.hosts.cursor.chats import Chat, last_chat
-from tare.core.hosts.cursor.inventory import inventory, sent, wrappings
 from tare.core.hosts.cursor.plugins import claude_settings, project_settings
-from tare.core.hosts.cursor.third_party import IMPORT_OFF
-from tare.core.hosts.renaming import live_path
+from tare.core.hosts.cursor.scan import inventory, wrappings
+from tare.core.hosts.cursor.settings import IMPORT_OFF
+from tare.core.hosts.kit.items import sent, system_item
+from tare.core.hosts.kit.renaming import live_path
 from tare.core.model.baseline import Record
 from tare.core.model.intents import State
 from tare.core.model.items import Basis, Item, Kind, Scope
@@ -25,10 +26,10 @@ UNEXPLAINED = "system:builtin:unexplained"
 _CHARS_PER_TOKEN = 4
 _USER_RULES = re.compile(r"<user_rules\b.*?</user_rules>", re.S)
 _REST_OF = {
-    "system_prompt": toggles.SYSTEM_PROMPT,
-    "tools": toggles.TOOLS,
-    "rules": toggles.ACCOUNT_RULES,
-    "subagents": toggles.SUBAGENTS,
+    "system_prompt": builtins.SYSTEM_PROMPT,
+    "tools": builtins.TOOLS,
+    "rules": builtins.ACCOUNT_RULES,
+    "subagents": builtins.SUBAGENTS,
 }
 
 
@@ -80,26 +81,17 @@ def _unexplained(tokens: int, basis: Basis) -> Item:
     note = "What Cursor recorded beyond the other rows: its own MCP tools, say, or plugins and skills on your account."
     if tokens < 0:
         note = f"Nothing is missing: Tare's rows add up to {-tokens:,} tokens more than Cursor recorded."
-    return Item(
-        id=UNEXPLAINED,
-        kind=Kind.SYSTEM,
-        name="Unexplained",
-        scope=Scope.BUILTIN,
-        lock="No file shows what it is.",
-        basis=basis,
-        tokens=max(0, tokens),
-        chars=max(0, tokens) * _CHARS_PER_TOKEN,
-        notes=(note,),
-    )
+    item = system_item("unexplained", "Unexplained", "No file shows what it is.", basis=basis, notes=(note,))
+    return replace(item, tokens=max(0, tokens), chars=max(0, tokens) * _CHARS_PER_TOKEN)
 
 
 def _category(item: Item) -> str:
-    if item.id == toggles.SYSTEM_PROMPT:
+    if item.id == builtins.SYSTEM_PROMPT:
         return "system_prompt"
-    if item.id == toggles.TOOLS:
+    if item.id == builtins.TOOLS:
         return "tools"
     name = item.id if item.kind is Kind.SYSTEM else ""
-    if item.kind is Kind.RULE or "rules" in name or (item.text or "").startswith(rules.ALWAYS_TAG):
+    if item.kind is Kind.RULE or "rules" in name or (item.text or "").startswith(instructions.ALWAYS_TAG):
         return "rules"
     if item.kind is Kind.SKILL or "skills" in name:
         return "skills"
@@ -120,7 +112,7 @@ def _as_recorded(view: View, setup: Setup, items: list[Item], chat: Chat) -> tup
         if was_on:
             then[item.id] = item
         is_edited = is_on and (item.since or 0) > chat.at and item.scope is not Scope.BUILTIN
-        is_guess = item.kind in (Kind.TOOL, Kind.MCP_TOOL) and item.id != toggles.BROWSER
+        is_guess = item.kind in (Kind.TOOL, Kind.MCP_TOOL) and item.id != builtins.BROWSER
         if item.text != "" and not is_guess and (was_on != is_on or is_edited):
             changes.append(item.name)
     carried = list(then.values())
@@ -130,8 +122,8 @@ def _as_recorded(view: View, setup: Setup, items: list[Item], chat: Chat) -> tup
 def _was_sent(view: View, setup: Setup, item: Item, is_on: bool, chat: Chat) -> bool:
     """The stored prompt tells. Failing that, a switch's own age does, and one with no age is taken for recent."""
     text = item.text or ""
-    if text.startswith(servers.TAG) or item.id == toggles.BROWSER:
-        identifier = text.split('"')[1] if text else toggles.BROWSER_SERVER
+    if text.startswith(servers.TAG) or item.id == builtins.BROWSER:
+        identifier = text.split('"')[1] if text else builtins.BROWSER_SERVER
         if chat.prompt:
             return f'name="{identifier}"' in chat.prompt
         # Cursor clears a server's cache when it starts with the server off.

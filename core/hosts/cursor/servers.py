@@ -7,16 +7,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
-from tare.core.hosts.cursor import descriptors, paths, state
-from tare.core.hosts.cursor.mcp_config import Declared
-from tare.core.hosts.findings import Findings, unsent
-from tare.core.hosts.untyped import compact, strings, table
+from tare.core.hosts.cursor import descriptors, paths, settings
+from tare.core.hosts.cursor.server_configs import Declared
+from tare.core.hosts.kit.findings import Findings
+from tare.core.hosts.kit.items import file_item, unsent
+from tare.core.hosts.kit.untyped import compact, dig, strings, table
 from tare.core.mcp.cache import cached_listing
-from tare.core.model.baseline import Problem
 from tare.core.model.intents import State, Switch
 from tare.core.model.items import Item, Kind, Scope
 from tare.core.model.machine import Mode, Setup
-from tare.core.model.servers import Listing, Server
+from tare.core.model.servers import Listing
 
 TAG = '<namespace name="'
 
@@ -35,7 +35,7 @@ def command_line_switches(setup: Setup) -> Path:
     return paths.project_folder(setup.machine, setup.project) / "mcp-disabled.json"
 
 
-def servers(view: View, setup: Setup, editor: state.Editor, declared: list[Declared]) -> Findings:
+def servers(view: View, setup: Setup, editor: settings.Editor, declared: list[Declared]) -> Findings:
     found = Findings()
     if not declared:
         return found
@@ -47,19 +47,13 @@ def servers(view: View, setup: Setup, editor: state.Editor, declared: list[Decla
         listing = listing_of(view, setup, one)
         tools = _tools(view, setup, editor, one, listing)
         names_sent = "" if any(tool.state is State.ON for tool in tools) else None
-        item = Item(
+        item = replace(
+            file_item(view, Kind.MCP_SERVER, one.scope, one.server.name, one.path, parent=one.parent, on=not is_off),
             id=one.server.item_id,
-            kind=Kind.MCP_SERVER,
-            name=one.server.name,
-            scope=one.scope,
-            parent=one.parent,
-            path=one.path,
-            state=State.OFF if is_off else State.ON,
             lock=_lock(setup, editor, one) if is_approved else _UNAPPROVED,
             text=namespace(one.identifier, listing.instructions, names_sent) if listing else None,
             notes=() if listing else (_UNKNOWN,),
             traces=_traces(one, "*"),
-            since=view.remember(_modified, one.path),
         )
         if not is_approved:
             item = unsent(item, _UNAPPROVED)
@@ -68,8 +62,7 @@ def servers(view: View, setup: Setup, editor: state.Editor, declared: list[Decla
         elif one.looks_disabled and item.state is State.ON:
             message = f"Cursor ignores `disabled` and `enabled` in this file, so the server {item.name} is still on."
             item = replace(item, notes=(*item.notes, message))
-            fix = Switch(item.id, State.OFF) if item.switchable else None
-            found.problems.append(Problem(one.path, message, item.id, fix))
+            found.problem(one.path, message, item.id, Switch(item.id, State.OFF) if item.switchable else None)
         names.add(one.identifier)
         found.items += [item, *tools]
         found.servers.append(one.server if is_approved else dataclasses.replace(one.server, refusal=_UNAPPROVED))
@@ -80,13 +73,13 @@ def listing_of(view: View, setup: Setup, one: Declared) -> Listing | None:
     return (
         descriptors.described(view, setup, one.identifier)
         or descriptors.described(view, setup, one.editor_identifier)
-        or view.remember(_own_listing, setup, one.server)
+        or view.remember(cached_listing, setup.machine, one.server)
     )
 
 
 def tool_groups(view: View, setup: Setup, one: Declared, name: str) -> tuple[str, ...]:
     """The group whose policy applies to a tool. Both, where nothing says whether the tool only reads."""
-    own = view.remember(_own_listing, setup, one.server)
+    own = view.remember(cached_listing, setup.machine, one.server)
     for listing in (listing_of(view, setup, one), own):
         for tool in listing.tools if listing else ():
             if tool.get("name") == name and table(tool, "annotations"):
@@ -94,15 +87,9 @@ def tool_groups(view: View, setup: Setup, one: Declared, name: str) -> tuple[str
     return ("reads", "writes")
 
 
-def _own_listing(view: View, setup: Setup, server: Server) -> Listing | None:
-    return cached_listing(view, setup.machine, server)
-
-
-def _modified(view: View, path: Path) -> float | None:
-    return view.modified(path)
-
-
-def _lists(view: View, setup: Setup, editor: state.Editor, found: Findings) -> tuple[list[str], list[str], list[str]]:
+def _lists(
+    view: View, setup: Setup, editor: settings.Editor, found: Findings
+) -> tuple[list[str], list[str], list[str]]:
     """What is off among the project's servers and among the others, and what is approved."""
     if setup.mode is Mode.HEADLESS:
         off, approved = [], []
@@ -111,32 +98,32 @@ def _lists(view: View, setup: Setup, editor: state.Editor, found: Findings) -> t
         with found.reading():
             approved = strings(view.document(command_line_switches(setup).with_name("mcp-approvals.json")))
         return off, off, approved
-    here = strings(state.row(view, editor.workspace, state.OFF_HERE, found))
-    everywhere = state.row(view, editor.database, state.OFF_EVERYWHERE, found)
-    approved = strings(state.row(view, editor.database, state.APPROVED, found))
+    here = strings(settings.row(view, editor.workspace, settings.OFF_HERE, found))
+    everywhere = settings.row(view, editor.database, settings.OFF_EVERYWHERE, found)
+    approved = strings(settings.row(view, editor.database, settings.APPROVED, found))
     return here, here if everywhere is None else strings(everywhere), approved
 
 
-def _lock(setup: Setup, editor: state.Editor, one: Declared) -> str | None:
+def _lock(setup: Setup, editor: settings.Editor, one: Declared) -> str | None:
     if setup.mode is Mode.HEADLESS or editor.workspace:
         return None
     if one.scope is Scope.PROJECT:
-        return state.NOT_OPENED
-    return None if editor.database else state.NOT_STARTED
+        return settings.NOT_OPENED
+    return None if editor.database else settings.NOT_STARTED
 
 
 def _traces(one: Declared, tool: str) -> tuple[str, ...]:
     return tuple(f"tool:mcp__{name}__{tool}" for name in dict.fromkeys((one.editor_identifier, one.server.name)))
 
 
-def _tools(view: View, setup: Setup, editor: state.Editor, one: Declared, listing: Listing | None) -> list[Item]:
+def _tools(view: View, setup: Setup, editor: settings.Editor, one: Declared, listing: Listing | None) -> list[Item]:
     if listing is None:
         return []
     prefix = f"{one.identifier}|"
-    entries = strings(table(editor.settings).get("mcpDisabledTools"))
+    entries = strings(dig(editor.settings, "mcpDisabledTools"))
     listed = [entry.removeprefix(prefix) for entry in entries if entry.startswith(prefix)]
     policy = table(editor.settings, "mcpToolGroupPolicy", one.identifier)
-    lock = _NO_TOOL_SWITCH if setup.mode is Mode.HEADLESS else state.NOT_STARTED if editor.settings is None else None
+    lock = _NO_TOOL_SWITCH if setup.mode is Mode.HEADLESS else settings.NOT_STARTED if editor.settings is None else None
     known = view.remember(_tool_items, setup, one, lock)
     # Cursor may leave a tool that is off out of its cache.
     known = known | {name: _tool_item(one, {"name": name}, lock) for name in listed if name not in known}

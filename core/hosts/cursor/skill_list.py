@@ -4,7 +4,7 @@ from bisect import bisect_right
 
 from msgspec.structs import replace
 
-from tare.core.hosts.cursor.sizes import size
+from tare.core.hosts.cursor.builtins import size
 from tare.core.model.items import Item, Scope, Trait
 
 TAG = "<agent_skill "

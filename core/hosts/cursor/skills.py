@@ -1,4 +1,4 @@
-"""Skills: where Cursor finds them, which copy wins, and the line that each adds to the list."""
+"""Skills and commands: where Cursor finds them, which copy wins, and the line that each adds to the list."""
 
 import json
 import re
@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from tare.core.formats.view import Entry, View
-from tare.core.hosts import yaml_header
+from tare.core.formats.view import View
 from tare.core.hosts.cursor import mdc, paths, tree
+from tare.core.hosts.cursor.instructions import rule_item
 from tare.core.hosts.cursor.mdc import DESCRIPTION_CHARS
-from tare.core.hosts.cursor.rules import rule_item
+from tare.core.hosts.cursor.settings import without_import
 from tare.core.hosts.cursor.skill_list import line
-from tare.core.hosts.cursor.text_edits import with_field
-from tare.core.hosts.cursor.third_party import without_import
-from tare.core.hosts.findings import Findings, unique_id, unsent
-from tare.core.hosts.rewriting import rewrite
-from tare.core.hosts.untyped import table
+from tare.core.hosts.kit import yaml_header
+from tare.core.hosts.kit.findings import Findings, Found, gathered
+from tare.core.hosts.kit.items import file_item, unsent
+from tare.core.hosts.kit.rewriting import rewrite, with_field
+from tare.core.hosts.kit.shelves import files_ending, skills_below
+from tare.core.hosts.kit.untyped import string, table
 from tare.core.model.baseline import Problem
 from tare.core.model.intents import Amendment, State
 from tare.core.model.items import Basis, Item, Kind, Scope, Trait
@@ -47,55 +48,53 @@ class _Winner(NamedTuple):
     is_read: bool
 
 
-def skills(view: View, setup: Setup, third_party: bool) -> Findings:
+@gathered
+def skills(view: View, setup: Setup, third_party: bool) -> Found:
     winners, problems = view.remember(_winners, setup, third_party)
-    found = Findings(problems=problems)
+    yield from problems
     for path, item_id, scope, is_nested, is_read in winners:
         one = view.remember(skill, path, item_id, scope, setup.mode, is_nested)
-        found.add(one if is_read else Findings(map(without_import, one.items)))
-    return found
+        yield one if is_read else Findings(map(without_import, one.items))
 
 
 def skill_files(view: View, folder: Path, found: Findings, skipped: frozenset[str] = _SKIPPED) -> list[Path]:
-    def enter(entry: Entry) -> bool:
-        is_deep = len(entry.path.parts) - len(folder.parts) > _DEPTH
-        return not (is_deep or entry.name.startswith(".") or entry.name in skipped)
-
-    return [path for path in found.files(view, folder, enter) if path.name == "SKILL.md"]
+    return found.listed(skills_below(_DEPTH, skipped)(view, folder))
 
 
-def skill(view: View, path: Path, item_id: str, scope: Scope, mode: Mode, is_nested: bool = False) -> Findings:
+@gathered
+def skill(view: View, path: Path, item_id: str, scope: Scope, mode: Mode, is_nested: bool = False) -> Found:
+    if (text := view.text(path)) is None:
+        return
+    name, lock = path.parent.name, _RESTORED if scope is Scope.BUILTIN else None
+    item = file_item(view, Kind.SKILL, scope, name, path, lock=lock, text=line(str(path), ""), on_demand_text=text)
+    item = replace(item, id=item_id, traces=(f"read:{path}", f"slash:{name}"))
+    try:
+        yield _described(item, path, yaml_header.read(text), text, mode, is_nested)
+    except yaml_header.BadHeader as error:
+        lock = lock or "Its header is not valid YAML, so Cursor would not see a switch there. Repair the header first."
+        yield replace(item, lock=lock, basis=Basis.ESTIMATED, traits=Trait.UNDESCRIBED)
+        message = f"Cursor cannot read this skill's header ({error}), so the model does not learn what it is for."
+        yield Problem(path, message, item_id, _quoting(view, item, path, text))
+
+
+def commands(view: View, setup: Setup) -> Findings:
     found = Findings()
-    with found.reading():
-        if (text := view.text(path)) is None:
-            return found
-        name = path.parent.name
-        item = Item(
-            id=item_id,
-            kind=Kind.SKILL,
-            name=name,
-            scope=scope,
-            path=path,
-            lock=_RESTORED if scope is Scope.BUILTIN else None,
-            text=line(str(path), ""),
-            on_demand_text=text,
-            traces=(f"read:{path}", f"slash:{name}"),
-            since=view.modified(path),
-        )
-        try:
-            item = _described(item, path, yaml_header.read(text), text, mode, is_nested)
-        except yaml_header.BadHeader as error:
-            lock = "Its header is not valid YAML, so Cursor would not see a switch there. Repair the header first."
-            item = replace(item, lock=item.lock or lock, basis=Basis.ESTIMATED, traits=Trait.UNDESCRIBED)
-            message = f"Cursor cannot read this skill's header ({error}), so the model does not learn what it is for."
-            found.problems.append(Problem(path, message, item_id, _quoting(view, item, path, text)))
-        found.items.append(item)
+    for owner, scope in {setup.project: Scope.PROJECT, setup.machine.home: Scope.USER}.items():
+        for path in found.listed(files_ending(".md", depth=0)(view, owner / ".cursor" / "commands")):
+            found.add(command(view, path, f"command:{scope}:", scope))
     return found
+
+
+@gathered
+def command(view: View, path: Path, prefix: str, scope: Scope) -> Found:
+    lock = "A command costs nothing until you type it, so there is nothing to switch off."
+    item = file_item(view, Kind.COMMAND, scope, path.stem, path, lock=lock, text="", on_demand_text=view.text(path))
+    yield replace(item, id=prefix + path.stem, traits=Trait.ON_DEMAND)
 
 
 def _described(item: Item, path: Path, fields: dict[str, Any], text: str, mode: Mode, is_nested: bool) -> Item:
     metadata = table(fields, "metadata")
-    description = value.strip() if isinstance(value := fields.get("description"), str) else ""
+    description = string(fields.get("description")).strip()
     globs = mdc.split_globs(fields.get("paths") or fields.get("globs"))
     item = replace(item, traits=Trait.CAN_BE_MANUAL if item.switchable else Trait.NONE)
     if fields.get("alwaysApply") is True and not is_nested:
@@ -153,7 +152,6 @@ def _winners(view: View, setup: Setup, third_party: bool) -> tuple[list[_Winner]
     winners = []
     problems: list[Problem] = []
     seen: set[object] = set()
-    taken: set[str] = set()
     sources = [(source, third_party or source.holder not in tree.THIRD_PARTY) for source in _sources(view, setup)]
     for source, is_read in sorted(sources, key=lambda pair: not pair[1]):
         copies, unreadable = view.remember(_copies, setup, source)
@@ -161,7 +159,7 @@ def _winners(view: View, setup: Setup, third_party: bool) -> tuple[list[_Winner]
         is_nested = source.owner not in (setup.project, setup.machine.home)
         for path, item_id, keys in copies:
             if seen.isdisjoint(keys):
-                winners.append(_Winner(path, unique_id(item_id, taken), source.scope, is_nested, is_read))
+                winners.append(_Winner(path, item_id, source.scope, is_nested, is_read))
                 seen.update(keys)
     return winners, problems
 
@@ -171,12 +169,8 @@ def _copies(view: View, setup: Setup, source: _Source) -> tuple[list[tuple[Path,
     owner = source.owner
     skipped = _SKIPPED | _CODEX_OWN if source.holder == ".codex" else _SKIPPED
     prefix = "" if owner in (setup.project, setup.machine.home) else f"{owner.relative_to(setup.project).as_posix()}/"
-    copies = [
-        (
-            path,
-            f"skill:{source.scope}:{prefix}{path.parent.name}",
-            {view.real(path), (owner, path.parts[len(owner.parts) + 1 :])},
-        )
-        for path in skill_files(view, owner / source.holder / source.folder, found, skipped)
-    ]
+    copies = []
+    for path in skill_files(view, owner / source.holder / source.folder, found, skipped):
+        keys = {view.real(path), (owner, path.parts[len(owner.parts) + 1 :])}
+        copies.append((path, f"skill:{source.scope}:{prefix}{path.parent.name}", keys))
     return copies, found.problems

@@ -3,17 +3,16 @@
 from pathlib import Path
 
 from tare.core.formats.view import View
-from tare.core.hosts import yaml_header
-from tare.core.hosts.cursor import mdc, servers, state, toggles, tree
-from tare.core.hosts.cursor.inventory import declared_servers
-from tare.core.hosts.cursor.mcp_config import Declared
+from tare.core.hosts.cursor import builtins, mdc, servers, settings, tree
 from tare.core.hosts.cursor.plugins import claude_settings, plugins, project_settings
+from tare.core.hosts.cursor.scan import declared_servers
+from tare.core.hosts.cursor.server_configs import Declared
 from tare.core.hosts.cursor.skills import FLAG
-from tare.core.hosts.cursor.text_edits import with_field
-from tare.core.hosts.findings import Findings
-from tare.core.hosts.renaming import live_path, off_path
-from tare.core.hosts.rewriting import rewrite
-from tare.core.hosts.untyped import strings, table
+from tare.core.hosts.kit import yaml_header
+from tare.core.hosts.kit.findings import Findings
+from tare.core.hosts.kit.renaming import live_path, off_path
+from tare.core.hosts.kit.rewriting import rewrite, with_field
+from tare.core.hosts.kit.untyped import dig, strings, table
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, Rename, SetContent, SetValue, Syntax, Target
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Amendment, Reach, State
@@ -40,7 +39,7 @@ def switch(view: View, setup: Setup, item: Item, wanted: State, reach: Reach) ->
     if item.path and item.kind in (Kind.RULE, Kind.SKILL, Kind.AGENT):
         return _file(view, setup, item, item.path, wanted, title)
     found = Findings()
-    editor = state.editor(view, setup, found)
+    editor = settings.editor(view, setup, found)
     is_on = wanted is State.ON
     if item.kind is Kind.PLUGIN:
         return _plugin(view, setup, editor, item, is_on, reach, title)
@@ -50,13 +49,13 @@ def switch(view: View, setup: Setup, item: Item, wanted: State, reach: Reach) ->
             return _server(view, setup, editor, declared[item.id], is_on, title)
         return _tool(view, setup, editor, declared[item.parent or ""], item.name, is_on, title)
     assert editor.database
-    if item.id == toggles.IMPORT:
-        before = state.text_row(view, editor.database, state.THIRD_PARTY, found)
-        edit = SetContent(Target(editor.database, state.THIRD_PARTY), "true" if is_on else "false", before)
+    if item.id == builtins.IMPORT:
+        before = settings.text_row(view, editor.database, settings.THIRD_PARTY, found)
+        edit = SetContent(Target(editor.database, settings.THIRD_PARTY), "true" if is_on else "false", before)
         cautions = () if is_on else ("Cursor will also stop running Claude Code's hooks, some of which may be guards.",)
         return Amendment(title, (edit,), cautions, everywhere=True, needs_closed=True)
-    toggle = toggles.TOGGLES[item.id]
-    value = SetValue(Target(editor.database, state.SETTINGS), toggle.keys, toggle.on if is_on else toggle.off)
+    toggle = builtins.TOGGLES[item.id]
+    value = SetValue(Target(editor.database, settings.SETTINGS), toggle.keys, toggle.on if is_on else toggle.off)
     return Amendment(title, (value,), everywhere=True, needs_closed=True)
 
 
@@ -106,28 +105,28 @@ def _listed(target: Target, keys: tuple[str, ...], entry: str, is_on: bool) -> E
     return RemoveFromList(target, keys, entry) if is_on else AddToList(target, keys, entry)
 
 
-def _server(view: View, setup: Setup, editor: state.Editor, one: Declared, is_on: bool, title: str) -> Amendment:
+def _server(view: View, setup: Setup, editor: settings.Editor, one: Declared, is_on: bool, title: str) -> Amendment:
     if setup.mode is Mode.HEADLESS:
         edit = _listed(Target(servers.command_line_switches(setup)), (), one.identifier, is_on)
         return Amendment(title, (edit,), ("This reaches Cursor's command line in this project, not the editor.",))
-    targets = [Target(editor.workspace, state.OFF_HERE)] if editor.workspace else []
+    targets = [Target(editor.workspace, settings.OFF_HERE)] if editor.workspace else []
     everywhere = False
     if editor.database and one.scope is not Scope.PROJECT:
         # Which list Cursor obeys depends on the account. Where it plainly obeys the project's, leave the other alone.
-        here = strings(state.row(view, editor.workspace, state.OFF_HERE, Findings()))
-        everywhere = state.row(view, editor.database, state.OFF_EVERYWHERE, Findings()) is not None or all(
+        here = strings(settings.row(view, editor.workspace, settings.OFF_HERE, Findings()))
+        everywhere = settings.row(view, editor.database, settings.OFF_EVERYWHERE, Findings()) is not None or all(
             entry.startswith("project-") for entry in here
         )
-        targets += [Target(editor.database, state.OFF_EVERYWHERE)] * everywhere
+        targets += [Target(editor.database, settings.OFF_EVERYWHERE)] * everywhere
     edits = tuple(_listed(target, (), one.identifier, is_on) for target in targets)
     return Amendment(title, edits, everywhere=everywhere, needs_closed=True)
 
 
 def _tool(
-    view: View, setup: Setup, editor: state.Editor, one: Declared, name: str, is_on: bool, title: str
+    view: View, setup: Setup, editor: settings.Editor, one: Declared, name: str, is_on: bool, title: str
 ) -> Amendment:
     assert editor.database
-    target = Target(editor.database, state.SETTINGS)
+    target = Target(editor.database, settings.SETTINGS)
     edits = [_listed(target, ("mcpDisabledTools",), f"{one.identifier}|{name}", is_on)]
     policy = table(editor.settings, "mcpToolGroupPolicy", one.identifier)
     modes = {group: policy.get(group) for group in servers.tool_groups(view, setup, one, name)}
@@ -137,16 +136,15 @@ def _tool(
         opened = [group for group, mode in modes.items() if mode == "all"]
         edits += [SetValue(target, ("mcpToolGroupPolicy", one.identifier, group), "custom") for group in opened]
     is_stale = any(
-        entry.startswith(f"{one.identifier}|") for entry in strings(table(editor.settings).get("mcpDisabledTools"))
+        entry.startswith(f"{one.identifier}|") for entry in strings(dig(editor.settings, "mcpDisabledTools"))
     )
-    cautions = ("Other tools of this server that you once switched off will be off again.",) * (
-        is_stale and len(edits) > 1
-    )
+    caution = "Other tools of this server that you once switched off will be off again."
+    cautions = (caution,) if is_stale and len(edits) > 1 else ()
     return Amendment(title, tuple(edits), cautions, everywhere=one.scope is not Scope.PROJECT, needs_closed=True)
 
 
 def _plugin(
-    view: View, setup: Setup, editor: state.Editor, item: Item, is_on: bool, reach: Reach, title: str
+    view: View, setup: Setup, editor: settings.Editor, item: Item, is_on: bool, reach: Reach, title: str
 ) -> Amendment:
     plugin = next(plugin for plugin in plugins(view, setup, editor, Findings()) if plugin.item_id == item.id)
     cautions: tuple[str, ...] = ()

@@ -1,17 +1,17 @@
 """The shape of a project: its git root, what it ignores, and the subfolders that hold rules or skills."""
 
 import os
-import re
 from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from tare.core.formats.view import View
-from tare.core.hosts.renaming import OFF_SUFFIX
+from tare.core.hosts.kit.paths import git_root as git_root
+from tare.core.hosts.kit.paths import ignore_patterns, is_hidden
+from tare.core.hosts.kit.renaming import OFF_SUFFIX
 from tare.core.model import limits
 from tare.core.model.baseline import Problem
-from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Setup
 
 if TYPE_CHECKING:
@@ -41,13 +41,8 @@ class Nested(NamedTuple):
     problems: tuple[Problem, ...] = ()
 
 
-def git_root(view: View, project: Path) -> Path | None:
-    marks = (folder / ".git" for folder in (project, *project.parents))
-    return next((mark.parent for mark in marks if view.is_dir(mark) or view.is_file(mark)), None)
-
-
 def is_ignored(view: View, ignore_file: Path, path: Path, is_dir: bool = False) -> bool:
-    patterns = view.remember(_patterns, ignore_file)
+    patterns = view.remember(ignore_patterns, ignore_file)
     if patterns is None or not path.is_relative_to(ignore_file.parent):
         return False
     return patterns.match_file(path.relative_to(ignore_file.parent).as_posix() + "/" * is_dir)
@@ -67,12 +62,14 @@ def nested(view: View, setup: Setup) -> Nested:
         names, subfolders = _listing(folder, limits.WALK_ENTRIES - entries)
         entries, folders = entries + len(names), folders + 1
         for name in _IGNORE_FILES:
-            if name in names and (own := view.remember(_patterns, Path(folder, name))):
+            if name in names and (own := view.remember(ignore_patterns, Path(folder, name))):
                 patterns = ((relative, own), *patterns)
-        if relative and (found := frozenset(name for name in names & _MARKS if not _hides(patterns, relative + name))):
+        if relative and (
+            found := frozenset(name for name in names & _MARKS if not is_hidden(relative + name, patterns))
+        ):
             marks[Path(folder)] = found
         for entry in subfolders:
-            if len(pending) > _FOLDERS or _hides(patterns, f"{relative}{entry.name}/"):
+            if len(pending) > _FOLDERS or is_hidden(f"{relative}{entry.name}/", patterns):
                 continue
             if entry.is_symlink():
                 real = os.path.realpath(entry.path)
@@ -101,31 +98,3 @@ def _listing(folder: str, limit: int) -> tuple[set[str], list[os.DirEntry[str]]]
             except OSError:  # A link that loops.
                 continue
     return names, sorted(subfolders, key=lambda entry: entry.name)
-
-
-def _hides(patterns: _Patterns, relative: str) -> bool:
-    """The nearest file with a word on it decides."""
-    for base, spec in patterns:
-        if (verdict := spec.check_file(relative[len(base) :]).include) is not None:
-            return verdict
-    return False
-
-
-def _patterns(view: View, path: Path) -> "GitIgnoreSpec | None":
-    with suppress(Unreadable):
-        if text := view.text(path):
-            from pathspec import GitIgnoreSpec
-
-            return GitIgnoreSpec.from_lines(filter(_is_pattern, text.splitlines()))
-    return None
-
-
-def _is_pattern(line: str) -> bool:
-    """Git passes over a line that makes no sense."""
-    from pathspec import GitIgnoreSpec
-
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
-        return False
-    return True

@@ -3,22 +3,24 @@
 from dataclasses import replace
 from functools import partial
 
-from tare.core.hosts import fixed_sizes
-from tare.core.hosts.fixed_sizes import Fixed, Size
 from tare.core.hosts.gemini.policies import Policies
 from tare.core.hosts.gemini.settings import Settings
 from tare.core.hosts.gemini.tree import folder_tree, is_in_git
-from tare.core.hosts.survey import Survey, state_of
-from tare.core.hosts.untyped import string
+from tare.core.hosts.kit import fixed_sizes
+from tare.core.hosts.kit.fixed_sizes import Fixed, Size
+from tare.core.hosts.kit.items import new_item
+from tare.core.hosts.kit.paths import resolved
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import string
 from tare.core.model.intents import Amendment, Reach, State
-from tare.core.model.items import Basis, Item, Kind, Scope, tool_traits
+from tare.core.model.items import Basis, Kind, Scope, tool_traits
 
 MODERN, LEGACY = "gemini-3.8-flash", "gemini-2.5-pro"
 PROMPT = "system:builtin:prompt"
 # Tools that have a setting of their own, which also takes away what the prompt says of them.
 FEATURES = {"update_topic": ("general", "topicUpdateNarration"), "enter_plan_mode": ("general", "plan", "enabled")}
 _TREE = ("context", "includeDirectoryTree")
-_SHAPE_WORK = {"ask_user", "enter_plan_mode", "exit_plan_mode", "invoke_agent"}
+_SHAPE_WORK = {"ask_user", "enter_plan_mode", "exit_plan_mode", "invoke_agent", "update_topic"}
 _ESSENTIAL = {
     *("read_file", "write_file", "replace", "list_directory", "grep_search", "glob"),
     *("run_shell_command", "activate_skill"),
@@ -50,23 +52,15 @@ def add_builtins(survey: Survey, settings: Settings, fixed: Fixed, policies: Pol
         if stays or (is_on and about.chars < 0):
             prompt = survey.items[PROMPT]
             survey.change(PROMPT, chars=(prompt.chars or 0) + about.chars, tokens=(prompt.tokens or 0) + about.tokens)
-        item = fixed.item(
-            Kind.TOOL,
-            name,
-            name,
-            size,
-            state=state_of(is_on),
-            lock=policies.lock(name),
-            traits=tool_traits(name, _ESSENTIAL, _SHAPE_WORK),
-            traces=(f"tool:{name}",),
-        )
+        traits = tool_traits(name, _ESSENTIAL, _SHAPE_WORK)
+        item = fixed.item(Kind.TOOL, name, name, size, on=is_on, lock=policies.lock(name), traits=traits)
         survey.add(item, partial(_switch_tool, settings, policies, name))
-    survey.add(fixed.item(Kind.SYSTEM, "session", "Session context", fixed.size("session"), lock="It is always sent."))
+    survey.add(fixed.part("session", "Session context", "It is always sent."))
     _add_tree(survey, settings, fixed)
 
 
 def has_tool(survey: Survey, name: str) -> bool:
-    return f"tool:builtin:{name}" in survey.items and survey.is_sent(f"tool:builtin:{name}")
+    return survey.is_sent(f"tool:builtin:{name}")
 
 
 def has_own_prompt(survey: Survey) -> bool:
@@ -79,18 +73,19 @@ def _add_prompt(survey: Survey, settings: Settings, fixed: Fixed) -> None:
     given = survey.setup.machine.env.get("GEMINI_SYSTEM_MD", "").strip()
     if given.lower() not in ("", "0", "false"):
         name = ".gemini/system.md" if given.lower() in ("1", "true") else given
-        path = settings.home.parent / name[2:] if name.startswith("~/") else project / name
+        path = resolved(name, project, settings.home.parent)
         with survey.reading():
-            if (text := survey.view.text(path)) is not None:
+            if survey.view.is_file(path):
+                text = (survey.view.text(path) or "").strip()
                 lock = "It replaces Gemini CLI's own prompt. Unset GEMINI_SYSTEM_MD to get that back."
-                own = partial(Item, id="system:user:prompt", kind=Kind.SYSTEM, name="System prompt", scope=Scope.USER)
-                survey.add(own(path=path, text=text.strip(), lock=lock))
+                survey.add(
+                    new_item(Kind.SYSTEM, Scope.USER, "System prompt", "prompt", path=path, text=text, lock=lock)
+                )
                 return
     lock = "Only a prompt of your own, named by the variable GEMINI_SYSTEM_MD, replaces it."
-    survey.add(fixed.item(Kind.SYSTEM, "prompt", "System prompt", fixed.size("prompt"), lock=lock))
-    if survey.view.remember(is_in_git, project):
-        lock = "It is sent in every git repository."
-        survey.add(fixed.item(Kind.SYSTEM, "git", "Git instructions", fixed.size("git"), lock=lock))
+    survey.add(fixed.part("prompt", "System prompt", lock))
+    if is_in_git(survey.view, project):
+        survey.add(fixed.part("git", "Git instructions", "It is sent in every git repository."))
 
 
 def _switch_tool(settings: Settings, policies: Policies, name: str, state: State, reach: Reach) -> Amendment:
@@ -108,7 +103,5 @@ def _add_tree(survey: Survey, settings: Settings, fixed: Fixed) -> None:
         )
         text, is_cut = survey.view.remember(folder_tree, survey.setup.project, *filters)
     wording = fixed.size("tree").plus(fixed.size("tree-cut"), is_on and is_cut)
-    item = fixed.item(
-        Kind.SYSTEM, "folder-tree", "Folder tree", fixed.beside(text, wording), text=text, state=state_of(is_on)
-    )
-    survey.add(item, settings.toggle(*_TREE))
+    item = fixed.item(Kind.SYSTEM, "folder-tree", "Folder tree", fixed.beside(text, wording), text=text)
+    settings.feature(survey, item, *_TREE)

@@ -3,17 +3,18 @@
 from pathlib import Path
 
 from tare.core.formats.view import View
-from tare.core.hosts import fixed_sizes
 from tare.core.hosts.gemini.agents import add_agents
 from tare.core.hosts.gemini.builtins import LEGACY, MODERN, add_builtins, fixed_part
-from tare.core.hosts.gemini.extensions import add_extensions
 from tare.core.hosts.gemini.instructions import Instructions
+from tare.core.hosts.gemini.plugins import add_extensions
 from tare.core.hosts.gemini.policies import load_policies
 from tare.core.hosts.gemini.servers import Servers
 from tare.core.hosts.gemini.settings import SHAPE, gemini_home, load, user_home
 from tare.core.hosts.gemini.skills import add_skills
-from tare.core.hosts.survey import Survey, SurveyedHost, add_hooks
-from tare.core.hosts.untyped import table
+from tare.core.hosts.kit.hooks import add_hooks
+from tare.core.hosts.kit.host import SurveyedHost, listed_projects
+from tare.core.hosts.kit.paths import find_program
+from tare.core.hosts.kit.survey import Survey
 from tare.core.model.baseline import Baseline
 from tare.core.model.items import Basis
 from tare.core.model.machine import Machine, Mode, Setup
@@ -28,23 +29,20 @@ _UNTRUSTED = "Gemini CLI does not trust this folder, so it loads no MCP servers 
 class Gemini(SurveyedHost):
     id = "gemini"
     title = "Gemini CLI"
+    project_folder = ".gemini"
     takes_effect = "It takes effect when you next start Gemini CLI."
     models = (MODERN, "gemini-3.5-flash", "gemini-3.1-pro-preview", LEGACY)
 
     def installed(self, machine: Machine) -> bool:
         # Other programs of Google's keep a `.gemini` folder too, but not these files.
         files = (gemini_home(machine) / name for name in ("settings.json", "projects.json"))
-        return any(path.exists() for path in files) or fixed_sizes.find_program(machine, "gemini") is not None
+        return any(path.exists() for path in files) or find_program(machine, "gemini") is not None
 
     def projects(self, view: View, machine: Machine) -> list[Path]:
-        known = Survey(view, Setup(machine, machine.home)).document(gemini_home(machine) / "projects.json")
-        return [path for path in map(Path, table(known.get("projects"))) if path.is_absolute() and view.is_dir(path)]
+        return listed_projects(view, gemini_home(machine) / "projects.json")
 
     def config_paths(self, setup: Setup) -> tuple[Path, ...]:
         return (gemini_home(setup.machine), user_home(setup.machine) / ".agents")
-
-    def _skill_folder(self, setup: Setup, for_user: bool) -> Path:
-        return (gemini_home(setup.machine) if for_user else setup.project / ".gemini") / "skills"
 
     def _fill(self, survey: Survey) -> Baseline:
         settings = load(survey)
@@ -61,18 +59,17 @@ class Gemini(SurveyedHost):
         if servers.has_instructions:
             instructions.sections.add("project")
         instructions.add_frames(fixed)
+        settings.check(survey, SHAPE)
         for layer in settings.layers:
-            survey.check_types(layer.path, layer.values, SHAPE)
             add_hooks(survey, layer.values.get("hooks"), layer.path, layer.scope)
         for item_id in [item.id for item in survey.items.values() if item.basis is Basis.COUNTED]:
             survey.change(item_id, basis=Basis.ESTIMATED)
-        survey.caveats += [_ESTIMATES, *fixed.caveats]
-        survey.caveats += [_HEADLESS] * (survey.setup.mode is Mode.HEADLESS)
+        survey.caveats += [_ESTIMATES, _HEADLESS] if survey.setup.mode is Mode.HEADLESS else [_ESTIMATES]
         if not settings.trusted:
             survey.caveats.append(_NOT_ANSWERED if settings.loads_project else _UNTRUSTED)
         if settings.get("context", "includeDirectories") or settings.get("context", "importFormat") == "flat":
             survey.caveats.append(_NOT_FOLLOWED)
-        return survey.baseline(self.id, fixed.model, fixed.sizes.context_window, fixed.version)
+        return fixed.baseline(survey, self.id)
 
 
 HOST = Gemini()

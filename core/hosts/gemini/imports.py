@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tare.core.formats.view import View
-from tare.core.hosts.survey import folders_down_to
+from tare.core.hosts.kit.paths import folders_down_to
 from tare.core.model.errors import Unreadable
 
 _DEPTH = 5

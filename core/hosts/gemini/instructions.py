@@ -3,16 +3,19 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tare.core.formats.view import View
-from tare.core.hosts.fixed_sizes import Fixed, Size
-from tare.core.hosts.gemini.extensions import Extension
 from tare.core.hosts.gemini.imports import Page, read_page
+from tare.core.hosts.gemini.plugins import Extension
 from tare.core.hosts.gemini.settings import NOT_TRUSTED, Settings
-from tare.core.hosts.renaming import by_renaming, present
-from tare.core.hosts.survey import Survey, folders_down_to, state_of
-from tare.core.hosts.untyped import as_strings, dig, string
-from tare.core.model.baseline import Problem
-from tare.core.model.items import Item, Kind, Scope
+from tare.core.hosts.kit.fixed_sizes import Fixed, Size
+from tare.core.hosts.kit.items import file_item, group_item, state_of
+from tare.core.hosts.kit.paths import folders_down_to
+from tare.core.hosts.kit.renaming import by_renaming, named_files
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import as_strings, dig, string
+from tare.core.model.items import Kind, Scope
 
 FILE_NAME = "GEMINI.md"
 _MARKERS = ("context", "memoryBoundaryMarkers")
@@ -81,14 +84,8 @@ class Instructions:
         parent = None
         for folder, name, path in survey.view.remember(_files, folders, self._names):
             if folder != project and parent is None:
-                item = Item(
-                    id="rule:project:parent-folders",
-                    kind=Kind.RULE,
-                    name="Instructions of parent folders",
-                    scope=Scope.PROJECT,
-                    text="",
-                    state=state_of(bool(self._markers)),
-                )
+                item = group_item(Kind.RULE, Scope.PROJECT, "Instructions of parent folders", "parent-folders")
+                item = replace(item, state=state_of(bool(self._markers)))
                 parent = survey.add(item, self.settings.toggle(*_MARKERS, on=[".git"], off=[]))
             label = (folder / name).relative_to(folders[0]).as_posix()
             self._add("project", Scope.PROJECT, label, folder / name, path, None if folder == project else parent)
@@ -100,19 +97,12 @@ class Instructions:
             is_barred = scope is Scope.PROJECT and not self.settings.loads_project
             is_repeat = (real := survey.view.real(path)) in self._seen
             kind = Kind.MEMORY if section == "memory" else Kind.RULE
-            item = Item(
-                id=f"{kind}:{scope}:{name}",
-                kind=kind,
-                name=name,
-                scope=scope,
-                parent=parent,
-                path=path,
+            item = replace(
+                file_item(survey.view, kind, scope, name, path, parent=parent, on=live == path),
                 text=block(live, page.text) if page.text and not is_repeat else "",
-                state=state_of(live == path),
                 enabled=not is_barred,
                 lock="It goes with its extension." if scope is Scope.PLUGIN else None,
                 notes=(NOT_TRUSTED,) * is_barred + ("The same file is sent under another name.",) * is_repeat,
-                since=survey.view.modified(path),
             )
             item_id = survey.add(item, by_renaming(live, everywhere=scope is Scope.USER))
             if not is_repeat:
@@ -126,22 +116,15 @@ class Instructions:
         if page.failed and self.survey.is_sent(parent):
             names = ", ".join(f"@{name}" for name in page.failed[:3])
             message = f"Gemini CLI cannot import {names}, and sends an error instead. Put a mere mention in backticks."
-            self.survey.problems.append(Problem(page.path, message, parent))
+            self.survey.problem(page.path, message, parent)
+        lock = f"{page.path.name} imports it. Remove the @ line there."
         for imported in page.imports:
-            item = Item(
-                id=f"{parent}@{imported.path.name}",
-                kind=owner.kind,
-                name=imported.path.name,
-                scope=owner.scope,
-                parent=parent,
-                path=imported.path,
-                text=imported.text,
-                lock=f"{page.path.name} imports it. Remove the @ line there.",
-                since=self.survey.view.modified(imported.path),
-            )
-            self._add_imports(imported, self.survey.add(item))
+            name = imported.path.name
+            item = file_item(self.survey.view, owner.kind, owner.scope, name, imported.path, on=True, lock=lock)
+            item_id = self.survey.add(replace(item, id=f"{parent}@{name}", parent=parent, text=imported.text))
+            self._add_imports(imported, item_id)
 
 
 def _files(view: View, folders: tuple[Path, ...], names: tuple[str, ...]) -> list[tuple[Path, str, Path]]:
     inside = [name for name in names if Path(name).name and not Path(name).anchor and ".." not in Path(name).parts]
-    return [(folder, name, path) for folder in folders for name in inside if (path := present(view, folder / name))]
+    return named_files(view, folders, tuple(inside))

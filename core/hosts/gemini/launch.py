@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from tare.core.formats import documents
-from tare.core.hosts.launching import PROMPT, Launch
-from tare.core.hosts.untyped import dig, table
+from tare.core.hosts.gemini.builtins import PROMPT
+from tare.core.hosts.kit.launching import Launch, write_text
+from tare.core.hosts.kit.untyped import dig, table
 from tare.core.model.edits import Syntax
 from tare.core.model.machine import Mode
 from tare.core.probe.recorder import NOT_FOUND, Recorder, Request, Response, event_stream
@@ -76,5 +77,4 @@ def _force_settings(path: Path) -> None:
             level[key] = table(level.get(key))
             level = level[key]
         level[keys[-1]] = value
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(settings), encoding="utf-8")
+    write_text(path, json.dumps(settings))

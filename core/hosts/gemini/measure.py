@@ -4,46 +4,26 @@
 """
 
 import json
-import os
-import re
-import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tare.core.hosts import fixed_sizes
-from tare.core.hosts.fixed_sizes import Size, Sizes
 from tare.core.hosts.gemini.builtins import LEGACY, MODERN
 from tare.core.hosts.gemini.launch import GeminiLaunch
-from tare.core.hosts.gemini.request import Pieces, cut
+from tare.core.hosts.gemini.request import cut
 from tare.core.hosts.gemini.servers import declaration
 from tare.core.hosts.gemini.skills import mentions
-from tare.core.hosts.launching import printed, sample_home
-from tare.core.model.errors import TareError
+from tare.core.hosts.kit.fixed_sizes import Size, Sizes
+from tare.core.hosts.kit.launching import Pieces, printed
+from tare.core.hosts.kit.measuring import Measurer
+from tare.core.hosts.kit.replaying import stand_ins
 from tare.core.model.machine import Mode
-from tare.core.model.progress import Progress
+from tare.core.model.servers import Listing
 
 _WINDOW = 1_048_576
 _SAMPLE = "Sample."
 _TOOL = {"name": "tool", "description": _SAMPLE, "inputSchema": {"type": "object", "properties": {"a": {}}}}
-_ANSWERS = {
-    "initialize": {
-        "protocolVersion": "2025-06-18",
-        "capabilities": {"tools": {}, "resources": {}},
-        "serverInfo": {"name": "sample", "version": "1"},
-        "instructions": _SAMPLE,
-    },
-    "tools/list": {"tools": [_TOOL]},
-    "resources/list": {"resources": [{"uri": "sample://a", "name": "a"}]},
-}
-_SERVER = (
-    f"const answers = {json.dumps(_ANSWERS)};"
-    "require('readline').createInterface({input: process.stdin}).on('line', line => {"
-    "const {id, method} = JSON.parse(line);"
-    "if (id !== undefined) console.log(JSON.stringify({jsonrpc: '2.0', id, result: answers[method] ?? {}}))})"
-)
 _GLOBAL = {".gemini/GEMINI.md": _SAMPLE}
 _MEMORY = {
     ".gemini/tmp/project/memory/MEMORY.md": _SAMPLE,
@@ -62,22 +42,8 @@ _WITHOUT: dict[str, dict[str, Any]] = {
 }
 
 
-@dataclass
-class Program:
-    """An installed Gemini CLI. `env` is all that it inherits."""
-
-    path: Path
-    env: Mapping[str, str]
-    progress: Progress = field(default_factory=Progress)
-
-    @cached_property
-    def version(self) -> str:
-        found = re.search(
-            r"\d+\.\d+\S*", printed([str(self.path), "--version"], {**self.env, "GEMINI_CLI_NO_RELAUNCH": "true"})
-        )
-        if not found:
-            raise TareError(f"{self.path} does not say which version of Gemini CLI it is.")
-        return found[0]
+class Program(Measurer):
+    title = "Gemini CLI"
 
     def measure(self, model: str, mode: Mode) -> Sizes:
         record = partial(self._record, model, mode)
@@ -95,8 +61,8 @@ class Program:
         if "investigator" in runs:
             parts["agent:codebase_investigator"] = base["agent:codebase_investigator"].plus(investigator)
         parts |= _skills_and_tree(base, texts, runs["skill-list"], runs["git"])
-        server = {"mcpServers": {"sample": {"command": "node", "args": ["-e", _SERVER]}}}
-        loaded = record(server, _GLOBAL)[0]
+        with stand_ins({"sample": Listing((_TOOL,), _SAMPLE, resources=True)}) as servers:
+            loaded = record({"mcpServers": {"sample": {"url": f"{servers.url}/sample"}}}, _GLOBAL)[0]
         parts |= {f"+resources:{key[5:]}": size for key, size in loaded.items() if "_mcp_resource" in key}
         parts["tool-parameter"] = loaded["tool:mcp_sample_tool"].plus(Size.of(declaration("sample", _TOOL)), -1)
         parts["server-frame"] = loaded["server:sample"].plus(Size.of(f"sample{_SAMPLE}"), -1).plus(Size(2))
@@ -114,16 +80,22 @@ class Program:
         self,
         model: str,
         mode: Mode,
-        settings: Mapping[str, Any] | None = None,
-        files: Mapping[str, str] | None = None,
+        settings: object = None,
+        files: dict[str, str] | None = None,
         with_git: bool = True,
     ) -> tuple[dict[str, Size], Pieces]:
-        with sample_home({**(files or {}), ".gemini/settings.json": json.dumps(settings or {})}, with_git) as (
-            home,
-            project,
-        ):
-            pieces = cut(GeminiLaunch(self.path, home, project, mode, model, self.env).first_request(self.progress))
-        return fixed_sizes.sized(pieces, project, home), pieces
+        return self._sample(
+            model, mode, {**(files or {}), ".gemini/settings.json": json.dumps(settings or {})}, with_git
+        )
+
+    def _pieces(self, home: Path, project: Path, mode: Mode, model: str) -> Pieces:
+        return cut(GeminiLaunch(self.path, home, project, mode, model, self.env).first_request(self.progress))
+
+    def _shipped_models(self) -> tuple[str, ...]:
+        return MODERN, LEGACY
+
+    def _output(self, *arguments: str) -> str:
+        return printed([str(self.path), *arguments], {**self.env, "GEMINI_CLI_NO_RELAUNCH": "true"})
 
 
 def _applies(key: str, base: Mapping[str, Size]) -> bool:
@@ -150,10 +122,5 @@ def _skills_and_tree(
     return parts
 
 
-def _main(path: str) -> None:
-    program = Program(Path(path).absolute(), {"PATH": os.environ["PATH"]})
-    fixed_sizes.write_shipped("gemini", [program.measure(model, mode) for model in (MODERN, LEGACY) for mode in Mode])
-
-
 if __name__ == "__main__":
-    _main(*sys.argv[1:])
+    Program.ship("gemini")

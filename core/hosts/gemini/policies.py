@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tare.core.hosts.gemini.extensions import Extension
+from tare.core.hosts.gemini.plugins import Extension
 from tare.core.hosts.gemini.settings import Settings, system_settings
-from tare.core.hosts.survey import Survey
-from tare.core.hosts.untyped import as_strings, dig, table, tables
+from tare.core.hosts.kit.paths import resolved
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import as_strings, dig, table, tables
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, Syntax, Target
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.machine import Mode
@@ -88,11 +89,7 @@ class Policies:
 
 def load_policies(survey: Survey, settings: Settings, extensions: list[Extension]) -> Policies:
     active = [extension for extension in extensions if survey.is_sent(extension.item_id)]
-    home = settings.home.parent
-    own = [
-        home / name[2:] if name.startswith("~/") else survey.setup.project / name
-        for name in settings.entries("policyPaths")
-    ]
+    own = [resolved(name, survey.setup.project, settings.home.parent) for name in settings.entries("policyPaths")]
     managed = _rules(survey, [system_settings(survey.setup.machine).with_name("policies")])
     users = _rules(survey, own or [settings.home / "policies"]) + _allowances(settings)
     rules = [rule for tier in (managed, users) for rule in sorted(tier, key=lambda rule: -rule.values["priority"])]
@@ -124,12 +121,10 @@ def _allowances(settings: Settings) -> list[_Rule]:
     """The rules that settings stand for, which outrank a denial of lower priority."""
     servers = [entry for layer in settings.layers for entry in table(layer.values.get("mcpServers")).items()]
     trusted = [name for name, values in servers if dig(values, "trust") is True]
+    allowed, tools = (as_strings(settings.get(group, "allowed")) for group in ("mcp", "tools"))
     rules = [
-        *({"mcpName": name, "toolName": "*", "priority": 100} for name in as_strings(settings.get("mcp", "allowed"))),
+        *({"mcpName": name, "toolName": "*", "priority": 100} for name in allowed),
         *({"mcpName": name, "toolName": "*", "priority": 200} for name in trusted),
-        *(
-            {"toolName": name.partition("(")[0], "priority": 300}
-            for name in as_strings(settings.get("tools", "allowed"))
-        ),
+        *({"toolName": name.partition("(")[0], "priority": 300} for name in tools),
     ]
     return [_Rule(settings.user.path, rule) for rule in rules]

@@ -5,25 +5,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tare.core.formats.view import View
-from tare.core.hosts import fixed_sizes
 from tare.core.hosts.gemini.builtins import fixed_part, stand_in
-from tare.core.hosts.gemini.extensions import MANIFEST, SWITCHES, add_extensions
 from tare.core.hosts.gemini.instructions import FILE_NAME, project_folder
 from tare.core.hosts.gemini.launch import GeminiLaunch
 from tare.core.hosts.gemini.measure import Program
-from tare.core.hosts.gemini.request import Pieces, cut
+from tare.core.hosts.gemini.plugins import MANIFEST, SWITCHES, add_extensions
+from tare.core.hosts.gemini.request import cut
 from tare.core.hosts.gemini.servers import tool_name
-from tare.core.hosts.gemini.settings import Layer, Settings, gemini_home, load
+from tare.core.hosts.gemini.settings import Settings, gemini_home, load
 from tare.core.hosts.gemini.skills import mentions
-from tare.core.hosts.replaying import Copy, ReplayingProber, inherited, only, owner
-from tare.core.hosts.survey import Survey, folders_down_to
-from tare.core.hosts.untyped import as_strings, compact, dig, table
+from tare.core.hosts.kit.launching import Pieces
+from tare.core.hosts.kit.layers import Layer
+from tare.core.hosts.kit.paths import folders_down_to
+from tare.core.hosts.kit.replaying import Copy, ReplayingProber, attributed, only
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import as_strings, compact, dig, table
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError
 from tare.core.model.items import Item, Kind, Scope
 from tare.core.model.machine import Mode, Setup
-from tare.core.model.progress import Progress
 from tare.core.probe.protocol import Part, Recording
 
 # Only settings that shape the request are copied, so a new one that reaches out or runs something stays behind.
@@ -113,16 +113,13 @@ class _Copying:
         self._write(root / SWITCHES, switches)
 
 
-class _GeminiProber(ReplayingProber):
+class _GeminiProber(ReplayingProber[Program]):
     host_id = "gemini"
     program_variable = "TARE_GEMINI"
+    measurer = Program
 
-    def calibrate(self, setup: Setup, progress: Progress) -> None:
-        program = Program(self._program_of(setup.machine), inherited(setup.machine), progress)
-        survey = Survey(View(), setup)
-        model = stand_in(fixed_part(survey, load(survey)).model, [])
-        version = fixed_sizes.installed_version(survey.view, setup.machine, self.host_id) or program.version
-        fixed_sizes.calibrate(setup, self.host_id, version, model, program.measure)
+    def _measured_model(self, survey: Survey, program: Program) -> str:
+        return stand_in(fixed_part(survey, load(survey)).model, [])
 
     def _barred(self, setup: Setup) -> list[Path]:
         home = gemini_home(setup.machine)
@@ -130,30 +127,25 @@ class _GeminiProber(ReplayingProber):
         variables = (folder / name for folder in folders for name in (".env", ".gemini/.env"))
         return [*variables, *(home / name for name in _CREDENTIALS)]
 
-    def _run(self, view: View, setup: Setup, baseline: Baseline, mirror: Copy, progress: Progress) -> Recording:
-        survey = Survey(view, setup)
-        settings = load(survey)
+    def _run(self, survey: Survey, baseline: Baseline, mirror: Copy, program: Program) -> Recording:
+        setup, settings = survey.setup, load(survey)
         if survey.problems:
             raise TareError(f"{survey.problems[0].path}: {survey.problems[0].message}")
         if not settings.loads_project and setup.mode is Mode.HEADLESS:
             raise TareError(
                 "Gemini CLI sends nothing from this folder. Start it here, and tell it to trust the folder."
             )
-        env = inherited(setup.machine)
+        env = dict(program.env)
         if (own := baseline.by_id.get("system:user:prompt")) and own.path:
             mirror.copy(own.path)
             env["GEMINI_SYSTEM_MD"] = str(mirror.path(own.path))
         _Copying(survey, settings, mirror).make(baseline)
         home, project = mirror.folder(settings.home.parent), mirror.path(setup.project)
-        program = self._program_of(setup.machine)
-        launch = GeminiLaunch(program, home, project, setup.mode, baseline.model, env, trusted=settings.loads_project)
-        pieces = {
-            mirror.restore(key): mirror.restore(text) for key, text in cut(launch.first_request(progress)).items()
-        }
+        launch = GeminiLaunch(program.path, home, project, setup.mode, baseline.model, env, settings.loads_project)
+        pieces = mirror.restored(cut(launch.first_request(program.progress)))
         notes = [_WORDING]
-        if any(layer.values for layer in settings.layers if layer.scope is Scope.MANAGED) or settings.get(
-            "policyPaths"
-        ):
+        is_managed = any(layer.values for layer in settings.layers if layer.scope is Scope.MANAGED)
+        if is_managed or settings.get("policyPaths"):
             notes.append("Your administrator's settings, and policies from `policyPaths`, were left out of the copy.")
         unchecked = {_TREE: "The copy does not hold the project's files."} if baseline.by_id[_TREE].enabled else {}
         with_wording = {*fixed_part(survey, settings).names("about:"), "activate_skill", "codebase_investigator"}
@@ -172,10 +164,7 @@ def _parts(baseline: Baseline, pieces: Pieces, with_wording: set[str]) -> tuple[
     """Wording that no marker sets apart is pooled. Each item takes its share by size, and the prompt gets the rest."""
     pooled = [key for key in pieces if key in ("prompt", "session", "tool:activate_skill") or "_mcp_resource" in key]
     pool = "".join(pieces[key] for key in pooled)
-    candidates: dict[str, list[Item]] = {}
-    for item in baseline.items:
-        candidates.setdefault(_piece_of(baseline, item), []).append(item)
-    parts = [Part(text, owner(candidates.get(key, ())), key) for key, text in pieces.items() if key not in pooled]
+    parts = attributed(baseline, {key: text for key, text in pieces.items() if key not in pooled}, _piece_of)
     found = {part.item_id: len(part.text) for part in parts}
     parts = [each for part in parts for each in _with_imports_apart(baseline, part)]
     prompt = next(item for item in baseline.items if item.kind is Kind.SYSTEM and item.id.endswith(":prompt"))

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 
-from tare.core.hosts.launching import PROMPT, Body
-from tare.core.hosts.untyped import compact, dig, string, tables
-
-Pieces = dict[str, str]
+from tare.core.hosts.gemini.builtins import PROMPT
+from tare.core.hosts.kit.launching import Body
+from tare.core.hosts.kit.launching import Pieces as Pieces
+from tare.core.hosts.kit.untyped import compact, dig, string, tables
 
 # Each is taken out of the text in turn. Its first group completes the piece's name.
 _PATTERNS = [

@@ -1,34 +1,35 @@
 """MCP servers, whose every tool Gemini CLI declares in full."""
 
+import dataclasses
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tare.core.formats.view import View
-from tare.core.hosts.fixed_sizes import Fixed, Size
-from tare.core.hosts.gemini.extensions import MANIFEST, Extension
+from msgspec.structs import replace
+
+from tare.core.hosts.gemini.plugins import MANIFEST, Extension
 from tare.core.hosts.gemini.policies import Policies
-from tare.core.hosts.gemini.settings import NOT_TRUSTED, Layer, Settings
-from tare.core.hosts.gemini.starting import as_started
-from tare.core.hosts.survey import NOT_ASKED, Survey, state_of
-from tare.core.hosts.untyped import as_strings, compact, dig, string, table
-from tare.core.mcp.cache import cached_listing
-from tare.core.model.baseline import Problem
-from tare.core.model.edits import Edit, RemoveValue, SetValue, Syntax, Target
+from tare.core.hosts.gemini.server_configs import as_started
+from tare.core.hosts.gemini.settings import NOT_TRUSTED, Settings
+from tare.core.hosts.kit.fixed_sizes import Fixed, Size
+from tare.core.hosts.kit.items import file_item
+from tare.core.hosts.kit.layers import Layer
+from tare.core.hosts.kit.servers import asked, rendered_tools, tool_item
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import as_strings, compact, dig, string, table
+from tare.core.model.edits import Edit, SetValue, Target
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.items import Item, Kind, Scope
-from tare.core.model.machine import Machine
-from tare.core.model.servers import Server
 
 _EXCLUDED, _ALLOWED = ("mcp", "excluded"), ("mcp", "allowed")
 _NAME_CHARS = 63
+_OWN_PARAMETER = "Gemini CLI adds a parameter of its own to every tool, which is counted too."
 _IGNORED_SWITCHES = {"disabled": True, "enabled": False}
 
 
-@dataclass(frozen=True)
-class _Entry:
+class _Entry(NamedTuple):
     """`layer` holds its settings. An extension's server needs none."""
 
     name: str
@@ -37,13 +38,6 @@ class _Entry:
     scope: Scope
     layer: Layer | None
     extension: Extension | None = None
-
-
-class _Tool(NamedTuple):
-    name: str
-    sent_name: str
-    text: str
-    has_parameters: bool
 
 
 def tool_name(server: str, tool: str) -> str:
@@ -58,18 +52,14 @@ def declaration(server: str, tool: dict[str, Any]) -> str:
     return compact({"name": name, "description": string(tool.get("description")), "parametersJsonSchema": schema})
 
 
-def _tools(view: View, machine: Machine, server: Server) -> list[_Tool]:
-    listing = cached_listing(view, machine, server)
-    named = {string(tool.get("name")): tool for tool in (listing.tools if listing else ())}
-    return [
-        _Tool(
-            name,
-            tool_name(server.name, name),
-            declaration(server.name, tool),
-            bool(dig(tool, "inputSchema", "properties")),
-        )
-        for name, tool in named.items()
-    ]
+def _declared(tool: dict[str, Any], server: str) -> tuple[str, str, bool]:
+    """The name that it is sent under, its text, and whether it has parameters."""
+    has_parameters = bool(dig(tool, "inputSchema", "properties"))
+    return tool_name(server, string(tool.get("name"))), declaration(server, tool), has_parameters
+
+
+def _can_start(values: dict[str, Any]) -> bool:
+    return any(values.get(key) for key in ("command", "url", "httpUrl"))
 
 
 @dataclass
@@ -80,7 +70,6 @@ class Servers:
     policies: Policies
     has_instructions: bool = False
     _has_resources: bool = False
-    _running: set[str] = field(default_factory=set)
 
     @property
     def _switches(self) -> Path:
@@ -88,19 +77,15 @@ class Servers:
 
     def add_all(self, extensions: list[Extension]) -> None:
         for entry in self._entries(extensions):
-            if any(entry.values.get(key) for key in ("command", "url", "httpUrl")):
+            if _can_start(entry.values):
                 self._add(entry)
             elif entry.extension or not any(entry.name in table(each.manifest, "mcpServers") for each in extensions):
                 message = f"Gemini CLI cannot start the MCP server {entry.name}: it has no `command` or `url`."
-                self.survey.problems.append(Problem(entry.path, message))
-        names = [name for name in self.fixed.names("+resources:") if not self.policies.hides(name)]
-        if self._has_resources and names:
-            size = Size()
-            for name in names:
-                size = size.plus(self.fixed.size(f"+resources:{name}"))
-            self.survey.add(
-                self.fixed.wrapper("mcp-resources", "Tools for MCP resources", size, "the servers that have any")
-            )
+                self.survey.problem(entry.path, message)
+        parts = [f"+resources:{name}" for name in self.fixed.names("+resources:") if not self.policies.hides(name)]
+        if self._has_resources and parts:
+            size, around = self.fixed.size(*parts), "the servers that have any"
+            self.survey.add(self.fixed.wrapper("mcp-resources", "Tools for MCP resources", size, around))
 
     def _entries(self, extensions: list[Extension]) -> list[_Entry]:
         def of(layer: Layer) -> dict[str, _Entry]:
@@ -112,110 +97,71 @@ class Servers:
         for extension in extensions:
             for name, values in table(extension.manifest.get("mcpServers")).items():
                 entry = _Entry(name, table(values), extension.folder / MANIFEST, Scope.PLUGIN, None, extension)
-                if name in own and not any(own[name].values.get(key) for key in ("command", "url", "httpUrl")):
-                    excluded = [
-                        *as_strings(entry.values.get("excludeTools")),
-                        *as_strings(own[name].values.get("excludeTools")),
-                    ]
-                    entry = replace(
-                        entry,
-                        values=entry.values | own[name].values | {"excludeTools": excluded},
-                        layer=own[name].layer,
+                if name in own and not _can_start(added := own[name].values):
+                    excluded = [*as_strings(entry.values.get("excludeTools")), *as_strings(added.get("excludeTools"))]
+                    entry = entry._replace(
+                        values=entry.values | added | {"excludeTools": excluded}, layer=own[name].layer
                     )
                 entries.append(entry)
         ignored = {} if self.settings.project in self.settings.layers else of(self.settings.project)
         return [*own.values(), *entries, *ignored.values()]
 
     def _add(self, entry: _Entry) -> None:
-        survey, name = self.survey, entry.name
-        allowed = self._allow_lists()
-        is_on = name not in self.settings.entries(*_EXCLUDED) and all(name in names for _, names in allowed)
+        survey, settings, name = self.survey, self.settings, entry.name
+        is_on = name not in settings.entries(*_EXCLUDED) and all(name in names for _, names in self._allow_lists())
         is_on &= dig(survey.document(self._switches), name.lower().strip(), "enabled") is not False
-        note = "Another server of this name takes its place." if name in self._running else None
-        note = note if self.settings.loads_project else NOT_TRUSTED
-        item = Item(
-            id=f"mcp_server:{entry.scope}:{name}",
-            kind=Kind.MCP_SERVER,
-            name=name,
-            scope=entry.scope,
-            parent=entry.extension.item_id if entry.extension else None,
-            path=entry.path,
-            state=state_of(is_on),
-            enabled=note is None,
-            notes=(note,) if note else (),
-            traces=(f"tool:mcp__{name}__*",),
-            since=survey.view.modified(entry.path),
+        parent, barred = entry.extension and entry.extension.item_id, None if settings.loads_project else NOT_TRUSTED
+        item = file_item(
+            survey.view, Kind.MCP_SERVER, entry.scope, name, entry.path, parent=parent, on=is_on, barred=barred
         )
-        item_id = survey.add(item, partial(self._switch, name))
+        item = survey.items[survey.add(item, partial(self._switch, name), wins="first")]
+        server = as_started(survey, settings, item, entry.values, entry.extension)
         # A project's entry may also only add variables or arguments to an extension's server.
-        is_projects = entry.layer is not None and entry.layer.scope is Scope.PROJECT
-        server = as_started(survey, self.settings, survey.items[item_id], entry.values, entry.extension)
-        if is_projects and not self.settings.trusted:
-            server = replace(server, refusal=NOT_TRUSTED)
-        survey.servers.append(server)
-        self._check(entry, item_id)
-        if is_sent := survey.is_sent(item_id):
-            self._running.add(name)
-        listing = cached_listing(survey.view, survey.setup.machine, server)
-        if listing is None:
-            survey.change(item_id, notes=(*item.notes, NOT_ASKED))
-            return
-        said = listing.instructions
-        size = self.fixed.beside(name + said, self.fixed.size("server-frame")) if said else Size()
-        survey.change(item_id, text=said, chars=size.chars, tokens=size.tokens)
-        self.has_instructions |= is_sent and bool(said)
-        self._has_resources |= is_sent and listing.resources
-        for tool in survey.view.remember(_tools, survey.setup.machine, server):
-            self._add_tool(entry, item_id, tool)
+        if entry.layer and entry.layer.scope is Scope.PROJECT and not settings.trusted:
+            server = dataclasses.replace(server, refusal=NOT_TRUSTED)
+        if is_sent := survey.is_sent(item.id):
+            self._check(entry, item.id)
+        if listing := asked(survey, server):
+            said = listing.instructions
+            size = self.fixed.beside(name + said, self.fixed.size("server-frame")) if said else Size()
+            survey.change(item.id, text=said, chars=size.chars, tokens=size.tokens)
+            self.has_instructions |= is_sent and bool(said)
+            self._has_resources |= is_sent and listing.resources
+            for tool, form in survey.view.remember(
+                rendered_tools, survey.setup.machine, server, _declared, name
+            ).items():
+                self._add_tool(entry, item, tool, *form)
 
     def _allow_lists(self) -> list[tuple[Layer, list[str]]]:
-        lists = ((layer, as_strings(dig(layer.values, *_ALLOWED))) for layer in self.settings.layers)
+        lists = ((layer, as_strings(layer.get(*_ALLOWED))) for layer in self.settings.layers)
         return [(layer, names) for layer, names in lists if names]
 
     def _check(self, entry: _Entry, item_id: str) -> None:
-        for layer in self.settings.setting(*_EXCLUDED) if self.survey.is_sent(item_id) else ():
-            for given in as_strings(dig(layer.values, *_EXCLUDED)):
-                if given.strip().lower() == entry.name.lower() and layer.scope is not Scope.MANAGED:
-                    respelled = self.settings.amendment(f"Exclude {entry.name}", [layer.add(_EXCLUDED, entry.name)])
-                    message = f"{entry.name} is still on: `mcp.excluded` has {compact(given)}, and must match exactly."
-                    self.survey.problems.append(Problem(layer.path, message, item_id, respelled))
+        """For switches that leave the server on."""
+        name, fix = entry.name, self.settings.fix
+        for layer in self.settings.layers:
+            for given in as_strings(layer.get(*_EXCLUDED)):
+                if given.strip().lower() == name.lower() and layer.scope is not Scope.MANAGED:
+                    message = f"{name} is still on: `mcp.excluded` has {compact(given)}, and must match exactly."
+                    self.survey.problem(
+                        layer.path, message, item_id, fix(f"Exclude {name}", [layer.add(_EXCLUDED, name)])
+                    )
         for key, value in _IGNORED_SWITCHES.items():
-            if entry.layer and entry.values.get(key) is value and self.survey.is_sent(item_id):
-                removal = RemoveValue(Target(entry.layer.path), ("mcpServers", entry.name, key), Syntax.JSONC)
-                edits: list[Edit] = [removal, entry.layer.add(_EXCLUDED, entry.name)]
-                fix = (
-                    None
-                    if entry.layer.scope is Scope.MANAGED
-                    else self.settings.amendment(f"Exclude {entry.name} with mcp.excluded", edits)
-                )
-                message = (
-                    f'{entry.name} is still on: Gemini CLI ignores `"{key}": {compact(value)}`. `mcp.excluded` works.'
-                )
-                self.survey.problems.append(Problem(entry.layer.path, message, item_id, fix))
+            if (own := entry.layer) and entry.values.get(key) is value:
+                edits: list[Edit] = [own.unset(("mcpServers", name, key)), own.add(_EXCLUDED, name)]
+                message = f'{name} is still on: Gemini CLI ignores `"{key}": {compact(value)}`. `mcp.excluded` works.'
+                self.survey.problem(own.path, message, item_id, fix(f"Exclude {name} with mcp.excluded", edits))
 
-    def _add_tool(self, entry: _Entry, parent: str, tool: _Tool) -> None:
-        name, text = tool.name, tool.text
-        names = (tool.sent_name, entry.name, name)
+    def _add_tool(
+        self, entry: _Entry, server: Item, name: str, sent_name: str, text: str, has_parameters: bool
+    ) -> None:
+        names = (sent_name, entry.name, name)
         included = entry.values.get("includeTools")
         is_on = included is None or name in [given.partition("(")[0] for given in as_strings(included)]
         is_on &= name not in as_strings(entry.values.get("excludeTools")) and not self.policies.hides(*names)
-        size = self.fixed.beside(text, self.fixed.size("tool-parameter"))
-        item = self.fixed.item(
-            Kind.MCP_TOOL,
-            f"{entry.name}:{name}",
-            name,
-            size if tool.has_parameters else size.plus(Size(len(",")), -1),
-            scope=entry.scope,
-            parent=parent,
-            path=entry.path,
-            text=text,
-            state=state_of(is_on),
-            lock=self.policies.lock(*names),
-            notes=("Gemini CLI adds a parameter of its own to every tool, which is counted too.",),
-            traces=(f"tool:mcp__{entry.name}__{name}",),
-            since=self.survey.items[parent].since,
-        )
-        self.survey.add(item, partial(self._switch_tool, entry, name))
+        size = self.fixed.beside(text, self.fixed.size("tool-parameter")).plus(Size(len(",")), -(not has_parameters))
+        item = tool_item(server, name, text=text, on=is_on, lock=self.policies.lock(*names), notes=(_OWN_PARAMETER,))
+        self.survey.add(replace(item, chars=size.chars, tokens=size.tokens), partial(self._switch_tool, entry, name))
 
     def _switch(self, name: str, state: State, reach: Reach) -> Amendment:
         edits: list[Edit] = [self.settings.target(reach).add(_EXCLUDED, name)]
@@ -232,8 +178,8 @@ class Servers:
         edits: list[Edit] = [layer.add((*keys, "excludeTools"), name)]
         if state is State.ON:
             edits = self.policies.lifting(tool_name(entry.name, name), entry.name, name)
-            if name in as_strings(dig(layer.values, *keys, "excludeTools")):
+            if name in as_strings(layer.get(*keys, "excludeTools")):
                 edits.append(layer.remove((*keys, "excludeTools"), name, guard=True))
-            if dig(layer.values, *keys, "includeTools") is not None:
+            if layer.get(*keys, "includeTools") is not None:
                 edits.append(layer.add((*keys, "includeTools"), name))
         return self.settings.amendment(f"Switch the tool {name}", edits)

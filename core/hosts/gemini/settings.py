@@ -1,19 +1,17 @@
 """Gemini CLI's layers of settings, the trust that decides which are read, and edits to them."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from tare.core.formats.documents import blank_comments
 from tare.core.formats.view import View
-from tare.core.hosts.survey import Survey, Switcher
-from tare.core.hosts.untyped import TEXTS, as_strings, dig, string_table
-from tare.core.model.baseline import Problem
-from tare.core.model.edits import AddToList, Edit, RemoveFromList, SetValue, Syntax, Target
-from tare.core.model.errors import TareError
-from tare.core.model.intents import Amendment, Reach, State
+from tare.core.hosts.kit.layers import Layer as Layer
+from tare.core.hosts.kit.layers import Layers
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import TEXTS, string_table
+from tare.core.model.edits import Syntax
+from tare.core.model.intents import Reach
 from tare.core.model.items import Scope
 from tare.core.model.machine import Machine
 
@@ -38,20 +36,7 @@ SHAPE = {
 
 
 @dataclass(frozen=True)
-class Layer:
-    path: Path
-    scope: Scope
-    values: dict[str, Any]
-
-    def add(self, keys: tuple[str, ...], value: str) -> AddToList:
-        return AddToList(Target(self.path), keys, value, Syntax.JSONC)
-
-    def remove(self, keys: tuple[str, ...], value: str, guard: bool = False) -> RemoveFromList:
-        return RemoveFromList(Target(self.path), keys, value, Syntax.JSONC, guard)
-
-
-@dataclass(frozen=True)
-class Settings:
+class Settings(Layers):
     """`layers` are those in force, weakest first. `trusted` is None while the user has not been asked."""
 
     home: Path
@@ -65,47 +50,12 @@ class Settings:
         """Nothing is sent until the user has answered, so a folder with no answer is weighed as after a yes."""
         return self.trusted is not False
 
-    def setting(self, *keys: str) -> list[Layer]:
-        return [layer for layer in self.layers if dig(layer.values, *keys) is not None]
-
-    def get(self, *keys: str) -> Any:
-        return next((dig(layer.values, *keys) for layer in reversed(self.setting(*keys))), None)
-
-    def is_on(self, *keys: str) -> bool:
-        return self.get(*keys) is not False
-
-    def entries(self, *keys: str) -> list[str]:
-        """Of a list that adds up over the layers."""
-        return [entry for layer in self.layers for entry in as_strings(dig(layer.values, *keys))]
+    def _project_layers(self) -> list[Layer]:
+        """Whether it is in force or not."""
+        return [] if self.project is self.user else [self.project]
 
     def target(self, reach: Reach) -> Layer:
         return self.project if reach is Reach.PROJECT and self.loads_project else self.user
-
-    def amendment(self, title: str, edits: list[Edit], *cautions: str) -> Amendment:
-        paths = {edit.target.path for edit in edits}
-        if managed := paths & {layer.path for layer in self.layers if layer.scope is Scope.MANAGED}:
-            raise TareError(f"Your administrator decides this, in {managed.pop()}.")
-        own = paths & {self.project.path} - {self.user.path}
-        return Amendment(title, tuple(edits), cautions, everywhere=own != paths, personal=tuple(own))
-
-    def assigned(self, keys: tuple[str, ...], value: object, reach: Reach) -> Amendment:
-        """Sets the value, also in each stronger layer that would overrule it."""
-        target = self.target(reach)
-        stronger = self.layers[self.layers.index(target) + 1 :]
-        layers = [target, *(layer for layer in stronger if dig(layer.values, *keys) not in (None, value))]
-        edits: list[Edit] = [SetValue(Target(layer.path), keys, value, Syntax.JSONC) for layer in layers]
-        return self.amendment(f"Set {'.'.join(keys)}", edits)
-
-    def toggle(self, *keys: str, on: object = True, off: object = False) -> Switcher:
-        return lambda state, reach: self.assigned(keys, on if state is State.ON else off, reach)
-
-    def removals(self, keys: tuple[str, ...], matches: Callable[[str], bool], guard: bool = False) -> list[Edit]:
-        return [
-            layer.remove(keys, entry, guard)
-            for layer in self.layers
-            for entry in as_strings(dig(layer.values, *keys))
-            if matches(entry)
-        ]
 
 
 def user_home(machine: Machine) -> Path:
@@ -141,7 +91,7 @@ def _layer(survey: Survey, path: Path, scope: Scope) -> Layer:
     problems = len(survey.problems)
     values = survey.document(path, Syntax.JSONC)
     if len(survey.problems) == problems and (fault := survey.view.remember(_fatal_fault, path)):
-        survey.problems.append(Problem(path, f"Gemini CLI does not start while this file has {fault}."))
+        survey.problem(path, f"Gemini CLI does not start while this file has {fault}.")
     return Layer(path, scope, values)
 
 
@@ -159,12 +109,9 @@ def _fatal_fault(view: View, path: Path) -> str:
 
 def _trust(survey: Survey, settings: Settings) -> bool | None:
     machine = survey.setup.machine
-    forced = (
-        "false"
-        if machine.env.get("GEMINI_RESTRICTED_MODE") == "true"
-        else machine.env.get("GEMINI_CLI_TRUST_WORKSPACE")
-    )
-    if forced in ("true", "false"):
+    if machine.env.get("GEMINI_RESTRICTED_MODE") == "true":
+        return False
+    if (forced := machine.env.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
         return forced == "true"
     if not settings.is_on("security", "folderTrust", "enabled"):
         return True

@@ -1,7 +1,6 @@
 """Files that a host has no setting for, which are switched off by a suffix on their name."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 from tare.core.formats.view import View
@@ -43,9 +42,14 @@ def files_in(view: View, folder: Path, suffix: str, depth: int = 0) -> list[tupl
 
 def by_renaming(path: Path, everywhere: bool) -> Callable[[State, Reach], Amendment]:
     """For a file that the host has no setting for. `path` is its name while it is on."""
-    return partial(_rename, path, everywhere)
+
+    def switch(state: State, reach: Reach) -> Amendment:
+        old, new = (off_path(path), path) if state is State.ON else (path, off_path(path))
+        return Amendment(f"Rename {old.name} to {new.name}", (Rename(Target(old), new),), everywhere=everywhere)
+
+    return switch
 
 
-def _rename(path: Path, everywhere: bool, state: State, reach: Reach) -> Amendment:
-    old, new = (off_path(path), path) if state is State.ON else (path, off_path(path))
-    return Amendment(f"Rename {old.name} to {new.name}", (Rename(Target(old), new),), everywhere=everywhere)
+def named_files(view: View, folders: tuple[Path, ...], names: tuple[str, ...]) -> list[tuple[Path, str, Path]]:
+    """For each of those names in each folder, on or off: the folder, the name, and where the file is now."""
+    return [(folder, name, path) for folder in folders for name in names if (path := present(view, folder / name))]

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import mdc
-from tare.core.hosts.cursor.text_edits import with_header
-from tare.core.hosts.rewriting import rewrite
+from tare.core.hosts.kit.rewriting import rewrite, with_header
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import Rename, Target
 from tare.core.model.intents import Amendment

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
-from tare.core.hosts.findings import Findings
+from tare.core.hosts.kit.findings import Reader
+from tare.core.hosts.kit.items import unsent
 from tare.core.model.edits import Target
 from tare.core.model.errors import Unreadable
+from tare.core.model.items import Item
 from tare.core.model.machine import Mode, Setup
 
 SETTINGS = "src.vs.platform.reactivestorage.browser.reactiveStorageServiceImpl.persistentStorage.applicationUser"
@@ -17,6 +19,7 @@ OFF_EVERYWHERE = "cursor/disabledGlobalMcpServers"
 APPROVED = "cursor/approvedProjectMcpServers"
 OLD_USER_RULES = "aicontext.personalContext"
 
+IMPORT_OFF = "Cursor does not read it while third-party import is off."
 NOT_STARTED = "Cursor has not saved its settings on this computer yet. Start it once, then try again."
 NOT_OPENED = "Cursor keeps this switch with the project. Open the project in Cursor once, then try again."
 
@@ -30,7 +33,7 @@ class Editor(NamedTuple):
     third_party: bool = True
 
 
-def editor(view: View, setup: Setup, found: Findings) -> Editor:
+def editor(view: View, setup: Setup, found: Reader) -> Editor:
     if setup.mode is Mode.HEADLESS:
         return Editor()
     database = paths.global_database(setup.machine)
@@ -42,7 +45,7 @@ def editor(view: View, setup: Setup, found: Findings) -> Editor:
     return Editor(database, workspace, settings if isinstance(settings, dict) else None, third_party)
 
 
-def row(view: View, database: Path | None, key: str, found: Findings) -> Any:
+def row(view: View, database: Path | None, key: str, found: Reader) -> Any:
     with found.reading():
         if database and view.content(Target(database, key)) is not None:
             try:
@@ -52,8 +55,13 @@ def row(view: View, database: Path | None, key: str, found: Findings) -> Any:
     return None
 
 
-def text_row(view: View, database: Path | None, key: str, found: Findings) -> str | None:
+def text_row(view: View, database: Path | None, key: str, found: Reader) -> str | None:
     with found.reading():
         if database and (raw := view.content(Target(database, key))) is not None:
             return raw.decode(errors="replace")
     return None
+
+
+def without_import(item: Item) -> Item:
+    """For a file of another agent's."""
+    return unsent(item, IMPORT_OFF)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tare.core.formats.view import View
-from tare.core.hosts.untyped import table
+from tare.core.hosts.kit.untyped import table, tables
 from tare.core.model.machine import Machine
 from tare.core.model.servers import Listing
 
@@ -50,8 +50,7 @@ def read(view: View, machine: Machine, package: Path) -> Extension | None:
         "env": {key: _filled(value, values) for key, value in (table(config, "env") | table(override, "env")).items()},
     }
     is_complete = launch["command"] and _ENCRYPTED not in str(launch) and "${user_config." not in str(launch)
-    listed = manifest.get("tools")
-    tools = tuple(tool for tool in map(table, listed if isinstance(listed, list) else ()) if "name" in tool)
+    tools = tuple(tool for tool in tables(manifest.get("tools")) if "name" in tool)
     return Extension(
         name=str(manifest.get("display_name") or manifest.get("name") or package.name),
         manifest=package / "manifest.json",

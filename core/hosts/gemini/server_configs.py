@@ -1,6 +1,5 @@
 """How Gemini CLI would start an MCP server, with the variables in its entry filled in."""
 
-import io
 import os
 import re
 from collections.abc import Mapping
@@ -10,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from tare.core.formats.view import View
-from tare.core.hosts.gemini.extensions import Extension
+from tare.core.hosts.gemini.plugins import Extension
 from tare.core.hosts.gemini.settings import Settings
-from tare.core.hosts.survey import Survey
-from tare.core.hosts.untyped import as_strings, string, string_table
+from tare.core.hosts.kit.servers import dotenv, started
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import as_strings, string, string_table
 from tare.core.model.errors import Unreadable
 from tare.core.model.items import Item
 from tare.core.model.servers import Server
@@ -35,18 +35,16 @@ def as_started(
         variables |= {"extensionPath": str(extension.folder), "workspacePath": str(project)}
         variables |= dict.fromkeys(("/", "pathSeparator"), os.sep)
     fill = partial(_expanded, variables=variables)
-
-    def filled(key: str) -> dict[str, str]:
-        return {name: fill(text) for name, text in string_table(values.get(key)).items()}
-
-    server = partial(Server, item.id, item.name, client_offers=frozenset({"roots"}))
-    if url := fill(string(values.get("httpUrl")) or string(values.get("url"))):
-        is_sse = values.get("type") == "sse" and not values.get("httpUrl")
-        return server("sse" if is_sse else "http", url=url, headers=filled("headers"))
-    command, args = fill(string(values.get("command"))), tuple(map(fill, as_strings(values.get("args"))))
+    entry = {
+        "command": string(values.get("command")),
+        "args": as_strings(values.get("args")),
+        "url": string(values.get("httpUrl")) or string(values.get("url")),
+        "type": None if values.get("httpUrl") else values.get("type"),
+        **{key: string_table(values.get(key)) for key in ("env", "headers")},
+    }
     # In a folder that is not trusted, a command such as `npx` could pick up the folder's own code.
-    folder = project if settings.trusted else survey.setup.machine.home
-    return server("stdio", command, args, filled("env"), folder / fill(string(values.get("cwd"))))
+    folder = (project if settings.trusted else survey.setup.machine.home) / fill(string(values.get("cwd")))
+    return started(item.id, item.name, entry, folder, fill, client_offers=frozenset({"roots"}))
 
 
 def _expanded(text: str, variables: Mapping[str, str]) -> str:
@@ -62,7 +60,5 @@ def _dotenv(view: View, folders: tuple[Path, ...]) -> dict[str, str]:
     for folder in folders:
         with suppress(Unreadable):
             if (text := view.text(folder / ".env")) is not None:
-                from dotenv import dotenv_values
-
-                return string_table(dict(dotenv_values(stream=io.StringIO(text), interpolate=False)))
+                return string_table(dotenv(text))
     return {}

@@ -1,7 +1,7 @@
 """MCP servers as `mcp.json` declares them: how each is named, started and approved."""
 
+import dataclasses
 import hashlib
-import io
 import os
 import re
 import struct
@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
-from tare.core.hosts.findings import Findings
-from tare.core.hosts.untyped import compact, table
+from tare.core.hosts.kit.findings import Findings
+from tare.core.hosts.kit.servers import dotenv, looks_disabled, started
+from tare.core.hosts.kit.untyped import compact, table
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import Syntax
 from tare.core.model.items import Scope
@@ -54,7 +55,7 @@ def configured(view: View, setup: Setup) -> tuple[list[Declared], list[Problem]]
             if (document := view.document(path, Syntax.JSONC)) is None:
                 continue
             if not isinstance(document, dict) or not isinstance(document.get("mcpServers", {}), dict):
-                found.problems.append(Problem(path, "Cursor finds no server here: `mcpServers` must be an object."))
+                found.problem(path, "Cursor finds no server here: `mcpServers` must be an object.")
             declared += declare(view, setup, table(document, "mcpServers"), path, Origin(scope), found)
     return declared, found.problems
 
@@ -69,7 +70,7 @@ def declare(
     for name, config in entries.items():
         if fault := _fault(config, headless):
             outcome = "the command line ignores this whole file" if headless else "Cursor skips it"
-            found.problems.append(Problem(path, f"The server {name} {fault}, so {outcome}."))
+            found.problem(path, f"The server {name} {fault}, so {outcome}.")
             if headless:
                 return []
             continue
@@ -80,10 +81,9 @@ def declare(
             approvals = (f"{name}-{command_line_hash(setup.project, config)}",)
         elif origin.scope is Scope.PROJECT:
             approvals = (identifier, f"{identifier}:{editor_hash(config)}")
-        server = _server(view, setup, name, config, origin, found)
-        looks_disabled = config.get("disabled") is True or config.get("enabled") is False
+        server, is_marked = _server(view, setup, name, config, origin, found), looks_disabled(config)
         declared.append(
-            Declared(server, identifier, in_editor, origin.scope, path, looks_disabled, approvals, origin.parent)
+            Declared(server, identifier, in_editor, origin.scope, path, is_marked, approvals, origin.parent)
         )
     return declared
 
@@ -123,22 +123,17 @@ def _server(view: View, setup: Setup, name: str, config: dict[str, Any], origin:
         return _VARIABLE.sub(lambda variable: _resolve(variable, setup, origin), text)
 
     item_id = ":".join(filter(None, ("mcp_server", origin.scope, origin.label))) + f":{name}"
-    if not config.get("command"):
-        url = _with_scheme(expand(config["url"]))
-        is_sse = config.get("type") == "sse" or url.partition("?")[0].rstrip("/").endswith("/sse")
-        headers = {key: expand(value) for key, value in table(config, "headers").items()}
-        return Server(item_id, name, "sse" if is_sse else "http", url=url, headers=headers)
-    env: dict[str, str] = {}
-    if config.get("envFile") and setup.mode is Mode.INTERACTIVE:
-        from dotenv import dotenv_values
-
-        with found.reading():
-            lines = io.StringIO(view.text(setup.project / expand(config["envFile"])) or "")
-            env = {key: value or "" for key, value in dotenv_values(stream=lines, interpolate=False).items()}
-    env |= {key: expand(value) for key, value in table(config, "env").items()}
     folder = expand(config["cwd"]) if config.get("cwd") and setup.mode is Mode.HEADLESS else ""
-    args = tuple(map(expand, config.get("args") or ()))
-    return Server(item_id, name, "stdio", expand(config["command"]), args, env, setup.project / folder)
+    if not config.get("command"):
+        server = started(item_id, name, config, setup.project, expand)
+        is_sse = (url := _with_scheme(server.url)).partition("?")[0].rstrip("/").endswith("/sse")
+        return dataclasses.replace(server, url=url, transport="sse" if is_sse else server.transport)
+    server = started(item_id, name, config | {"url": None}, setup.project / folder, expand)
+    if config.get("envFile") and setup.mode is Mode.INTERACTIVE:
+        with found.reading():
+            given = dotenv(view.text(setup.project / expand(config["envFile"])) or "")
+            return dataclasses.replace(server, env={**{key: value or "" for key, value in given.items()}, **server.env})
+    return server
 
 
 def _resolve(variable: re.Match[str], setup: Setup, origin: Origin) -> str:

@@ -1,10 +1,14 @@
-"""A change to a file's text as an edit that can still be made, or taken back, after the rest has moved on."""
+"""Changes to a file's text that leave every other byte, as edits that still apply after the rest has moved on."""
 
+import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 
 from tare.core.formats.view import View
 from tare.core.model.edits import Edit, ReplaceText, Target
+
+_HEADER = re.compile(r"\A(---[ \t]*\r?\n)(.*?)(^---)", re.S | re.M)
 
 
 def rewrite(view: View, path: Path, change: Callable[[str], str]) -> tuple[Edit, ...]:
@@ -30,3 +34,29 @@ def rewrite(view: View, path: Path, change: Callable[[str], str]) -> tuple[Edit,
 def _shared(one: list[str], other: list[str]) -> int:
     differing = (index for index, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1])
     return next(differing, min(len(one), len(other)))
+
+
+def with_header(text: str, *lines: str) -> str:
+    newline = _newline(text)
+    return newline.join(("---", *lines, "---", text))
+
+
+def with_field(text: str, key: str, value: str | None) -> str:
+    """Sets a top-level field of a YAML header. None removes it."""
+    header = _HEADER.match(text)
+    if not header:
+        return text if value is None else with_header(text, f"{key}: {value}")
+    field = re.compile(rf"""^(["']?{re.escape(key)}["']?[ \t]*:)[^\r\n]*(\r?\n)(?:[ \t]+[^\r\n]*\r?\n)*""", re.M)
+    fields, found = field.subn(lambda line: "" if value is None else f"{line[1]} {value}{line[2]}", header[2])
+    if not found and value is not None:
+        fields += f"{key}: {value}{_newline(header[1])}"
+    return header[1] + fields + text[header.start(3) :]
+
+
+def _newline(text: str) -> str:
+    return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
+
+
+def quoted(text: str) -> str:
+    """As a value in a header. For some hosts three dashes would end that, even inside quotes."""
+    return json.dumps(text, ensure_ascii=False).replace("---", r"-\u002d\u002d")

@@ -6,12 +6,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from tare.core.hosts.gemini.settings import Settings
-from tare.core.hosts.survey import Survey, add_hooks, state_of
-from tare.core.hosts.untyped import as_strings, dig, string
+from tare.core.hosts.kit.hooks import add_plugin
+from tare.core.hosts.kit.items import file_item
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import as_strings, dig, string
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, Target
 from tare.core.model.intents import Amendment, Reach, State
-from tare.core.model.items import Item, Kind, Scope, Trait
+from tare.core.model.items import Kind, Scope, Trait
 
 MANIFEST = "gemini-extension.json"
 SWITCHES = "extension-enablement.json"
@@ -42,23 +46,12 @@ def add_extensions(survey: Survey, settings: Settings) -> list[Extension]:
 
 
 def _add(survey: Survey, switches: Path, folder: Path, name: str) -> str:
-    rules = as_strings(dig(survey.document(switches), name, "overrides"))
-    hooks_path = folder / "hooks" / "hooks.json"
-    hooks = survey.document(hooks_path)
-    item = Item(
-        id=f"plugin:user:{name}",
-        kind=Kind.PLUGIN,
-        name=name,
-        scope=Scope.USER,
-        path=folder / MANIFEST,
-        text="",
-        state=state_of(_allows(rules, survey.setup.project)),
-        traits=Trait.HAS_HOOKS if hooks else Trait.NONE,
-        since=survey.view.modified(folder / MANIFEST),
-    )
-    item_id = survey.add(item, partial(_switch, Target(switches), name, rules, survey.setup.project))
-    add_hooks(survey, hooks.get("hooks"), hooks_path, Scope.PLUGIN, item_id)
-    return item_id
+    rules, project = as_strings(dig(survey.document(switches), name, "overrides")), survey.setup.project
+    item = file_item(survey.view, Kind.PLUGIN, Scope.USER, name, folder / MANIFEST, text="", on=_allows(rules, project))
+    if survey.view.is_dir(folder / "commands"):
+        item = replace(item, traits=Trait.WORKS_UNSEEN)  # A custom command leaves no mark in history.
+    switcher = partial(_switch, Target(switches), name, rules, project)
+    return add_plugin(survey, item, switcher, folder / "hooks" / "hooks.json")
 
 
 def _slashed(project: Path) -> str:

@@ -1,9 +1,12 @@
 """The header of a skill, a rule or a subagent, for the hosts that read it as strict YAML 1.2."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from tare.core.hosts.kit.shelves import Skipped
 from tare.core.model import limits
 
 if TYPE_CHECKING:
@@ -18,6 +21,7 @@ _WORDS = {
 }
 _HEADER_CHARS = 64_000
 _DEPTH = 3
+PAGE = re.compile(r"---[ \t]*\r?\n(.*?)\r?\n---[ \t]*(?:\r?\n(.*))?\Z", re.S)
 
 
 class BadHeader(Exception):
@@ -34,6 +38,25 @@ def read(text: str) -> dict[str, Any]:
     lines = [_PLAIN_LINE.fullmatch(line) for line in header.split("\n") if line.strip("\r ")]
     fields = {line[1]: _WORDS.get(line[2], line[2]) for line in lines if line}
     return fields if len(fields) == len(lines) else _read_yaml(header)
+
+
+def read_page(
+    text: str, second_try: Callable[[str], dict[str, Any]] | None = None, form: re.Pattern[str] = PAGE
+) -> tuple[dict[str, Any], str]:
+    """The fields and the body of a file that the host skips unless it has a header, the first group of `form`.
+
+    `second_try` is given a header that is not YAML, and may raise `BadHeader` too.
+    """
+    if not (page := form.match(text)):
+        raise Skipped("it has no header between `---` lines")
+    body = (page[2] or "").strip()
+    try:
+        return read(f"---\n{page[1]}"), body
+    except BadHeader as error:
+        if second_try:
+            with suppress(BadHeader):
+                return second_try(page[1]), body
+        raise Skipped(f"its header is not valid YAML ({error})") from error
 
 
 def _read_yaml(header: str) -> dict[str, Any]:

@@ -2,15 +2,19 @@
 
 import json
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 from urllib.parse import quote, unquote
 
 from tare.core.formats.view import View
-from tare.core.hosts import fixed_sizes
-from tare.core.hosts.untyped import dig, string, table
+from tare.core.hosts.kit import fixed_sizes
+from tare.core.hosts.kit.launching import Pieces
+from tare.core.hosts.kit.measuring import Measurer
+from tare.core.hosts.kit.paths import find_program
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import dig, string, table
 from tare.core.mcp.cache import cached_listing
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError
@@ -19,8 +23,10 @@ from tare.core.model.machine import Machine, Setup
 from tare.core.model.progress import Progress
 from tare.core.model.servers import Listing
 from tare.core.probe.mirror import Mirror, empty_repository, temporary_folder
-from tare.core.probe.protocol import Consent, Prober, Recording
+from tare.core.probe.protocol import Consent, Part, Prober, Recording
 from tare.core.probe.recorder import Recorder, Request, Response
+
+M = TypeVar("M", bound=Measurer)
 
 _INHERITED = ("PATH", "PATHEXT", "SYSTEMROOT", "COMSPEC", "LANG", "LC_ALL", "TZ", "SHELL")
 _TRANSPORTS = ("command", "url", "httpUrl")
@@ -42,6 +48,10 @@ class Copy(Mirror):
         """The replacements come last, as a link or an import may have brought an original into the copy."""
         for real, text in self._replacements.items():
             self.write(real, text.encode(errors="replace"))
+
+    def restored(self, pieces: Pieces) -> Pieces:
+        """With the real paths in place of the copy's."""
+        return {self.restore(key): self.restore(text) for key, text in pieces.items()}
 
     def redirect(self, servers: object, kept: Iterable[str]) -> dict[str, Any]:
         """A table of servers with only these keys of each, and a stand-in wherever it said how to start one."""
@@ -66,36 +76,54 @@ class Copy(Mirror):
                 self.write(path, b"")
 
 
-class ReplayingProber(Prober):
+class ReplayingProber(Prober, Generic[M]):
+    """`host_id` is also the name of the program."""
+
     host_id: str
+    measurer: type[M]
 
     @abstractmethod
     def _barred(self, setup: Setup) -> list[Path]:
         """Credentials, and files that the host takes variables from."""
 
     @abstractmethod
-    def _run(self, view: View, setup: Setup, baseline: Baseline, copy: Copy, progress: Progress) -> Recording: ...
+    def _measured_model(self, survey: Survey, program: M) -> str:
+        """The model whose sizes serve the one in use."""
+
+    @abstractmethod
+    def _run(self, survey: Survey, baseline: Baseline, copy: Copy, program: M) -> Recording:
+        """Fills the copy, and runs the program there. The survey is an empty one."""
 
     def program(self, machine: Machine) -> Path | None:
-        return fixed_sizes.find_program(machine, self.host_id)
+        return find_program(machine, self.host_id)
 
-    def _program_of(self, machine: Machine) -> Path:
-        if program := self.program(machine):
-            return program
-        raise TareError(f"The program `{self.host_id}` was not found. Name it with {self.program_variable}.")
+    def calibrate(self, setup: Setup, progress: Progress) -> None:
+        program, survey = self._installed(setup.machine, progress), Survey(View(), setup)
+        version = fixed_sizes.installed_version(survey.view, setup.machine, self.host_id) or program.version
+        fixed_sizes.calibrate(setup, self.host_id, version, self._measured_model(survey, program), program.measure)
 
     def record(self, view: View, setup: Setup, baseline: Baseline, consent: Consent, progress: Progress) -> Recording:
         listings, unchecked = _listings(view, setup.machine, baseline, consent, progress)
-        with temporary_folder() as root, Recorder(lambda request: _answer(request, listings)) as stand_ins:
+        with temporary_folder() as root, stand_ins(listings) as servers:
             # A link or an import could bring in git's configuration, which can name programs to run.
             git = [folder / ".git/config" for folder in (setup.project, *setup.project.parents)]
-            copy = Copy(view, root, [*self._barred(setup), *git], stand_ins.url)
-            recording = self._run(view, setup, baseline, copy, progress)
+            copy = Copy(view, root, [*self._barred(setup), *git], servers.url)
+            recording = self._run(Survey(view, setup), baseline, copy, self._installed(setup.machine, progress))
         hooks = {item.id: "Tare never runs this host's hooks." for item in baseline.items if item.kind is Kind.HOOK}
         notes = recording.notes
         if listings and not consent.servers:
             notes += ("No MCP server was started. The host was given what each said when it was last asked.",)
         return Recording(recording.parts, {**unchecked, **hooks, **recording.unchecked}, notes)
+
+    def _installed(self, machine: Machine, progress: Progress) -> M:
+        if program := self.program(machine):
+            return self.measurer(program, inherited(machine), progress)
+        raise TareError(f"The program `{self.host_id}` was not found. Name it with {self.program_variable}.")
+
+
+def stand_ins(listings: Mapping[str, Listing]) -> Recorder:
+    """MCP servers that only repeat what they are given, each at its name below the recorder's address."""
+    return Recorder(lambda request: _answer(request, listings))
 
 
 def inherited(machine: Machine) -> dict[str, str]:
@@ -112,6 +140,14 @@ def owner(items: Iterable[Item]) -> str | None:
     found = list(items)
     sent = [item for item in found if item.enabled]
     return None if len(sent) > 1 or not found else (sent or found)[0].id
+
+
+def attributed(baseline: Baseline, pieces: Pieces, piece_of: Callable[[Baseline, Item], str]) -> list[Part]:
+    """Each piece with its item. `piece_of` gives the name of the piece that an item would be sent in."""
+    candidates: dict[str, list[Item]] = {}
+    for item in baseline.items:
+        candidates.setdefault(piece_of(baseline, item), []).append(item)
+    return [Part(text, owner(candidates.get(key, ())), key) for key, text in pieces.items()]
 
 
 def _listings(

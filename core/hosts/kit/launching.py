@@ -1,6 +1,7 @@
 """Starts a host in a throwaway home, pointed at a recorder, and takes its first request."""
 
 import subprocess
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -21,18 +22,19 @@ SECONDS = 120
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 
 Body = dict[str, Any]
+Pieces = dict[str, str]
+"""All that the model reads of a request, cut up by name."""
 
 
-@dataclass(frozen=True)
-class Launch(ABC):
-    """`home` is written to. `env` is all that the host inherits. The recorder is its proxy too: a dead end."""
+class Launcher(ABC):
+    """`home` is written to. `env` is all that the host inherits. While `offline`, the recorder is its proxy too."""
 
     program: Path
     home: Path
     project: Path
     mode: Mode
-    model: str
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str]
+    offline = True
 
     @abstractmethod
     def prepare(self, recorder: Recorder) -> tuple[list[str], dict[str, str]]:
@@ -47,29 +49,64 @@ class Launch(ABC):
 
     def command_and_environment(self, recorder: Recorder) -> tuple[list[str], dict[str, str]]:
         arguments, own = self.prepare(recorder)
-        proxies = {**dict.fromkeys(_PROXIES, recorder.url), "NO_PROXY": "127.0.0.1"}
-        proxies |= {name.lower(): value for name, value in proxies.items()}
-        homes = dict.fromkeys(("HOME", "USERPROFILE"), str(self.home))
-        return [str(self.program), *arguments], {"TERM": "xterm-256color", **self.env, **proxies, **homes, **own}
+        return [str(self.program), *arguments], self._isolated(recorder) | own
 
     def first_request(self, progress: Progress | None = None) -> Body:
-        with Recorder(self.answer) as recorder:
+        """The host is stopped before it has an answer, so nothing that follows a reply is set off."""
+        bodies: list[Body] = []
+        stopped = threading.Event()
+
+        def answer(request: Request) -> Response:
+            if self.is_turn(request):
+                bodies.append(request.body)
+                stopped.wait()
+            return self.answer(request)
+
+        with Recorder(answer) as recorder:
             command, environment = self.command_and_environment(recorder)
-            finished = process.run(
-                command,
-                self.project,
-                environment,
-                seconds=SECONDS,
-                until=lambda: any(map(self.is_turn, recorder.requests)),
-                terminal=self.mode is Mode.INTERACTIVE,
-                progress=progress,
-            )
-        for request in filter(self.is_turn, recorder.requests):
-            body: Body = request.body
-            return body
-        how = f"within {SECONDS} seconds" if finished.timed_out else f"and ended with code {finished.code}"
-        said = mask(" ".join(finished.output.split()))[-400:]
-        raise TareError(f"{self.program.name} sent no request {how}." + (f" It said: {said}" if said else ""))
+            try:
+                finished = process.run(
+                    command,
+                    self.project,
+                    environment,
+                    seconds=SECONDS,
+                    until=lambda: bool(bodies),
+                    terminal=self.mode is Mode.INTERACTIVE,
+                    keys=self._keys(),
+                    progress=progress,
+                )
+            finally:
+                stopped.set()
+        if not bodies:
+            how = f"within {SECONDS} seconds" if finished.timed_out else f"and ended with code {finished.code}"
+            said = mask(" ".join(finished.output.split()))[-400:]
+            raise TareError(f"{self.program} sent no request {how}." + (f" It said: {said}" if said else ""))
+        return bodies[0]
+
+    def _keys(self) -> list[tuple[float, bytes]]:
+        """What to type into its terminal, and when."""
+        return []
+
+    def _isolated(self, recorder: Recorder) -> dict[str, str]:
+        proxies = {**dict.fromkeys(_PROXIES, recorder.url), "NO_PROXY": "127.0.0.1"} if self.offline else {}
+        proxies |= {name.lower(): value for name, value in proxies.items()}
+        return {"TERM": "xterm-256color", **self.env, **proxies, "HOME": str(self.home), "USERPROFILE": str(self.home)}
+
+
+@dataclass(frozen=True)
+class Launch(Launcher):
+    program: Path
+    home: Path
+    project: Path
+    mode: Mode
+    model: str
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+def write_text(path: Path, text: str) -> None:
+    """For files in a throwaway home."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
 
 
 @contextmanager
@@ -81,8 +118,7 @@ def sample_home(files: Mapping[str, str], with_git: bool = True) -> Iterator[tup
         if with_git:
             empty_repository(project)
         for name, text in files.items():
-            (home / name).parent.mkdir(parents=True, exist_ok=True)
-            (home / name).write_text(text.replace("$PROJECT", project.as_posix()), encoding="utf-8")
+            write_text(home / name, text.replace("$PROJECT", project.as_posix()))
         yield home, project
 
 

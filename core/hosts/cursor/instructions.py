@@ -1,16 +1,18 @@
 """Rules: `.mdc` files, AGENTS.md and its kin, and `.cursorrules`, in the project, above it and below it."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from tare.core.formats.view import Entry, View
-from tare.core.hosts.cursor import mdc, rule_faults, tree
-from tare.core.hosts.cursor.third_party import without_import
-from tare.core.hosts.findings import Findings, unique_id, unsent
-from tare.core.hosts.renaming import OFF_SUFFIX, live_path, on_or_off, present
-from tare.core.model.baseline import Problem
+from tare.core.hosts.cursor import faults, mdc, tree
+from tare.core.hosts.cursor.settings import without_import
+from tare.core.hosts.kit.findings import Findings, Found, Refused, gathered
+from tare.core.hosts.kit.items import on_demand, state_of, unsent
+from tare.core.hosts.kit.paths import git_root, is_link
+from tare.core.hosts.kit.renaming import OFF_SUFFIX, live_path, on_or_off, present
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Scope, Trait
 from tare.core.model.machine import Setup
@@ -24,44 +26,34 @@ _ABOVE = "It lies above the project. Cursor's command line reads such rules; the
 _NESTED = "It is in a subfolder, so Cursor attaches it only when the agent works there."
 
 
-def rules(view: View, setup: Setup, third_party: bool) -> Findings:
-    found = Findings()
+@gathered
+def rules(view: View, setup: Setup, third_party: bool) -> Found:
     nested = view.remember(tree.nested, setup)
-    found.problems += nested.problems
-    found.add(view.remember(_legacy_file, setup))
-    found.add(view.remember(_instruction_files, setup, third_party))
+    yield from nested.problems
+    yield view.remember(_legacy_file, setup)
+    yield view.remember(_instruction_files, setup, third_party)
     owners = [folder for folder, marks in nested.marks.items() if ".cursor" in marks]
     for owner in (setup.project, *setup.project.parents, *owners):
-        found.add(view.remember(_rule_folder, setup, owner))
-    return found
+        yield view.remember(_rule_folder, setup, owner)
 
 
 def rule_item(path: Path, rule: mdc.Rule, item_id: str, name: str, scope: Scope, nested: bool = False) -> Item:
     live, trigger = live_path(path), rule.trigger
     item = Item(
-        id=item_id,
-        kind=Kind.RULE,
-        name=name,
-        scope=scope,
-        path=path,
-        state=State.ON if live is path else State.OFF,
-        text="",
-        on_demand_text=rule.body,
-        traits=Trait.ON_DEMAND,
+        id=item_id, kind=Kind.RULE, name=name, scope=scope, path=path, state=state_of(live is path), text=rule.body
     )
     if trigger is mdc.Trigger.ALWAYS and not nested:
-        text = f'{ALWAYS_TAG} name="{live}">{rule.body}</{ALWAYS_TAG[1:]}>\n\n'
-        item = replace(item, text=text, on_demand_text=None, traits=Trait.NONE)
+        item = replace(item, text=f'{ALWAYS_TAG} name="{live}">{rule.body}</{ALWAYS_TAG[1:]}>\n\n')
     elif trigger is mdc.Trigger.ALWAYS:
-        item = replace(item, notes=(_NESTED,))
+        item = on_demand(item, _NESTED)
     elif trigger is mdc.Trigger.GLOB:
-        item = replace(item, notes=(f"Attached only when the agent reads a file matching {', '.join(rule.globs)}.",))
+        item = on_demand(item, f"Attached only when the agent reads a file matching {', '.join(rule.globs)}.")
     elif trigger is mdc.Trigger.MANUAL:
-        item = replace(item, notes=(f"Sent only when you mention @{live.stem}.",))
+        item = on_demand(item, f"Sent only when you mention @{live.stem}.")
     else:
         text = f'{REQUESTED_TAG} fullPath="{live}">{rule.description}</{REQUESTED_TAG[1:]}>\n\n'
         notes = ("Only its description is sent until the agent asks for the rule.",)
-        item = replace(item, text=text, traits=Trait.NONE, notes=notes, traces=(f"read:{live}",))
+        item = replace(item, text=text, on_demand_text=rule.body, notes=notes, traces=(f"read:{live}",))
     return item if rule.local else unsent(item, "Its metadata keeps it out of local chats.")
 
 
@@ -75,50 +67,41 @@ def _placed(view: View, setup: Setup, owner: Path, path: Path, name: str, rule: 
     item = rule_item(path, rule, f"rule:{scope}:{name}", name, scope, owner != setup.project and not is_above)
     if is_above and path.name != ".cursorrules":
         item = replace(item, notes=(*item.notes, _ABOVE))
-    if (
-        is_above
-        and scope is not Scope.USER
-        and not owner.is_relative_to(tree.git_root(view, setup.project) or setup.project)
-    ):
+    is_outside = is_above and not owner.is_relative_to(git_root(view, setup.project) or setup.project)
+    if is_outside and scope is not Scope.USER:
         item = replace(item, lock=f"It lies outside this project. Open {owner} in Tare to switch it.")
     return replace(item, since=view.modified(path))
 
 
 def _may_follow(view: View, setup: Setup, path: Path) -> bool:
     """Whether Cursor loads it, if it is a link. This also keeps a cloned project from showing any file it likes."""
-    real = view.real(path)
-    if real == view.real(path.parent) / path.name:
+    if not is_link(view, path):
         return True
-    project = view.real(setup.project)
+    real, project = view.real(path), view.real(setup.project)
     is_allowed = real.name.lower().endswith(_MARKDOWN) or real.is_relative_to(project)
     return is_allowed and not tree.is_ignored(view, project / ".cursorignore", real)
 
 
-def _text(view: View, setup: Setup, path: Path, found: Findings) -> str | None:
+def _text(view: View, setup: Setup, path: Path) -> str:
     if not _may_follow(view, setup, path):
-        message = "Cursor does not follow this link: its target is ignored, or is neither Markdown nor in the project."
-        found.problems.append(Problem(path, message))
-        return None
-    with found.reading():
-        return view.text(path) or ""
-    return None
+        raise Refused(
+            path, "Cursor does not follow this link", "its target is ignored, or is neither Markdown nor in the project"
+        )
+    return view.text(path) or ""
 
 
-def _legacy_file(view: View, setup: Setup) -> Findings:
-    found = Findings()
-    root = tree.git_root(view, setup.project) or setup.project
-    if (path := present(view, root / ".cursorrules")) and (text := _text(view, setup, path, found)) is not None:
-        found.items.append(_placed(view, setup, root, path, ".cursorrules", mdc.Rule(text, always=True)))
-    return found
+@gathered
+def _legacy_file(view: View, setup: Setup) -> Found:
+    root = git_root(view, setup.project) or setup.project
+    if path := present(view, root / ".cursorrules"):
+        yield _placed(view, setup, root, path, ".cursorrules", mdc.Rule(_text(view, setup, path), always=True))
 
 
 def _instruction_files(view: View, setup: Setup, third_party: bool) -> Findings:
     found = Findings()
     kept: dict[str, list[Path]] = {}
     for folder, name in view.remember(_instruction_places, setup):
-        one = view.remember(_instruction_file, setup, folder, name)
-        found.problems += one.problems
-        for item in one.items:
+        for item in found.items_of(view.remember(_instruction_file, setup, folder, name)):
             if name in tree.THIRD_PARTY and not third_party:
                 item = without_import(item)
             elif item.enabled and item.state is State.ON:
@@ -148,19 +131,17 @@ def _instruction_places(view: View, setup: Setup) -> list[tuple[Path, str]]:
     return places
 
 
-def _instruction_file(view: View, setup: Setup, folder: Path, name: str) -> Findings:
-    found = Findings()
-    if not (path := present(view, folder / name)) or (text := _text(view, setup, path, found)) is None:
-        return found
-    body = text.encode()[:_INSTRUCTION_BYTES].decode(errors="ignore")
-    item = _placed(view, setup, folder, path, name, mdc.Rule(body, always=True))
-    if body != text:
-        note = f"Cursor cuts it at {_INSTRUCTION_BYTES:,} bytes, so the model never sees the rest."
-        item = replace(item, notes=(*item.notes, note))
-    if tree.is_ignored(view, setup.project / ".cursorignore", folder / name):
-        item = unsent(item, "The project's .cursorignore hides it from Cursor.")
-    found.items.append(item)
-    return found
+@gathered
+def _instruction_file(view: View, setup: Setup, folder: Path, name: str) -> Found:
+    if path := present(view, folder / name):
+        text = _text(view, setup, path)
+        body = text.encode()[:_INSTRUCTION_BYTES].decode(errors="ignore")
+        item = _placed(view, setup, folder, path, name, mdc.Rule(body, always=True))
+        if body != text:
+            note = f"Cursor cuts it at {_INSTRUCTION_BYTES:,} bytes, so the model never sees the rest."
+            item = replace(item, notes=(*item.notes, note))
+        is_ignored = tree.is_ignored(view, setup.project / ".cursorignore", folder / name)
+        yield unsent(item, "The project's .cursorignore hides it from Cursor.") if is_ignored else item
 
 
 def _rule_folder(view: View, setup: Setup, owner: Path) -> Findings:
@@ -171,36 +152,31 @@ def _rule_folder(view: View, setup: Setup, owner: Path) -> Findings:
 
     def enter(entry: Entry) -> bool:
         """Ignoring the whole folder hides nothing, but ignoring a subfolder does."""
-        return not tree.is_ignored(view, ignore_file, entry.path, True) or tree.is_ignored(
-            view, ignore_file, folder, True
-        )
+        is_ignored = partial(tree.is_ignored, view, ignore_file, is_dir=True)
+        return not is_ignored(entry.path) or is_ignored(folder)
 
     files = found.files(view, folder, enter)
-    taken: set[str] = set()
     for path in on_or_off(files, (".mdc",)):
-        one = view.remember(_rule_file, setup, owner, path)
-        found.problems += one.problems
-        found.items += [replace(item, id=unique_id(item.id, taken)) for item in one.items]
+        found.add(view.remember(_rule_file, setup, owner, path))
     skills = {path.parent for path in files if path.name == "SKILL.md"}
     for path in files:
         if path.name.lower().endswith(".md") and path.stem.lower() != "readme" and skills.isdisjoint(path.parents):
             with found.reading():
                 if _may_follow(view, setup, path):
-                    found.problems.append(view.remember(rule_faults.wrong_extension, path))
+                    found.problems.append(view.remember(faults.wrong_extension, path))
     return found
 
 
-def _rule_file(view: View, setup: Setup, owner: Path, path: Path) -> Findings:
-    found = Findings()
-    if (text := _text(view, setup, path, found)) is None:
-        return found
+@gathered
+def _rule_file(view: View, setup: Setup, owner: Path, path: Path) -> Found:
+    text = _text(view, setup, path)
     name = live_path(path).relative_to(owner / ".cursor" / "rules").with_suffix("").as_posix()
     rule = mdc.parse(text)
     item = _placed(view, setup, owner, path, name, rule or mdc.Rule(text))
     is_on = item.state is State.ON
     if rule is None:
         item = replace(item, enabled=False, on_demand_text=None, notes=("Cursor does not load this file.",))
-        found.problems += [rule_faults.not_loaded(view, path, text, item.id)] * is_on
+        yield from [faults.not_loaded(view, path, text, item.id)] * is_on
     elif rule.trigger is not mdc.Trigger.MANUAL:
         item = replace(item, traits=item.traits | Trait.CAN_BE_MANUAL)
     elif (automatic := mdc.parse(mdc.made_automatic(text))) and automatic.trigger is not mdc.Trigger.MANUAL:
@@ -208,6 +184,5 @@ def _rule_file(view: View, setup: Setup, owner: Path, path: Path) -> Findings:
         state = State.MANUAL if is_on else State.OFF
         item = replace(sent, state=state, traits=sent.traits | Trait.CAN_BE_MANUAL, notes=item.notes)
     if rule and item.state is State.ON:
-        found.problems += rule_faults.faults(view, path, text, rule, item.id)
-    found.items.append(item)
-    return found
+        yield from faults.faults(view, path, text, rule, item.id)
+    yield item

@@ -1,17 +1,17 @@
 """Codex's layers of TOML, and edits to them that never leave it unable to start."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 
 from tare.core.formats.view import View
 from tare.core.hosts.codex.names import codex_home
-from tare.core.hosts.survey import Survey, Switcher, folders_down_to
-from tare.core.hosts.untyped import TEXTS, as_strings, dig, string, table
-from tare.core.model.edits import Edit, RemoveValue, SetValue, Syntax, Target
-from tare.core.model.errors import Unreadable
-from tare.core.model.intents import Amendment, Reach, State
+from tare.core.hosts.kit.layers import Layer, Layers, merge
+from tare.core.hosts.kit.paths import folders_down_to, git_dir
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import TEXTS, as_strings, dig, string, table
+from tare.core.model.intents import Reach
 from tare.core.model.items import Scope
 
 FILE_NAME = "config.toml"
@@ -42,20 +42,7 @@ SHAPE = {
 
 
 @dataclass(frozen=True)
-class Layer:
-    path: Path
-    scope: Scope
-    values: dict[str, Any]
-
-    def set(self, keys: tuple[str, ...], value: object) -> SetValue:
-        return SetValue(Target(self.path), keys, value, Syntax.TOML)
-
-    def unset(self, keys: tuple[str, ...]) -> RemoveValue:
-        return RemoveValue(Target(self.path), keys, Syntax.TOML)
-
-
-@dataclass(frozen=True)
-class Config:
+class Config(Layers):
     """`layers` are those in force, weakest first. `folders` run from the project's root down to the project."""
 
     home: Path
@@ -66,10 +53,7 @@ class Config:
 
     @cached_property
     def values(self) -> dict[str, Any]:
-        merged: dict[str, Any] = {}
-        for layer in self.layers:
-            merged = merge(merged, layer.values)
-        return merged
+        return reduce(merge, (layer.values for layer in self.layers))
 
     @property
     def user(self) -> Layer:
@@ -78,51 +62,13 @@ class Config:
     def get(self, *keys: str) -> Any:
         return dig(self.values, *keys)
 
-    def is_on(self, *keys: str) -> bool:
-        return self.get(*keys) is not False
-
     def count(self, key: str, default: int) -> int:
         value = self.get(key)
         return value if type(value) is int and value >= 0 else default
 
-    def setting(self, *keys: str) -> list[Layer]:
-        """The layers that give a value, weakest first."""
-        return [layer for layer in self.layers if dig(layer.values, *keys) is not None]
-
     def target(self, reach: Reach) -> Layer:
         """The project's own file, which is the strongest, or the user's where Codex would not read that."""
         return self.layers[-1] if reach is Reach.PROJECT else self.user
-
-    def edits(self, keys: tuple[str, ...], value: object, target: Layer) -> list[Edit]:
-        """Sets the value in the target, and in each stronger layer that would overrule it."""
-        stronger = self.layers[self.layers.index(target) + 1 :]
-        overruling = [layer for layer in stronger if dig(layer.values, *keys) not in (None, value)]
-        return [layer.set(keys, value) for layer in (target, *overruling)]
-
-    def amendment(self, title: str, edits: list[Edit], *cautions: str) -> Amendment:
-        paths = {edit.target.path for edit in edits}
-        return Amendment(
-            title,
-            tuple(edits),
-            cautions,
-            everywhere=self.user.path in paths,
-            personal=tuple(paths - {self.user.path}),
-        )
-
-    def toggle(self, *keys: str, on: object = True, off: object = False) -> Switcher:
-        def switch(state: State, reach: Reach) -> Amendment:
-            edits = self.edits(keys, on if state is State.ON else off, self.target(reach))
-            return self.amendment(f"Set {'.'.join(keys)}", edits)
-
-        return switch
-
-
-def merge(weaker: dict[str, Any], stronger: dict[str, Any]) -> dict[str, Any]:
-    merged = dict(weaker)
-    for key, value in stronger.items():
-        both_tables = isinstance(value, dict) and isinstance(merged.get(key), dict)
-        merged[key] = merge(merged[key], value) if both_tables else value
-    return merged
 
 
 def load(survey: Survey) -> Config:
@@ -130,7 +76,7 @@ def load(survey: Survey) -> Config:
     home = codex_home(machine)
 
     def layer(folder: Path, scope: Scope) -> Layer:
-        return Layer(folder / FILE_NAME, scope, survey.document(folder / FILE_NAME, Syntax.TOML))
+        return Layer.read(survey, folder / FILE_NAME, scope)
 
     system, user = layer(machine.system_path("/etc/codex"), Scope.MANAGED), layer(home, Scope.USER)
     own = merge(system.values, user.values)
@@ -148,11 +94,6 @@ def load(survey: Survey) -> Config:
 def _trust_keys(view: View, folders: tuple[Path, ...]) -> list[str]:
     """The project, its root and, for a linked worktree, the main one."""
     places = [folders[-1], folders[0]]
-    try:
-        link = (view.text(folders[0] / ".git") or "") if view.is_file(folders[0] / ".git") else ""
-    except Unreadable:
-        link = ""
-    git_dir = folders[0] / link.removeprefix("gitdir:").strip()
-    if link and git_dir.parent.name == "worktrees":
-        places.append(git_dir.parent.parent.parent)
+    if (git := git_dir(view, folders[0])).name != ".git" and git.parent.name == "worktrees":
+        places.append(git.parent.parent.parent)
     return [str(form) for place in places for form in (view.real(place), place)]

@@ -1,12 +1,11 @@
 """The sizes of a host's own text: those that ship with Tare, and those that `tare verify` measured here."""
 
-import shutil
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct, field
@@ -14,12 +13,18 @@ from msgspec import Struct, field
 from tare import resources
 from tare.core.formats import stored
 from tare.core.formats.view import View
-from tare.core.hosts.untyped import dig, string
+from tare.core.hosts.kit.items import new_item
+from tare.core.hosts.kit.paths import find_program as find_program
+from tare.core.hosts.kit.survey import Survey
+from tare.core.hosts.kit.untyped import dig, string
+from tare.core.model.baseline import Baseline
 from tare.core.model.errors import Unreadable
 from tare.core.model.items import Basis, Item, Kind, Scope
 from tare.core.model.machine import Machine, Mode, Setup
 from tare.core.tokens import counter_for
 from tare.core.tokens.tokenizers import O200K, count_by_ratio
+
+T = TypeVar("T")
 
 FORMAT = 1
 _CHARS_PER_TOKEN = 4
@@ -84,12 +89,13 @@ class Fixed:
     def names(self, prefix: str) -> list[str]:
         return [part.removeprefix(prefix) for part in self.sizes.parts if part.startswith(prefix)]
 
-    def size(self, part: str) -> Size:
+    def size(self, part: str, *more: str) -> Size:
+        """Of those parts together. One that was not measured is nothing."""
         size = self.sizes.parts.get(part, Size())
-        if not (size.projects or size.homes):
-            return size
-        paths = size.projects * len(str(self.setup.project)) + size.homes * len(str(self.setup.machine.home))
-        return Size(size.chars, size.tokens).plus(Size.about(paths))
+        if size.projects or size.homes:
+            paths = size.projects * len(str(self.setup.project)) + size.homes * len(str(self.setup.machine.home))
+            size = Size(size.chars, size.tokens).plus(Size.about(paths))
+        return size.plus(self.size(*more)) if more else size
 
     def beside(self, text: str, wording: Size) -> Size:
         """The size of the user's text together with wording of the host's that Tare does not keep."""
@@ -101,16 +107,15 @@ class Fixed:
 
     def item(self, kind: Kind, key: str, name: str, size: Size, **fields: Any) -> Item:
         scope = fields.pop("scope", Scope.BUILTIN)
-        return Item(
-            id=f"{kind}:{scope}:{key}",
-            kind=kind,
-            name=name,
-            scope=scope,
-            basis=self.basis,
-            chars=size.chars,
-            tokens=size.tokens,
-            **fields,
-        )
+        return new_item(kind, scope, name, key, basis=self.basis, chars=size.chars, tokens=size.tokens, **fields)
+
+    def part(self, key: str, name: str, lock: str) -> Item:
+        """A part of the prompt that no setting takes away."""
+        return self.item(Kind.SYSTEM, key, name, self.size(key), lock=lock)
+
+    def baseline(self, survey: Survey, host_id: str, context_window: int = 0) -> Baseline:
+        survey.caveats[:0] = self.caveats
+        return survey.baseline(host_id, self.model, context_window or self.sizes.context_window, self.version)
 
     def wrapper(self, key: str, name: str, size: Size, around: str, **fields: Any) -> Item:
         """Text that several items share, which comes and goes with them."""
@@ -125,17 +130,25 @@ def store_path(machine: Machine, host_id: str) -> Path:
     return machine.cache_dir / shipped_path(host_id).name
 
 
-@cache
-def shipped(host_id: str) -> list[Sizes]:
-    return msgspec.json.decode(shipped_path(host_id).read_bytes(), type=Table).sizes
+def shipped_table(host_id: str, kind: type[T]) -> T:
+    return msgspec.json.decode(shipped_path(host_id).read_bytes(), type=kind)
 
 
-def measured_here(view: View, path: Path) -> list[Sizes]:
+def stored_table(view: View, path: Path, kind: type[T]) -> T:
     """Empty where the file is damaged or a newer Tare's: the shipped sizes then serve."""
     with suppress(Unreadable):
         if view.is_file(path):
-            return (stored.load(path, Table, FORMAT) or Table()).sizes
-    return []
+            return stored.load(path, kind, FORMAT) or kind()
+    return kind()
+
+
+@cache
+def shipped(host_id: str) -> list[Sizes]:
+    return shipped_table(host_id, Table).sizes
+
+
+def measured_here(view: View, path: Path) -> list[Sizes]:
+    return stored_table(view, path, Table).sizes
 
 
 def known(view: View, machine: Machine, host_id: str) -> list[Sizes]:
@@ -163,12 +176,6 @@ def choose(
         return Fixed(sizes, setup, model, version, Basis.MEASURED)
     caveat = f"The fixed part was measured on {title} {sizes.version}, not on {version}. `tare verify` measures yours."
     return Fixed(sizes, setup, model, version, Basis.ESTIMATED, (caveat,))
-
-
-def find_program(machine: Machine, name: str) -> Path | None:
-    """`TARE_CODEX` and the like name a program that is not on PATH."""
-    found = shutil.which(machine.env.get(f"TARE_{name.upper()}") or name, path=machine.env.get("PATH", ""))
-    return Path(found).absolute() if found else None
 
 
 def package_folder(view: View, machine: Machine, name: str) -> Path | None:

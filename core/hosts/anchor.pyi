@@ -1,0 +1,1 @@
+from tare.core.hosts.kit.anchor import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tare.core.hosts.kit.fixed_sizes import *  # noqa: F403

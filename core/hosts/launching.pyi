@@ -1,0 +1,1 @@
+from tare.core.hosts.kit.launching import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tare.core.hosts.kit.renaming import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tare.core.hosts.kit.replaying import *  # noqa: F403

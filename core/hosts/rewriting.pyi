@@ -1,0 +1,1 @@
+from tare.core.hosts.kit.rewriting import *  # noqa: F403

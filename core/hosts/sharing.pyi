@@ -1,0 +1,1 @@
+from tare.core.hosts.kit.sharing import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tare.core.hosts.kit.untyped import *  # noqa: F403

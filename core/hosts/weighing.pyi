@@ -1,0 +1,1 @@
+from tare.core.hosts.kit.weighing import *  # noqa: F403

@@ -1,0 +1,1 @@
+from tare.core.hosts.kit.yaml_header import *  # noqa: F403
