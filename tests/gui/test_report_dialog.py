@@ -11,11 +11,12 @@ def test_one_page_unless_the_full_report_is_ticked(qtbot, tmp_path):
     choose_file(tmp_path / "short.md")
     click(window, "Export report")
     click(dialog().full)
-    click(dialog().extras["Experiments"])
+    for name in ("Usage", "Experiments"):
+        click(dialog().extras[name])
     click(dialog(), "Save as…")
     choose_file(tmp_path / "full.md")
     click(window, "Discard")
     short, full = ((tmp_path / name).read_text() for name in ("short.md", "full.md"))
     assert "slide-deck" in short and "Share of the week saved" in short and "## By item" not in short
-    assert "## By item" in full and "Cost per passed task" in full
+    assert "## By item" in full and "Cost per passed task" in full and "## Each week" in full
     assert "forecast" not in short + full

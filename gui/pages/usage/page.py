@@ -1,6 +1,7 @@
 """The page itself: which history is shown, in which tab."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtWidgets import QStackedWidget, QTabBar
@@ -106,7 +107,12 @@ class UsagePage(Page):
         self._job = Job(self, work, self._take)
 
     def report_sections(self) -> Sequence[Section]:
-        return self._document(replay=False)().sections if self.usage and self.usage.history.span else ()
+        """Of the open project alone, whichever the page shows: a report is sent to others."""
+        if not (self.usage and (host := self.session.host)):
+            return ()
+        project = self.session.setup.project if host.has_projects else None
+        own = Usage(self.usage.whole, replace(self.usage.choice, project=project))
+        return usage_document(own, host.title).sections if own.history.span else ()
 
     def _follow(self, job: Job) -> None:
         self._bar.follow(job, "Reading transcripts…")
