@@ -36,6 +36,8 @@ def bill_for(week: Week, plan: Plan) -> Bill:
         {MAIN: Rate(week.pace.workload.requests, week.of_tokens(1).dollars)},
     )
     for agent, calls in week.agents:
+        if agent.name not in week.bench.host.subagents(plan.before):
+            continue  # It was switched off after `week` was made.
         rates[agent.name] = Rate(calls, agent.token_dollars and agent.token_dollars * calls)
         sent = week.bench.baseline_of_agent(agent.name).total_tokens * calls
         dollars = None if week.price is None else sent * (agent.token_dollars or 0)

@@ -183,7 +183,7 @@ class ChartView(QWidget):
         self._lines, colors = [], theme.colors()
         for x, name in sorted(self._marks, key=lambda mark: mark[0]):
             line = pg.InfiniteLine(x, pen=pg.mkPen(colors.faint, style=Qt.PenStyle.DashLine))
-            line.label = _MarkName(line, position=0.96, color=colors.muted, fill=colors.card, anchor=(0.5, 0.5))
+            line.label = _MarkName(line, position=0.96, color=colors.muted, fill=colors.card, anchors=[(0.5, 0.5)] * 2)
             line.label.setFont(theme.font("small"))
             self.plot.addItem(line)
             self._lines.append((line, name))
@@ -204,6 +204,8 @@ class ChartView(QWidget):
 
         for line, name in self._lines:
             line.label.setText("")
+            line.label.hide()
+            line.setZValue(0)
             runs.append((line, name, name))
             while len(runs) > 1:
                 room = sum(metrics.horizontalAdvance(written(*run[1:])) for run in runs[-2:]) / 2 + 10
@@ -212,6 +214,8 @@ class ChartView(QWidget):
                 runs[-2:] = [(*runs[-2][:2], name)]
         for line, first, last in runs:
             line.label.setText(written(first, last))
+            line.label.setVisible(True)
+            line.setZValue(1)
 
     def _draw_bars(self, chart: BarChart, coloured: list[tuple[Series, Colour]]) -> None:
         ends: dict[tuple[int, bool], float] = {}
@@ -265,7 +269,7 @@ class ChartView(QWidget):
         margin = (max(xs) - min(xs)) * 0.03 or 1
         span = (-0.6, len(chart.categories) - 0.4) if chart.categories else (min(xs) - margin, max(xs) + margin)
         height = max(ys) - min(ys) or 1
-        reach = (min(ys) - height * 0.02, min(ys) + height * 1.08)
+        reach = (min(ys) - height * 0.02, min(ys) + height * (1.2 if self._marks else 1.08))
         self.plot.invertY(lying)
         self.plot.setRange(xRange=reach if lying else span, yRange=span if lying else reach, padding=0)
 

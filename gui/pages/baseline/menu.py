@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from tare.core.advice import editing
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Trait
+from tare.core.workbench import Workbench
 from tare.gui.kit import numbers
 from tare.gui.kit.dialogs import open_outside
 from tare.gui.kit.jobs import Job
@@ -54,8 +55,11 @@ def row_menu(tree: ItemTree, session: Session) -> QMenu:
             menu.addAction(counted, lambda: act(keys))
 
     def pin(keys: list[str], pinned: bool) -> None:
-        for key in keys:
-            session.pin(key, pinned)
+        def each(bench: Workbench) -> None:
+            for key in keys:
+                bench.pin(key, pinned)
+
+        session.change(each)
 
     on = [each.id for each in members if each.enabled and (item or Trait.ESSENTIAL not in each.traits)]
     manual = [each.id for each in members if Trait.CAN_BE_MANUAL in each.traits and each.state is not State.MANUAL]

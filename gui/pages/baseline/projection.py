@@ -57,7 +57,6 @@ class ProjectionCard(Card):
         self.heading, self.week = ElidedLabel("", "muted"), Label("", "figure")
         self.month, self.other = ElidedLabel("", "caption"), ElidedLabel()
         self.money, self.source = ElidedLabel("", "caption"), ElidedLabel("", "caption")
-        self.assumed = Label("", "pill")
         self.leads = {
             lead: button(text, partial(session.set_lead, lead), "choice", hint=hint) for lead, text, hint in _LEADS
         }
@@ -78,7 +77,7 @@ class ProjectionCard(Card):
         self.month.setContentsMargins(0, 6, 0, 0)
         super().__init__(
             row((self.heading, 1), *self.leads.values(), self.prices, gap=1),
-            row(self.week, self.assumed, (self.month, 1)),
+            row(self.week, (self.month, 1)),
             1,
             self.other,
             3,
@@ -114,9 +113,8 @@ class ProjectionCard(Card):
         self.week.set(figure, tone)
         self.week.setToolTip("")
         self.other.setText(other)
-        self.month.setText(month)
+        self.month.set(month or " ")
         self.money.setText(money)
-        self.assumed.set("")
 
     def _show_bill(self, bill: Bill) -> None:
         pending, price = bool(bill.plan.actions), bill.week.price
@@ -125,32 +123,23 @@ class ProjectionCard(Card):
         heading, tone = (
             (_COSTS, "") if not pending else ("The changes add", "danger") if adds else ("The changes save", "good")
         )
-        tokens = f"{numbers.compact(abs(weekly.all_tokens))} tokens"
         share, dollars = _share(weekly, pending), weekly.dollars
         money = "" if dollars is None else f"{numbers.money(abs(dollars))} a week"
         if share and (self._session.lead == "plan" or not money):
             other = f"{money} at API prices" if money else _NO_PRICE
-            self._say(heading, share, tone, other, money=self._tokens_line(weekly, tokens))
+            self._say(heading, share, tone, other, "from the same plan" * pending, _tokens_line(bill, weekly))
         elif dollars is None:
-            self._say(heading, f"{tokens} a week", tone, _NO_PRICE)
+            self._say(heading, _tokens(weekly), tone, _NO_PRICE)
         else:
             month = f"{numbers.money(abs(dollars) * WEEKS_A_MONTH)} a month"
             other = f"or {share}{' from the same plan' * pending}" if share else _NO_SHARE[self._session.lead]
-            self._say(heading, money, tone, other, month, self._tokens_line(weekly, tokens))
+            self._say(heading, money, tone, other, month, _tokens_line(bill, weekly))
         if price and price.assumed_from:
-            self.month.setText("")
-            self.assumed.set("assumed price", "warning")
-            self.assumed.setToolTip(tip(f"Tare has no price for this model, and uses that of {price.assumed_from}."))
+            self.month.set("assumed price", "warning")
+            self.month.setToolTip(tip(f"Tare has no price for this model, and uses that of {price.assumed_from}."))
         self.week.setToolTip(f"{numbers.count(abs(weekly.all_tokens))} tokens")
         self.other.setToolTip(tip(_HOW))
         self.money.setToolTip(tip("\n\n".join([self.money.text(), *bill.week.notes])))
-
-    def _tokens_line(self, weekly: Weekly, tokens: str) -> str:
-        if weekly.subagent_tokens:
-            return f"{tokens} a week, {numbers.compact(abs(weekly.subagent_tokens))} of them in subagents"
-        price = self._session.bill and self._session.bill.week.price
-        uncached = f"  ·  {numbers.money(abs(weekly.tokens) * price.input / 1e6)} without caching" if price else ""
-        return f"{tokens} a week{uncached}"
 
     def _show_pace(self) -> None:
         session, outlook = self._session, self._session.outlook
@@ -167,6 +156,19 @@ class ProjectionCard(Card):
 
     def _edit_price(self) -> None:
         PriceDialog(self, self._session).open()
+
+
+def _tokens(weekly: Weekly) -> str:
+    return f"{numbers.compact(abs(weekly.all_tokens))} tokens a week"
+
+
+def _tokens_line(bill: Bill, weekly: Weekly) -> str:
+    if weekly.subagent_tokens:
+        return f"{_tokens(weekly)}, {numbers.compact(abs(weekly.subagent_tokens))} of them in subagents"
+    uncached = (
+        abs(weekly.tokens) * price.at(bill.plan.before.total_tokens).input / 1e6 if (price := bill.week.price) else 0
+    )
+    return _tokens(weekly) + f"  ·  {numbers.money(uncached)} without caching" * bool(uncached)
 
 
 def _source(pace: Pace) -> str:
