@@ -45,9 +45,17 @@ class Cost:
     weighted: float = 0
     dollars: float = 0
 
+    def __add__(self, other: "Cost") -> "Cost":
+        return Cost(self.tokens + other.tokens, self.weighted + other.weighted, self.dollars + other.dollars)
+
+    @property
+    def rank(self) -> tuple[float, float]:
+        """Sorts the dearest first."""
+        return -self.dollars, -self.weighted
+
 
 def agent_of(thread: ThreadFacts) -> str | None:
-    return (thread.agent_type or UNKNOWN_AGENT) if thread.origin is Origin.SUBAGENT else None
+    return (thread.agent_type or UNKNOWN_AGENT) if thread.is_subagent else None
 
 
 class Account:
@@ -72,7 +80,7 @@ class Account:
                 cost.tokens += charge.tokens
                 cost.weighted += charge.weighted
                 cost.dollars += charge.dollars
-        return dict(sorted(groups.items(), key=lambda pair: (-pair[1].dollars, -pair[1].weighted)))
+        return dict(sorted(groups.items(), key=lambda pair: pair[1].rank))
 
     @cached_property
     def causes(self) -> dict[tuple[Cause, str, str | None], Cost]:
@@ -83,10 +91,8 @@ class Account:
         if missing := totals.tokens - sum(cost.tokens for cost in causes.values()):
             weighted = totals.weighted_input + totals.weighted_output - sum(cost.weighted for cost in causes.values())
             dollars = totals.spent - sum(cost.dollars for cost in causes.values())
-            rest = causes.setdefault((Cause.UNATTRIBUTED, "", None), Cost())
-            rest.tokens += missing
-            rest.weighted += weighted
-            rest.dollars += dollars
+            key = (Cause.UNATTRIBUTED, "", None)
+            causes[key] = causes.get(key, Cost()) + Cost(missing, weighted, dollars)
         return causes
 
     def as_json(self) -> list[dict[str, Any]]:

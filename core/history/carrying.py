@@ -133,7 +133,9 @@ class Context:
 
     def _open(self, call: Billed, pieces: Sequence[Piece]) -> int:
         if not self._opens:
-            return call.context
+            growth = self._likely([piece for piece in pieces if piece[0] is not Cause.BASELINE], call.context)
+            self.held[Cause.UNATTRIBUTED, "", 0] = call.context - growth
+            return growth
         items = [(name, length) for cause, name, length in pieces if cause is Cause.BASELINE]
         others = [piece for piece in pieces if piece[0] is not Cause.BASELINE]
         recorded = sum(length for _, length in items)
@@ -252,8 +254,7 @@ class _Till:
 
     def close(self) -> list[Charge]:
         self._settle()
-        price, name = self._model.price, self._tariff[0]
-        rate = price.input * self._model.premium(self._tariff[1]) / 1e6 if price else 0
+        name, rate = self._tariff[0], self._model.token_dollars(self._tariff[1])
         for key, tokens in self._tokens.items():
             weighted, parts = self._weighted[key], [(key[1], tokens)]
             if key == _BASELINE and (items := self._context.items):

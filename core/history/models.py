@@ -38,6 +38,10 @@ class Model(Struct, frozen=True):
     def weights_at(self, context_tokens: float) -> Weights:
         return self.price.weights_at(context_tokens) if self.price else ASSUMED_WEIGHTS
 
+    def token_dollars(self, terms: int) -> float:
+        """For one weighted token; 0 with no price."""
+        return self.price.input * self.premium(terms) / 1e6 if self.price else 0
+
     def premium(self, terms: int) -> float:
         """How many times the list price a call on these terms is billed."""
         return (self.fast_premium if terms & FAST else 1.0) * (US_ONLY_PREMIUM if terms & US_ONLY else 1.0)

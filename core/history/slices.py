@@ -23,6 +23,7 @@ _QUARTER = "CAST(at AS INT) / 900"  # Every time zone's midnight falls on a quar
 class ThreadFacts(Struct, frozen=True, gc=False):
     """`baseline` is the size of the first call, made at `started`. A subagent has its conversation's project.
 
+    `agent` is the id of a subagent's run.
     `agent_type` is "" where it is not known. `revision` goes up whenever more of the thread is read.
     """
 
@@ -34,6 +35,11 @@ class ThreadFacts(Struct, frozen=True, gc=False):
     baseline: int | None = None
     agent_type: str = ""
     revision: int = 0
+    agent: str = ""
+
+    @property
+    def is_subagent(self) -> bool:
+        return self.origin is Origin.SUBAGENT
 
 
 class Slice(Struct, frozen=True, gc=False):
@@ -55,7 +61,7 @@ class Slice(Struct, frozen=True, gc=False):
 
 
 def load_threads(index: Index) -> dict[int, ThreadFacts]:
-    columns = "id, conversation, origin, project, started, baseline, type, revision"
+    columns = "id, conversation, origin, project, started, baseline, type, revision, agent"
     rows = list(index.query(f"SELECT {columns} FROM threads ORDER BY id"))
     projects: dict[str, Path] = {}
     folder = cache(Path)

@@ -1,6 +1,7 @@
 """Suggestions and pending changes as rows to tick. A ticked one is part of the pending plan."""
 
 from collections.abc import Hashable, Iterable
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from tare.core.changes.plan import Plan, Refusal
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 SAFE = "safe"
 """As a subject of the Advice page, it ticks the safe suggestions."""
 _MUCH_GROWTH = 500
-_ASKS = ("topic", "item", "title")
+_ASKS = ("topic", "item", "title", "id")
 
 
 def key_of(intent: Intent) -> Hashable:
@@ -70,12 +71,15 @@ def growth_note(plan: Plan) -> str:
 
 
 def is_query(subject: str) -> bool:
-    """Whether it is `topic:A,B`, `item:ID` or `title:TITLE`."""
+    """Whether it is `topic:A,B`, `item:ID`, `title:TITLE`, or `id:A,B*` with the best first."""
     return subject.partition(":")[0] in _ASKS
 
 
 def first_match(suggestions: "Iterable[Suggestion]", query: str) -> "Suggestion | None":
     ask, _, wanted = query.partition(":")
+    if ask == "id":
+        listed = list(suggestions)
+        return next((found for each in wanted.split(",") for found in listed if fnmatchcase(found.id, each)), None)
     for found in suggestions:
         answers = {"topic": found.topic in wanted.split(","), "item": wanted in found.item_ids}
         if answers.get(ask, found.title == wanted):

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 from tare.core.costs.figures import Notation
 from tare.core.history import trends
 from tare.core.history.history import Conversation, Span
+from tare.core.history.prompts import spells_of
 from tare.core.history.totals import Totals
 from tare.core.history.usage import Usage
 from tare.core.report import usage_charts as charts
+from tare.core.report.causes import agents_table, causes_table, prompt_figures
 from tare.core.report.document import (
     Block,
     Bullets,
@@ -133,7 +135,7 @@ def periods_table(usage: Usage, first: Span, second: Span, write: Notation = _EN
 
 def windows_table(study: "Study") -> Table:
     columns = [Column("Window"), Column("Weighted", Unit.COMPACT), Column("Saving", Unit.PERCENT)]
-    columns += [Column("Compactions", Unit.COUNT), Column("Long conversations hit", Unit.PERCENT)]
+    columns += [Column("Compactions", Unit.COUNT), Column("Long conversations compacted", Unit.PERCENT)]
     rows: list[list[Cell]] = [
         [
             each.label + " (now)" * (each == study.current) + " (recommended)" * (each == study.recommended),
@@ -174,6 +176,7 @@ def usage_document(
     """Without `periods` it compares the latest two, and without `conversation` it draws the one that grew most."""
     history, tables = usage.history, totals_tables(usage)
     sections = [
+        *cause_sections(usage),
         Section("Each week", [charts.timeline(usage, weekly=True), tables["Week"]]),
         Section("By project", [tables["Project"]]),
         Section("By model", [tables["Model"]]),
@@ -189,6 +192,14 @@ def usage_document(
     sections.append(Section("Notes", [Bullets([WEIGHTS, *history.caveats])]))
     data = usage.as_json() | ({"compaction": study_json(study)} if study else {})
     return Document(f"Usage of {host_title}", usage.scope, headline(usage), sections, data)
+
+
+def cause_sections(usage: Usage) -> list[Section]:
+    history, sections = usage.history, []
+    if history.totals.counted:
+        lines = [f"{each.label}: {each.value} ({each.note})." for each in prompt_figures(history, spells_of(history))]
+        sections.append(Section("Where it went", [causes_table(usage.account), *map(Paragraph, lines)]))
+    return sections + [Section("Subagents", [agents_table(history)])] * bool(history.agents)
 
 
 def _context_sections(usage: Usage, chosen: Conversation | None) -> list[Section]:

@@ -127,6 +127,7 @@ def _export(common: Common, found: "Usage", study: "Study | None", out: Path, cs
 
 
 def _print(found: "Usage", study: "Study | None") -> None:
+    from tare.core.report import document
     from tare.core.report import usage as report
 
     if found.history.span is None:
@@ -135,6 +136,11 @@ def _print(found: "Usage", study: "Study | None") -> None:
     else:
         say(f"{found.history.host}: {found.scope}")
         say("; ".join(f"{figure.label}: {figure.value}" for figure in report.headline(found)))
+        for block in (block for section in report.cause_sections(found) for block in section.blocks):
+            if isinstance(block, document.Table):
+                _print_table(block)
+            elif isinstance(block, document.Paragraph):
+                say(block.text)
         tables = report.totals_tables(found)
         _print_table(tables["Week"])
         for name in ("Project", "Model"):

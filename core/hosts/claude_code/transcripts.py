@@ -97,6 +97,8 @@ def said(path: Path, at: float) -> list[tuple[str, str]]:
     found: list[tuple[str, str]] = []
     for row in Source(Machine(path.parent), path).rows(Row):
         message, is_then = row.message, seconds(row.timestamp) == at
+        if found and not is_then and row.type == "assistant":
+            break
         if row.type == "assistant" and isinstance(message, Message):
             blocks = [each for each in message.content or () if isinstance(each, Block) and each.name]
             calls = asked.setdefault(message.id, [])

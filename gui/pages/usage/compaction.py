@@ -110,7 +110,7 @@ class CompactionTab(Tab):
             Column("Weighted", lambda each: each.weighted, numbers.compact, tone=tone),
             Column("Saving", lambda each: each.saving, numbers.percent, tone=tone, hint="Against setting no window."),
             Column("Compactions", lambda each: each.compactions, numbers.count, tone=tone),
-            Column("Hit", lambda each: each.hit, numbers.percent, tone=tone, hint=hit),
+            Column("Affected", lambda each: each.hit, numbers.percent, tone=tone, hint=hit),
             Column("Minutes", lambda each: each.minutes, numbers.count, tone=tone, hint="Spent waiting for them."),
         ]
 
@@ -122,7 +122,8 @@ class CompactionTab(Tab):
         each = self._outcome(series, position)
         return (
             f"Window: {each.label}\nWeighted tokens: {numbers.compact(each.weighted)}\n"
-            f"Compactions: {numbers.count(each.compactions)}\nLong conversations hit: {numbers.percent(each.hit)}\n"
+            f"Compactions: {numbers.count(each.compactions)}\n"
+            f"Long conversations compacted: {numbers.percent(each.hit)}\n"
             f"Minutes waiting: {numbers.count(each.minutes)}"
         )
 

@@ -22,6 +22,7 @@ from tare.gui.kit.layout import PAGE_MARGINS, STRETCH, column, row
 from tare.gui.kit.page import Page
 from tare.gui.kit.steps import Steps
 from tare.gui.kit.text import button
+from tare.gui.pages.usage.causes import CausesTab
 from tare.gui.pages.usage.compaction import CompactionTab
 from tare.gui.pages.usage.context import ContextTab
 from tare.gui.pages.usage.parts import Tab, picker
@@ -43,6 +44,8 @@ class UsagePage(Page):
         self.usage: Usage | None = None
         self._export: tuple[Path, History] | None = None
         self._job: Job | None = None
+        self.causes = CausesTab(session)
+        yield
         self.summary = SummaryTab()
         yield
         self.periods = PeriodsTab()
@@ -51,9 +54,9 @@ class UsagePage(Page):
         yield
         self.compaction = CompactionTab(session)
         yield
-        self._pages: list[Tab] = [self.summary, self.context, self.compaction, self.periods]
+        self._pages: list[Tab] = [self.causes, self.summary, self.context, self.compaction, self.periods]
         self.empty, self.tabs, self._stack = EmptyState("", icon="usage"), QTabBar(), QStackedWidget()
-        for title in ("Summary", "Context", "Compaction", "Two periods"):
+        for title in ("Causes", "Totals", "Context", "Compaction", "Two periods"):
             self.tabs.addTab(title)
         self.tabs.setAccessibleName("Views of usage")
         self.tabs.setDrawBase(False)
@@ -66,7 +69,7 @@ class UsagePage(Page):
         self._csv_button = button("Open a usage CSV…", self._choose_csv, "link")
         self._back_button = button("Back to transcripts", lambda: self._take_csv(None), "link")
         self._csv = Banner("", "info", self._back_button, self._csv_button)
-        top = row(self.tabs, STRETCH, self.projects, self.runs, self.days, self._export_button)
+        top = row(self.tabs, STRETCH, self.projects, self.runs, self.days, self.causes.weeks, self._export_button)
         self.setLayout(column(top, self._bar, self._trouble, self._csv, (self._stack, 1), margins=PAGE_MARGINS))
         for widget in (self.empty, *self._pages):
             yield
@@ -119,15 +122,17 @@ class UsagePage(Page):
 
     def _take(self, usage: Usage | None) -> None:
         self.usage = usage
-        for control in (self.tabs, self.projects, self.runs, self.days):
+        for control in (self.tabs, self.projects, self.runs, self.days, self.causes.weeks):
             control.setEnabled(bool(usage and usage.whole.span))
         self._export_button.setEnabled(bool(usage and usage.history.span))
         self._show()
 
     def _show(self) -> None:
         usage, tab = self.usage, self._pages[self.tabs.currentIndex()]
-        self.days.setVisible(tab is not self.periods)
-        if not (usage and (usage.any_day if tab is self.periods else usage.history).span):
+        has_own_days = tab in (self.causes, self.periods)
+        self.days.setVisible(not has_own_days)
+        self.causes.weeks.setVisible(tab is self.causes and bool(usage and usage.any_day.totals.counted))
+        if not (usage and (usage.any_day if has_own_days else usage.history).span):
             self.empty.set(*self._why_empty())
             self._stack.setCurrentWidget(self.empty)
         elif tab is self._stack.currentWidget():

@@ -2,7 +2,9 @@
 
 import random
 import shutil
+import sqlite3
 from collections import Counter
+from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
@@ -187,3 +189,10 @@ def test_queued_prompts_count_and_notifications_do_not(home, project):
         talk.row("attachment", attachment={"type": "queued_command", "commandMode": mode, "prompt": "And this."})
     talk.ask().save()
     assert usage()["totals"]["prompts"] == 2
+
+
+def test_a_context_whose_beginning_is_not_on_record_is_unattributed(home, project, machine):
+    Planted(home, project).say(50).ask("Read").result(8_000).ask().save()
+    with closing(sqlite3.connect(History.load(machine, "claude-code").index.path)) as index, index:
+        index.execute("DELETE FROM calls WHERE context = 20050")
+    assert causes()["unattributed"] == pytest.approx(20_000, rel=0.1)
