@@ -24,7 +24,7 @@ class Column(NamedTuple):
     """`value` takes a row and gives what to sort by; `show` turns that into text, and makes it a column of figures.
 
     A value of None is shown as `missing` and sorts last. `tone` takes a row and names a colour of the theme, or "".
-    With `ticks`, the first holds checkboxes: `value` says whether a row is ticked, and None that it has no box.
+    With `ticks`, the first holds checkboxes: `value` says how much of a row is ticked, or None for no box.
     """
 
     title: str
@@ -91,8 +91,8 @@ class _Model(QAbstractTableModel):
         if not index.isValid():
             return None
         column, row = self.columns[index.column()], self.rows[index.row()]
-        if role == _Role.CheckStateRole and column.ticks and (is_ticked := column.value(row)) is not None:
-            return Qt.CheckState.Checked if is_ticked else Qt.CheckState.Unchecked
+        if role == _Role.CheckStateRole and column.ticks and (share := column.value(row)) is not None:
+            return {0: Qt.CheckState.Unchecked, 1: Qt.CheckState.Checked}.get(share, Qt.CheckState.PartiallyChecked)
         if role in (_Role.DisplayRole, _Role.ToolTipRole):
             text = self.text(row, index.column())
             return text if role == _Role.DisplayRole else tip(text) if column.stretch else None

@@ -52,11 +52,11 @@ def _figures(title: str, of: Callable[[Weekly], float | None], show: Callable[[f
 
 
 class SuggestionList(Table):
-    def __init__(self, is_ticked: Callable[[Suggestion], bool]) -> None:
+    def __init__(self, ticked_share: Callable[[Suggestion], float]) -> None:
         ways = "\n".join(f"{each.word}: {each.meaning}" for each in (_SAFE, _YOUR_CALL, _HABIT, _TRIAL, _BY_HAND))
         further = "How much further your plan then goes, by your own week"
         columns = (
-            Column("", lambda found: is_ticked(found) if can_be_ticked(found) else None, ticks=True),
+            Column("", lambda found: ticked_share(found) if can_be_ticked(found) else None, ticks=True),
             Column("Suggestion", lambda found: found.title, stretch=True),
             _figures("A week", lambda weekly: weekly.dollars, numbers.money, "Saved, at the model's API prices"),
             _figures("More work", lambda weekly: weekly.more_work, numbers.percent, further),

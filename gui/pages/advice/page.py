@@ -39,12 +39,17 @@ class AdvicePage(Page):
         self._pinned, self._lead, self._subject = session.pinned, session.lead, ""
         self._pending = choosing.pending_keys(session.plan)
         self._habits: set[str] = set()
+
+    def assemble(self) -> Steps:
+        session = self.session
         self._apply = button("Apply the safe ones", self._apply_safe, "primary", hint="You review them first")
         self._move = button("Move text…", self._open_move, "link", hint="Load parts of a file only on demand")
         self._fit = button("Fit a budget…", lambda: BudgetDialog(self, session).open(), "link")
         self.total = Total(self._apply, self._move, self._fit)
-
-        self.table, self.detail = SuggestionList(self._is_ticked), SuggestionDetail(session, self._toggle)
+        self.table = SuggestionList(self._ticked_share)
+        yield
+        self.detail = SuggestionDetail(session, self._toggle)
+        yield
         self.table.selected.connect(self.detail.show_suggestion)
         self.table.selected.connect(self._show_ticks)
         self.table.toggled.connect(self._toggle)
@@ -159,8 +164,10 @@ class AdvicePage(Page):
         else:
             self.session.notify("Tare has no fix for that at the moment. These are its other suggestions.")
 
-    def _is_ticked(self, found: Suggestion) -> bool:
-        return found.id in self._habits or not self._pending.isdisjoint(map(choosing.key_of, found.intents))
+    def _ticked_share(self, found: Suggestion) -> float:
+        """Some of a suggestion's changes may have been unticked in the review, or on the Baseline page."""
+        pending = [choosing.key_of(intent) in self._pending for intent in found.intents]
+        return sum(pending) / len(pending) if pending else found.id in self._habits
 
     def _toggle(self, found: Suggestion) -> None:
         if found.intents:
@@ -171,7 +178,7 @@ class AdvicePage(Page):
 
     def _show_ticks(self) -> None:
         self.table.viewport().update()
-        self.detail.show_ticked(bool(self.table.current and self._is_ticked(self.table.current)))
+        self.detail.show_ticked(bool(self.table.current and self._ticked_share(self.table.current)))
 
     def _show_total(self) -> None:
         advice, plan = self.advice, self.session.plan
@@ -183,7 +190,7 @@ class AdvicePage(Page):
         self._apply.setAccessibleName(self._apply.text())
         unticked = any(choosing.key_of(intent) not in self._pending for intent in advice.safe_plan.intents)
         self._apply.setEnabled(self._current and unticked)
-        ticked = [found for found in advice.suggestions if self._is_ticked(found)]
+        ticked = [found for found in advice.suggestions if self._ticked_share(found)]
         habits = [found.habits for found in ticked if found.habits and not found.intents]
         if not plan.intents and not habits:
             self._pricing.drop()

@@ -197,6 +197,18 @@ def test_ticks_are_priced_together_in_advice_in_the_review_and_in_the_confirmati
     assert not session.plan.intents
 
 
+def test_a_suggestion_that_is_partly_pending_says_so_and_a_pin_unticks_it(qtbot):
+    window = open_window(qtbot=qtbot, demo=True)
+    page = open_page(window, "advice")
+    several = next(found for found in page.table.rows if len(found.intents) > 1)
+    window.workspace.session.add(several.intents[:1])
+    settle()
+    page.table.select(several)
+    assert page.table.currentIndex().data(Qt.ItemDataRole.CheckStateRole) == Qt.CheckState.PartiallyChecked
+    click(page.detail, "Never suggest")
+    assert not window.workspace.has_pending
+
+
 def test_the_share_of_the_plan_can_lead(qtbot, window, machine, project):
     update_preferences(machine, lead="plan")
     page = open_page(open_window(project, "claude-code", qtbot=qtbot), "advice")
