@@ -91,17 +91,22 @@ def large_outputs(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
     large = [source for source, mean in means.items() if mean >= LARGE_OUTPUT_TOKENS[source[0]]]
     for source in nlargest(_LOUDEST, large, carried.__getitem__):
         hook = source[0] is Cause.HOOK
-        name = source[1] if hook else " of ".join(reversed(source[1].split("__", 2)[1:]))
+        name = source[1] if hook else " of ".join(reversed(source[1].removeprefix("mcp__").split("__", 1)))
+        items = () if hook else tuple(i.id for i in situation.baseline.items if f"tool:{source[1]}" in i.traces)
+        if situation.protected.intersection(items):
+            continue
         how = "Have it print only what the agent must act on" if hook else "Ask for fewer rows, fields or pages"
         yield Idea(
             Topic.HABIT,
-            f"Make the hook {name} print less" if hook else f"Get shorter answers from the MCP tool {name}",
-            (),
+            f"Make {f'the hook {name}' if name else 'your hooks'} print less"
+            if hook
+            else f"Get shorter answers from the MCP tool {name}",
+            items,
             f"It added {count(means[source])} tokens on average, {plural(len(cases[source]), 'time')} in "
             f"{plural(replay.days, 'day')}, and every later call carried them. {how}. The replay cuts its output by "
             f"{percent(QUIETER)}.",
             "What you cut, which the agent may have to ask for.",
-            name=f"output:{source[1]}",
+            name=f"output:{source[1] or 'hooks'}",
             examples=tuple(
                 _example(course, call, f"{compact(tokens)} tokens at once")
                 for tokens, course, call in nlargest(_EXAMPLES, cases[source], itemgetter(0))

@@ -11,6 +11,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from tare.core.costs.prices import Price
+from tare.core.history.account import walked
 from tare.core.history.compaction import Study, limits_of, study_of
 from tare.core.history.growth import Course, courses, observe
 from tare.core.history.history import WORKLOAD_DAYS, History
@@ -21,6 +22,7 @@ from tare.core.model.progress import Progress
 
 QUIETER = 0.5  # The share of its output that a quietened hook or tool is taken to lose.
 _RESULTS_KEPT = 16
+_MCP = "mcp_"
 
 Source = tuple[Cause, str]
 """A hook or a tool, by name."""
@@ -137,7 +139,25 @@ class Replay:
     @cached_property
     def outputs(self) -> dict[int, dict[Source, list[tuple[int, int]]]]:
         """By thread and source: the number of each call that it added to, and the tokens."""
-        return {}
+        # Sizing what each call added is slow, so it is left to the threads that name a hook or an MCP tool.
+        query = "SELECT DISTINCT thread FROM calls WHERE instr(added, ?) OR instr(added, ?)"
+        index = self.history.index
+        found: dict[int, dict[Source, list[tuple[int, int]]]] = {}
+        named = {thread for (thread,) in index.query(query, Cause.HOOK.encode(), _MCP.encode())} if index else set()
+        numbers = {
+            course.thread.id: {
+                call.at: number for number, call in enumerate(course.calls) if number not in course.compactions
+            }
+            for course in self.courses
+            if course.thread.id in named
+        }
+        slices = [each for each in self.history.slices if each.thread.id in numbers]
+        for thread, call, sized in walked(replace(self.history, slices=slices)):
+            for (cause, name, _), tokens in sized.added:
+                loud = cause is Cause.HOOK or (cause is Cause.TOOL_RESULT and name.startswith(_MCP))
+                if loud and tokens and (number := numbers[thread.id].get(call.at)) is not None:
+                    found.setdefault(thread.id, {}).setdefault((cause, name), []).append((number, tokens))
+        return found
 
     @cached_property
     def _warmth(self) -> dict[int, tuple[float, int]]:

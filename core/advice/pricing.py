@@ -98,14 +98,25 @@ class Pricer:
         return models
 
     @cached_property
-    def _agents(self) -> list[str]:
-        ran = {thread.agent_type for thread in self._history.threads.values()}
-        return [name for name in self._bench.host.subagents(self._bench.baseline) if name in ran]
+    def _agents(self) -> dict[str, set[str]]:
+        """Each with the models below those that it ran on. On one of them, it has been moved since."""
+        bench, agents = self._bench, dict[str, set[str]]()
+        known = bench.host.subagents(bench.baseline)
+        for name, model in sorted({(each.thread.agent_type, each.model) for each in self._history.slices}):
+            if name in known:
+                cheaper = bench.host.cheaper_models(bench.view, bench.setup, model)
+                agents.setdefault(name, set()).update(full for _, full in cheaper)
+        return agents
 
     def _levers_after(self, plan: Plan) -> Levers:
         """Read from the files as the plan leaves them, so it does not matter which page a change came from."""
         host, view, setup = self._bench.host, plan.view, self._bench.setup
-        chosen = {agent: model for agent, model in self.models(plan).items() if model != plan.after.model}
+        now = self.models()
+        chosen = {
+            agent: model
+            for agent, model in self.models(plan).items()
+            if model != now.get(agent) or model in self._agents[agent]
+        }
         listed = look_up(setup.machine, chosen.values())
         return Levers(
             host.compaction_window(view, setup),

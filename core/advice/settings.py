@@ -13,6 +13,7 @@ from tare.core.history.compaction import REPLAYED_HOSTS
 from tare.core.history.growth import FIVE_MINUTES, HOUR, Course
 from tare.core.history.models import look_up
 from tare.core.model.activity import Origin
+from tare.core.model.edits import Edit
 from tare.core.model.errors import TareError
 from tare.core.model.items import Kind
 
@@ -82,7 +83,8 @@ def cheaper_models(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
     pinned = {
         item.name for item in situation.baseline.items if item.kind is Kind.AGENT and item.id in situation.protected
     }
-    for agent, current in pricer.models().items():
+    offered: list[tuple[Edit, ...]] = []
+    for agent, current in sorted(pricer.models().items(), key=lambda pair: -len(runs[pair[0]])):
         calls = [call for course in runs[agent] for call in course.calls]
         if agent in pinned or not calls:
             continue
@@ -96,7 +98,10 @@ def cheaper_models(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
                 continue
             with suppress(TareError):
                 amendment = bench.host.set_subagent_model(bench.view, bench.setup, agent, written)
+                if amendment and amendment.edits in offered:  # One setting may move several subagents.
+                    break
                 if amendment and pricer.price([amendment]).weekly.weighted > 0:
+                    offered.append(amendment.edits)
                     yield Idea(
                         Topic.MODEL,
                         f"Run the subagent {agent} on {name}",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple, dataclass, field, replace
 
-from tare.core.advice import by_history, by_text, habits, settings
+from tare.core.advice import by_history, by_text, habits, settings, subagents
 from tare.core.advice.ideas import Example, Idea, Situation, Topic
 from tare.core.advice.levers import Levers
 from tare.core.advice.pricing import Choice, Pricer, once_each
@@ -11,7 +11,6 @@ from tare.core.advice.safety import loss, risk
 from tare.core.changes.plan import Plan
 from tare.core.costs.projection import Workload
 from tare.core.formats.secrets import mask
-from tare.core.history.evidence import ENOUGH_DAYS, ENOUGH_PROMPTS
 from tare.core.history.history import History, reader_of
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Intent
@@ -20,7 +19,6 @@ from tare.core.week import Weekly
 from tare.core.workbench import Workbench
 
 WORTH_A_FIX = 0.005  # Of the week's bill.
-_LITTLE_HISTORY = f"Nothing is called unused until history has {ENOUGH_PROMPTS} prompts over {ENOUGH_DAYS} days."
 _SOURCES = (
     by_history.unused,
     by_history.one_project,
@@ -31,6 +29,7 @@ _SOURCES = (
     by_text.loud_hooks,
     by_text.mistakes,
     by_text.large_files,
+    subagents.slimming,
 )
 _FIXES = (
     settings.compaction_window,
@@ -208,7 +207,8 @@ def _caveat(situation: Situation) -> str | None:
     host = situation.bench.host
     if reader_of(host.id) is None:
         return f"{host.title} keeps no history, so Tare cannot tell what is unused."
-    return None if situation.evidence.covers() else _LITTLE_HISTORY
+    gap = situation.evidence.gap()
+    return gap and f"Nothing is called unused. {gap}"
 
 
 def _priced(situation: Situation, pricer: Pricer, idea: Idea) -> Suggestion | None:
