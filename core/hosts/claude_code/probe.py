@@ -82,8 +82,8 @@ class ClaudeProber(Prober):
         same = (near.version, near.model, near.mode) == (version, model, setup.mode)
         counter = counter_for(model, setup.machine)
         here.put(measured := scales.measure(model, setup.mode, counter, near if same else None))
-        own = sizes.nearest_subagents((here, sizes.shipped()), version, model)
-        if not same or (own.version, own.model) != (version, model):
+        known = {(own.version, own.model) for own in (*here.subagents, *sizes.shipped().subagents)}
+        if not same or (version, model) not in known:
             # Their baselines then stay estimates, and say so. The check itself is of the conversation.
             with suppress(TareError):
                 here.put_subagents(scales.subagents(measured, counter))

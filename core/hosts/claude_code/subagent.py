@@ -21,6 +21,7 @@ from tare.core.hosts.claude_code.subagent_header import BUILT_IN_MODELS, Header,
 from tare.core.hosts.claude_code.survey import Survey
 from tare.core.hosts.claude_code.wording import tokens_of, wording
 from tare.core.model.errors import TareError
+from tare.core.model.intents import State
 from tare.core.model.items import BLANK, Basis, Item, Kind, Scope, Trait
 from tare.core.model.machine import Mode
 
@@ -29,6 +30,7 @@ _GUIDE = "agent:builtin:claude-code-guide"
 # Sizes of the host's own words: round a preloaded skill's name, before its folder, and for a memory with no index.
 _TAGS_CHARS, _FOLDER_LABEL_CHARS, _NO_INDEX_CHARS = 100, 31, 85
 _OWN_WORKTREE_CHARS = 840
+_DENIED_BUT_SENT = "It is denied, but still sent, because the subagent's header names its server."
 _SESSION_ID = "0" * 36
 
 
@@ -85,9 +87,10 @@ class Subagent:
                 prefix = f"mcp__{sanitized(item.name)}"
                 named = self.header.tools is None or any(tool.startswith(prefix) for tool in (*self.header.tools, *own))
                 yield item if item.text is None and named else replace(item, text="")
+            elif item.name.startswith(own) and not self.header.bars(item.name):
+                yield item if item.state is State.ON else replace(item, state=State.ON, lock=_DENIED_BUT_SENT)
             else:
-                sent = not self.header.bars(item.name) if item.name.startswith(own) else self.header.allows(item.name)
-                yield item if sent else self._withheld(item)
+                yield item if self.header.allows(item.name) else self._withheld(item)
 
     def items(self, skills: list[Item]) -> list[Item]:
         """What only it is sent. `skills` are the rows of the skills, below which the preloaded ones go."""
@@ -190,7 +193,7 @@ class Subagent:
             spellings = (name, f"{self._item.name.partition(':')[0]}:{name}")
             exact = (row for spelling in spellings for row in usable if row.name == spelling)
             row = next(exact, None) or next((row for row in usable if row.name.endswith(f":{name}")), None)
-            if row and not (row.id in skills and skills[row.id].manual):
+            if row and Trait.ON_DEMAND not in row.traits and not (row.id in skills and skills[row.id].manual):
                 chosen.setdefault(row.id, (name, row))
         return (self._whole(name, row) for name, row in chosen.values())
 
