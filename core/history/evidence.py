@@ -111,7 +111,7 @@ class Evidence:
         ends |= {each.thread.id: each.end for each in self._history.slices}
         for number, last in ends.items():
             if (thread := threads[number]).origin is Origin.SUBAGENT:
-                mark = _Mark(self._clues.subagent_tool, thread.project, 1, last, "a subagent ran")
+                mark = _Mark(self._clues.subagent_tool, thread.project, 1, last, "A subagent ran")
                 self._uses[mark.trace].append(mark)
                 if thread.agent_type:
                     self._uses[f"agent:{thread.agent_type}"].append(mark)
@@ -125,9 +125,9 @@ class Evidence:
             implies |= {tool: (*implies.get(tool, ()), *(each for each in tools if each != tool)) for tool in tools}
         for read in [trace for trace in self._uses if trace.startswith("read:") and "skill" in trace]:
             for skill in skills_in(read.replace("/skill.md", "/SKILL.md")):
-                self._uses[skill] += [each._replace(sign="a file of it was read") for each in self._uses[read]]
+                self._uses[skill] += [each._replace(sign="A file of it was read") for each in self._uses[read]]
         for trace in implies.keys() & self._uses.keys():
-            sign = f"it goes with {trace.partition(':')[2]}, which was used"
+            sign = f"It goes with {trace.partition(':')[2]}, which was used"
             marks = [each._replace(sign=sign) for each in self._uses[trace] if each.trace == trace]
             reached = list(implies[trace])
             for other in reached:
@@ -192,7 +192,7 @@ class Evidence:
             seen = [mark for mark in marks if not mark.sign]
             count, latest = sum(mark.times for mark in seen or marks), max(seen or marks, key=lambda mark: mark.last)
             last = datetime.fromtimestamp(latest.last).astimezone()
-            reason = f"Used {plural(count, 'time')}" if seen else f"In use: {latest.sign} {plural(count, 'time')}"
+            reason = f"{'Used' if seen else latest.sign} {plural(count, 'time')}"
             by_slash = all(mark.trace.startswith("slash:") and not mark.sign for mark in marks)
             folders = frozenset(mark.project for mark in marks)
             return Finding(Verdict.USED, f"{reason}, last on {last.date()}.", count, last, folders, by_slash)

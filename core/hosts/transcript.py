@@ -23,8 +23,6 @@ T = TypeVar("T")
 
 MEDIA_CHARS = 6_000
 """The length of text that costs about as much as a picture does."""
-CHARS_PER_TOKEN = 3.5
-"""For the length of a reply whose reasoning is hidden."""
 
 _BUFFER_BYTES = 2**19
 _HEAD_BYTES = 600

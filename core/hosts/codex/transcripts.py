@@ -82,8 +82,8 @@ class _Rollout:
         # These carry on the running total of a parent whose counts they do not show.
         self._inherits_total = bool(meta.history_base or meta.subagent_history_start_ordinal)
         if base := meta.history_base:
-            self._context.after = _last_call(source.machine, base.thread_id, base.end_byte_offset)
-            self._context.is_known = bool(self._context.after)
+            last = _last_call(source.machine, base.thread_id, base.end_byte_offset)
+            self._context.after, self._context.is_known = last or base.thread_id, bool(last)
 
     def add(self, row: Row, is_copy: bool) -> None:
         payload, thread, at = row.payload, self._thread, seconds(row.timestamp)
@@ -104,7 +104,7 @@ class _Rollout:
         elif row.type == "compacted":
             # A summary is either the last call's own reply, or comes sealed from a call that has no other.
             is_billed = len(payload.message) > len('""') or self._last_row == "token_usage_record"
-            self._context.compact(thread.calls[-1] if is_billed and thread.calls else None)
+            self._context.compact(payload, thread.calls[-1] if is_billed and thread.calls else None)
             thread.compactions += [] if is_copy else [Compaction(key, at)]
         elif payload.is_prompt and not is_copy:
             (thread.prompts if payload.item else self._typed).append(Prompt(key, at))

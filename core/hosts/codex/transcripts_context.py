@@ -10,9 +10,9 @@ import msgspec
 from msgspec import Raw, Struct
 
 from tare.core.hosts.codex.transcripts_rows import Payload
-from tare.core.hosts.transcript import BAD_ROW, CHARS_PER_TOKEN, MEDIA_CHARS
+from tare.core.hosts.transcript import BAD_ROW, MEDIA_CHARS
 from tare.core.hosts.untyped import tables
-from tare.core.model.activity import Call, Cause, Piece
+from tare.core.model.activity import CHARS_PER_TOKEN, Call, Cause, Piece
 
 _NESTED_CALL = re.compile(r"\btools(?:\.|\[\\?[\"'])(\w+)")
 _READING_TOOLS = {"view_image", "read_file", "list_dir", "grep_files", "list_mcp_resources", "read_mcp_resource"}
@@ -97,11 +97,18 @@ class Context:
         reply.call, self.after, self.is_known = call, call.key, True
         self._mark(reply)
 
-    def compact(self, summary_call: Call | None) -> None:
+    def compact(self, compacted: Payload, summary_call: Call | None) -> None:
+        """Codex keeps a summary and the user's prompts, and writes its own context anew."""
+        kept = compacted.replacement_history or ()
+        summary = max([len(compacted.message), 1, *(len(each.encrypted_content) * 3 // 4 for each in kept)])
         if summary_call:
             self.after, summary_call.after = summary_call.after or self.after, ""
             summary_call.context, summary_call.added = 0, [(Cause.COMPACTION, "", 1)]
-        self._pending, self._reply = Counter({(Cause.COMPACTION, ""): 1}), None
+            summary = round(summary_call.output * CHARS_PER_TOKEN) or summary
+        prompts = sum(length for each in kept for cause, _, length in self._pieces(each) if cause is Cause.PROMPT)
+        # A summary in plain text is also among the kept messages.
+        length = max(prompts, summary) if len(compacted.message) > len('""') else prompts + summary
+        self._pending, self._reply = Counter({(Cause.COMPACTION, ""): length}), None
 
     def _open(self) -> _Reply:
         if self._reply is None or self._reply.call:
@@ -135,7 +142,8 @@ class Context:
                     yield self._by_codex(_ITEMS.get(kind, ""), length)
 
     def _by_codex(self, item_id: str, length: int) -> Piece:
-        return (Cause.UNATTRIBUTED, "", length) if self.after else (Cause.BASELINE, item_id, length)
+        opens = not self.after or (Cause.COMPACTION, "") in self._pending
+        return (Cause.BASELINE, item_id, length) if opens else (Cause.UNATTRIBUTED, "", length)
 
 
 def called_by(item: Payload) -> list[str]:

@@ -78,6 +78,8 @@ class Payload(Struct):
     tools: Raw = field(default_factory=Raw)
     message: Raw = field(default_factory=Raw)
     parsed_cmd: Any = None
+    encrypted_content: Raw = field(default_factory=Raw)
+    replacement_history: list["Payload"] | None = None
     thread_settings: _Settings | None = None
     kinds: _Kinds | None = field(default=None, name="internal_chat_message_metadata_passthrough")
 

@@ -1,8 +1,12 @@
+import json
+
 import pytest
 
 from tare.core.history.history import History
+from tare.core.hosts.gemini import transcripts
 from tare.core.hosts.gemini.launch import reply
 from tare.core.model.activity import Origin
+from tests.support.cli import tare
 from tests.support.files import lay_out
 from tests.support.gemini import agent, configure
 from tests.support.mcp_server import mock_entry
@@ -58,3 +62,43 @@ def test_a_chat_that_an_older_version_saved_whole(home, machine):
     history = History.load(machine, "gemini")
     assert (history.totals.prompts, history.totals.calls, history.totals.input) == (1, 1, 50)
     assert "session-2.json" in " ".join(history.caveats)
+
+
+def test_causes_and_the_turns_that_a_compaction_writes_again(home, machine):
+    def typed(*texts):
+        return {"type": "user", "content": [{"text": text} for text in texts]}
+
+    def answer(tokens, cached, *tools):
+        counts = {"input": tokens, "cached": cached, "output": 10}
+        return {"type": "gemini", "model": "gemini-2.5-pro", "tokens": counts, "toolCalls": list(tools)}
+
+    result = [{"functionResponse": {"response": {"output": "x" * 20_000}}}]
+    rows = [
+        typed("<session_context>Invented.</session_context>"),
+        typed("x" * 400, f"<hook_context>{'x' * 771}</hook_context>"),
+        answer(10_300, 0, {"name": "read_file", "args": {"file_path": "a"}, "result": result}),
+        {"type": "user", "content": result},
+        answer(15_300, 10_300),
+        typed("System: Please continue."),
+        typed(f"<state_snapshot>{'x' * 1567}</state_snapshot>"),
+        typed("x" * 400),
+        {"$patch": {"removeIds": []}},
+        typed("x" * 400),
+        {"$patch": {"updates": []}},
+        answer(10_600, 10_000),
+    ]
+    rows = [
+        row | {"id": f"m{n}", "timestamp": f"2026-03-01T10:00:{n:02}Z"} if "type" in row else row
+        for n, row in enumerate(rows)
+    ]
+    path = home / ".gemini/tmp/shop/chats/session-1.jsonl"
+    lay_out(path.parent, {path.name: "".join(json.dumps(row) + "\n" for row in ({"sessionId": "s"}, *rows))})
+    usage = tare("usage", "--host", "gemini", "--json").json
+    assert (usage["totals"]["prompts"], usage["totals"]["calls"]) == (2, 3)
+    assert any("write a summary" in note for note in usage["notes"])
+    expected = {"baseline": 30_000, "prompt": 300, "hook": 400, "tool_result": 5_000, "compaction": 500, "output": 30}
+    assert {each["cause"]: each["tokens"] for each in usage["causes"]} == pytest.approx(expected | {"reply": 0}, abs=10)
+    [thread], _ = traces_in("gemini")
+    assert [call.looks for call in thread.calls] == [True, False, False] and len(thread.compactions) == 1
+    assert transcripts.said(path, thread.prompts[0].at) == [("", "x" * 400 + "\n")]
+    assert transcripts.said(path, thread.calls[0].at) == [("read_file", '{"file_path":"a"}')]
