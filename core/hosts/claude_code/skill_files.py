@@ -27,7 +27,6 @@ class Skill(NamedTuple):
     alias: str
     description: str
     unlisted: str | None
-    manual: bool = False
 
 
 class _Source(NamedTuple):
@@ -163,7 +162,7 @@ def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -
         needs=(f"agent:{page.text('agent') or 'general-purpose'}",) if page.text("context") == "fork" else (),
         since=source.plugin.since if source.plugin else view.since(source.path),
     )
-    return Skill(item, "" if alias == source.name else alias, description, unlisted, manual)
+    return Skill(item, "" if alias == source.name else alias, description, unlisted)
 
 
 def _first_line(body: str, source: _Source) -> str:

@@ -193,7 +193,7 @@ class Subagent:
             spellings = (name, f"{self._item.name.partition(':')[0]}:{name}")
             exact = (row for spelling in spellings for row in usable if row.name == spelling)
             row = next(exact, None) or next((row for row in usable if row.name.endswith(f":{name}")), None)
-            if row and Trait.ON_DEMAND not in row.traits and not (row.id in skills and skills[row.id].manual):
+            if row and not (row.id in skills and skills[row.id].unlisted):
                 chosen.setdefault(row.id, (name, row))
         return (self._whole(name, row) for name, row in chosen.values())
 
