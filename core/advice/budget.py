@@ -8,7 +8,7 @@ from tare.core.costs.figures import count, plural
 from tare.core.history.evidence import Verdict
 from tare.core.history.history import History
 from tare.core.model.baseline import Baseline
-from tare.core.model.items import Item
+from tare.core.model.items import Item, Trait
 from tare.core.workbench import Workbench
 
 _SECOND_THOUGHTS = 40
@@ -88,8 +88,10 @@ def _costs_tokens(situation: Situation, item: Item) -> bool:
 
 
 def _attachment(situation: Situation, item: Item) -> tuple[int, int]:
-    """Lowest first. What leaves no trace, such as a rule or a hook, is at work in every request, so it goes last."""
+    """Lowest first. Last comes what shapes the work, or is at work unseen in every request, as a rule or a hook is."""
     finding = situation.findings[item.id]
+    if Trait.SHAPES_WORK in item.traits:
+        return 2, finding.uses
     if finding.verdict is Verdict.UNUSED and not situation.has_hooks(item):
         return 0, 0
     traceable = item.traces or any(child.traces for child in situation.baseline.children.get(item.id, ()))

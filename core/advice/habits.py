@@ -60,13 +60,14 @@ def single_looks(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
     with suppress(TareError):
         rule = bench.host.add_rule(bench.view, bench.setup, "batch-calls", BATCH_RULE)
     calls = sum(len(run) for _, run in runs)
+    lead = "The saving is net of the weight of this rule" if rule else "Add this to your instructions"
     yield Idea(
         Topic.HABIT,
         "Have the agent batch its reads and searches",
         (),
         f"{count(calls)} calls in {plural(pricer.replay.days, 'day')}, in {plural(len(runs), 'run')}, each made a "
         "single read or search, and resent the whole conversation for it. The replay takes every second one to go with "
-        f"the one before. The rule{', whose own weight is taken off,' if rule else ' to add'}: “{BATCH_RULE}”",
+        f"the one before. {lead}: “{BATCH_RULE}”",
         "The agent may read a file that it turns out not to need, and it may not heed the rule.",
         (rule,) if rule else (),
         name="batch-calls",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
+from math import inf
 
 from tare.core.advice.ideas import Idea, Situation, Topic
 from tare.core.advice.pricing import Pricer
@@ -13,7 +14,6 @@ from tare.core.history.compaction import REPLAYED_HOSTS
 from tare.core.history.growth import FIVE_MINUTES, HOUR, Course
 from tare.core.history.models import look_up
 from tare.core.model.activity import Origin
-from tare.core.model.edits import Edit
 from tare.core.model.errors import TareError
 from tare.core.model.items import Kind
 
@@ -34,7 +34,7 @@ def compaction_window(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
                 (),
                 f"Every call resends the whole conversation, and {count(found.long_conversations)} of yours grew long "
                 f"in {days}. {found.advice} The summaries, and the cache that they rebuild, are charged.",
-                f"Detail: each compaction keeps only a summary. In {days} you would have waited "
+                f"Detail, as each compaction keeps only a summary. In {days} you would have waited "
                 f"{plural(round(best.minutes), 'minute')} for them, against {count(now.minutes)}.",
                 (amendment,),
                 name="compaction",
@@ -75,47 +75,46 @@ def cache_lifetimes(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
 
 
 def cheaper_models(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
-    """One step down, and only to a model whose window holds all that the subagent has needed."""
-    bench = situation.bench
+    """One step down. One setting may move several subagents, and is then offered once."""
     runs: dict[str, list[Course]] = defaultdict(list)
     for course in pricer.replay.courses:
         runs[course.thread.agent_type].append(course)
+    offered = set()
+    for agent in sorted(filter(runs.get, pricer.models()), key=lambda agent: -len(runs[agent])):
+        with suppress(TareError):
+            if (idea := _cheaper_model(situation, pricer, agent, runs)) and idea.title not in offered:
+                offered.add(idea.title)
+                yield idea
+
+
+def _cheaper_model(situation: Situation, pricer: Pricer, agent: str, runs: dict[str, list[Course]]) -> Idea | None:
+    bench, now = situation.bench, pricer.models()
     pinned = {
         item.name for item in situation.baseline.items if item.kind is Kind.AGENT and item.id in situation.protected
     }
-    offered: list[tuple[Edit, ...]] = []
-    for agent, current in sorted(pricer.models().items(), key=lambda pair: -len(runs[pair[0]])):
-        calls = [call for course in runs[agent] for call in course.calls]
-        if agent in pinned or not calls:
-            continue
-        names, peak = (
-            dict(bench.host.cheaper_models(bench.view, bench.setup, current)),
-            max(call.context for call in calls),
-        )
-        models = look_up(bench.setup.machine, names.values())
-        for written, name in names.items():
-            if not models[name].price or peak > (models[name].window or peak):
-                continue
-            with suppress(TareError):
-                amendment = bench.host.set_subagent_model(bench.view, bench.setup, agent, written)
-                if amendment and amendment.edits in offered:  # One setting may move several subagents.
-                    break
-                if amendment and pricer.price([amendment]).weekly.weighted > 0:
-                    offered.append(amendment.edits)
-                    yield Idea(
-                        Topic.MODEL,
-                        f"Run the subagent {agent} on {name}",
-                        (),
-                        f"It made {plural(len(calls), 'call')} in {plural(len(runs[agent]), 'run')} over "
-                        f"{plural(pricer.replay.days, 'day')}, and is now on {current}. The replay holds the work "
-                        "constant: the same calls and tokens, at the cheaper prices. Only an A/B run can show whether "
-                        "that model needs more of them.",
-                        "A less able model may take more calls, or do the job worse.",
-                        (amendment,),
-                        name=f"model:{agent}",
-                        trial=f"{agent} on {name}",
-                    )
-                    break
+    for written, name in bench.host.cheaper_models(bench.view, bench.setup, now[agent]):
+        if (amendment := bench.host.set_subagent_model(bench.view, bench.setup, agent, written)) is None:
+            return None
+        choice, model = pricer.price([amendment]), look_up(bench.setup.machine, [name])[name]
+        moved = [each for each, then in pricer.models(choice.plan).items() if then != now.get(each) and runs[each]]
+        courses = [course for each in moved for course in runs[each]]
+        sizes = [call.context for course in courses for call in course.calls]
+        if moved and pinned.isdisjoint(moved) and choice.weekly.weighted > 0 and max(sizes) <= (model.window or inf):
+            names = " and ".join(moved)
+            return Idea(
+                Topic.MODEL,
+                f"Run the {'subagents' if moved[1:] else 'subagent'} {names} on {name}",
+                (),
+                f"{'They' if moved[1:] else 'It'} made {plural(len(sizes), 'call')} in {plural(len(courses), 'run')} "
+                f"over {plural(pricer.replay.days, 'day')}. The model is now {now[agent]}. The replay holds the "
+                "work constant: the same calls and tokens, at the cheaper prices. Only an A/B run can show whether "
+                "that model needs more of them.",
+                "A less able model may take more calls, or do the job worse.",
+                (amendment,),
+                name=f"model:{agent}",
+                trial=f"{names} on {name}",
+            )
+    return None
 
 
 def lower_effort(situation: Situation, pricer: Pricer) -> Iterator[Idea]:

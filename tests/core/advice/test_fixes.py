@@ -12,7 +12,7 @@ from tare.core.costs.prices import price_of
 from tests.support.cli import tare
 from tests.support.files import lay_out, snapshot
 from tests.support.habits import backdate, work_for_a_month
-from tests.support.setups import PDF, claude_setup
+from tests.support.setups import PDF, claude_setup, opened
 from tests.support.transcripts import START, Session
 
 WEEK = 7 / 1e6  # From a day's tokens times their prices, to a week's dollars.
@@ -267,3 +267,17 @@ def test_a_large_output_is_halved_in_every_call_that_carried_it(days, name):
     assert found["weekly_dollars_saved"] == pytest.approx(5_000 * (6.25 + 2 * 0.5) * WEEK, rel=0.005)
     assert "10 k tokens at once" in found["examples"][0]["text"]
     assert ("MCP tool dump of notes" if "__" in name else f"the hook {name}") in found["title"]
+
+
+def test_a_setting_that_moves_several_subagents_names_them_all_and_spares_a_pinned_one(home, days, setup):
+    claude_setup(home, setup.project)
+    for day in days:
+        day.call(write=20_000).save()
+        for kind in ("general-purpose", "reviewer"):
+            run_subagent(day, kind, kind).call(write=30_000, output=1_000).save()
+    found = listed()
+    both = found["model:general-purpose"]
+    assert "subagents general-purpose and reviewer" in both["title"] and "14 calls" in both["evidence"]
+    assert dollars("model:general-purpose", "model:reviewer") == pytest.approx(both["weekly_dollars_saved"])
+    opened(setup).pin("agent:user:reviewer")
+    assert not [each for each in listed() if each.startswith("model:")]

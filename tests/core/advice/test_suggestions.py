@@ -136,6 +136,7 @@ def test_a_budget_takes_the_least_used_or_says_that_it_cannot_be_met(home, proje
     proposal = tare("advise", "--fit", budget, "--json").json
     assert proposal["after_tokens"] <= budget and len(proposal["items"]) <= 3
     assert not {"skill:user:slides", "tool:builtin:Workflow", "rule:project:CLAUDE.md"} & set(proposal["items"])
+    assert not {"tool:builtin:Agent", "tool:builtin:AskUserQuestion"} & set(proposal["items"])
     refused = tare("advise", "--fit", 1000, "--apply")
     assert refused.code == 1 and "cannot be reached" in refused.err and snapshot(home) == before
 
