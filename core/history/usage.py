@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
+from heapq import nlargest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -100,6 +101,11 @@ class Usage:
     @property
     def largest(self) -> Conversation:
         return max(self.sized, key=lambda each: each.totals.weighted_input)
+
+    def largest_with(self, chosen: Conversation, count: int) -> list[Conversation]:
+        """The largest first; `chosen` is among them in any case."""
+        largest = nlargest(count, self.sized, key=lambda each: each.totals.weighted_input)
+        return largest if chosen in largest else [*largest[:-1], chosen]
 
     def days_in(self, at: float) -> float:
         """A moment as the days since the first, for a chart's axis."""

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Raw, Struct, field
 
-IMAGE_CHARS = 5_600  # Text that is billed like a large picture, whose own bytes say nothing of that.
+from tare.core.hosts.transcript import MEDIA_CHARS
 
 
 class Lifetimes(Struct, gc=False):
@@ -123,7 +123,7 @@ def length_of(content: Raw) -> int:
 def block_length(block: Block | str) -> int:
     if isinstance(block, str):
         return len(block)
-    return IMAGE_CHARS if block.type in ("image", "document") else len(block.text) or 1
+    return MEDIA_CHARS if block.type in ("image", "document") else len(block.text) or 1
 
 
 def _opened(raw: Raw) -> str | list[Block | str]:

@@ -71,6 +71,7 @@ class Follower:
         self._at_top = at_top
         self._call: Call | None = None
         self._identity: object = None
+        self._billed: Usage | None = None
         self._added: list[Piece] = []
         self._tools: dict[str | None, str] = {}
         self._reply = self._asked = 0
@@ -99,7 +100,8 @@ class Follower:
                 self._thought = True
         if call and usage:
             call.at = at
-            if (usage.output_tokens or 0) >= call.output:
+            if (usage.output_tokens or 0) >= call.output and usage != self._billed:
+                self._billed = usage
                 _bill(call, usage)
                 if usage.iterations:
                     self._iterations(call, usage.iterations)
@@ -169,7 +171,7 @@ class Follower:
         elif self._at_top:
             call.added = [*self._added, *(self._shape or [_MORE_BASELINE])]
         self.thread.calls.append(call)
-        self._call, self._identity, self._added = call, (call.key, call.request), []
+        self._call, self._identity, self._billed, self._added = call, (call.key, call.request), None, []
         self._reply = self._asked = 0
         self._thought = self._reconfigured = False
 

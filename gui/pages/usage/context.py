@@ -15,6 +15,7 @@ from tare.gui.kit.layout import GAP, STRETCH, column, holding, row
 from tare.gui.kit.table import Column, Table
 from tare.gui.pages.usage.parts import DescribedChart, ReportTable, Tab
 
+_LISTED = 8  # More would need a scroll bar of its own, inside the page's.
 _COLUMNS = (
     Column("Started", lambda each: each.start, numbers.moment),
     Column("Project", lambda each: report.project_name(each.project), stretch=True),
@@ -32,14 +33,14 @@ class ContextTab(Tab):
         self.first_calls = DescribedChart(160, self._describe_first_call)
         self.peaks = DescribedChart(160, self._describe_peak)
         self.bands, self.curve = ChartView(160), ChartView(190)
-        self.changes, self.conversations = ReportTable("Changes"), Table("Conversations", _COLUMNS)
+        self.changes, self.conversations = ReportTable("Changes"), Table("Conversations", _COLUMNS, fit=_LISTED)
         self.peaks.clicked.connect(self._pick_peak)
         self.conversations.selected.connect(self._draw_curve)
         self._first_card = Card(self.first_calls, self.changes, title="Size of the first call")
         self._curve_card = Card((self.curve, 1), title="One conversation")
         bands = Card((self.bands, 1), title="Spend by context size", caption="The share of weighted input.")
         peaks = Card((self.peaks, 1), title="Peak of each conversation", caption="Click a dot to see its curve.")
-        listed = Card(self.conversations, title="Conversations")
+        listed = Card(self.conversations, STRETCH, title="The largest conversations")
         rows = (row((left, 1), (right, 1), gap=GAP) for left, right in ((bands, peaks), (listed, self._curve_card)))
         self._sized = holding(column(*rows))
         super().__init__(column(self._first_card, self._sized, STRETCH))
@@ -61,12 +62,13 @@ class ContextTab(Tab):
         if usage.sized:
             self.bands.set_chart(charts.bands(usage))
             self._draw(self.peaks, charts.peaks(usage), [])
-            wanted, scrolled = self.conversation and self.conversation.id, self.conversations.verticalScrollBar()
-            place, kept = scrolled.value(), next((each for each in usage.sized if each.id == wanted), None)
-            self.conversations.set_rows(usage.sized)
-            self.conversations.select(kept or usage.largest)
-            if kept:
-                scrolled.setValue(place)
+            wanted = self.conversation and self.conversation.id
+            self._list(next((each for each in usage.sized if each.id == wanted), None) or usage.largest)
+
+    def _list(self, chosen: Conversation) -> None:
+        assert self.usage
+        self.conversations.set_rows(self.usage.largest_with(chosen, _LISTED))
+        self.conversations.select(chosen)
 
     def _draw(self, view: ChartView, chart: LineChart, marks: list[tuple[float, str]]) -> None:
         def x_text(days: float) -> str:
@@ -87,7 +89,7 @@ class ContextTab(Tab):
 
     def _pick_peak(self, _: int, position: int) -> None:
         if self.usage:
-            self.conversations.select(self.usage.sized[position])
+            self._list(self.usage.sized[position])
             self.reveal(self._curve_card)
 
     def _draw_curve(self, conversation: Conversation | None) -> None:
