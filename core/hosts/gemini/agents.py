@@ -36,16 +36,10 @@ def entry(model: str, name: str, description: str) -> str:
 
 def add_agents(survey: Survey, settings: Settings, fixed: Fixed, extensions: list[Extension]) -> None:
     has_list, project = has_own_prompt(survey) and has_tool(survey, "invoke_agent"), survey.setup.project
-    items = [
-        fixed.item(
-            Kind.AGENT,
-            name,
-            name,
-            fixed.size(f"agent:{name}") if has_list else Size(),
-            traits=_TRAITS.get(name, Trait.NONE),
-        )
-        for name in fixed.names("agent:")
-    ]
+    items = []
+    for name in fixed.names("agent:"):
+        size = fixed.size(f"agent:{name}") if has_list else Size()
+        items.append(fixed.item(Kind.AGENT, name, name, size, traits=_TRAITS.get(name, Trait.NONE)))
     accepted = dig(survey.document(settings.home / "acknowledgments" / "agents.json"), str(project))
     scopes = {project / ".gemini": Scope.PROJECT, settings.home: Scope.USER}
     places = [Place(folder / "agents", scope) for folder, scope in scopes.items()]

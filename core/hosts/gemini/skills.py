@@ -16,7 +16,6 @@ from tare.core.hosts.kit.items import unsent
 from tare.core.hosts.kit.shelves import Place, Shelf, Skipped
 from tare.core.hosts.kit.survey import Survey
 from tare.core.hosts.kit.untyped import compact, string
-from tare.core.model.intents import State
 from tare.core.model.items import Basis, Item, Kind, Scope
 from tare.core.model.machine import Machine
 from tare.core.tokens import counter_for
@@ -25,7 +24,6 @@ HEADER = yaml_header.PAGE
 _LOOSE_FIELD = re.compile(
     r"^([ \t]*)(name|description)[ \t]*:(.*(?:\n(?![ \t]*(?:#|\r?$)|\1[\w-]+[ \t]*:).*)*)", re.I | re.M
 )
-_DISABLED = ("skills", "disabled")
 _USUAL_PACKAGE = Path("/usr/local/lib/node_modules/@google/gemini-cli")
 
 
@@ -52,17 +50,14 @@ def mentions(name: str) -> str:
 
 def add_skills(survey: Survey, settings: Settings, fixed: Fixed, extensions: list[Extension]) -> None:
     listing = _Listing(fixed.model, has_own_prompt(survey), has_tool(survey, "activate_skill"))
-    is_on, disabled = settings.is_on("skills", "enabled"), {name.lower() for name in settings.entries(*_DISABLED)}
     found = _SKILLS.gather(survey.view, _places(survey, settings, extensions), survey, survey.setup.machine, listing)
-    is_sent = False
+    is_on, is_sent = settings.is_on("skills", "enabled"), False
     for item in (*_built_in(survey, fixed, listing), *found):
-        if item.name.lower() in disabled:
-            item = replace(item, state=State.OFF)
         if item.scope is Scope.PROJECT and not settings.loads_project:
             item = unsent(item, NOT_TRUSTED)
         elif not is_on:
             item = unsent(item, "All skills are switched off.")
-        item_id = survey.add(item, settings.exclusion(_DISABLED, item.name, str.lower), wins="last")
+        item_id = settings.excludable(survey, item, "skills", "disabled", fold=str.lower, wins="last")
         is_sent = is_sent or survey.is_sent(item_id)
     size = Size().plus(fixed.size("skill-list"), listing.has_list).plus(fixed.size("skill-names"), listing.is_named)
     item = fixed.item(Kind.SYSTEM, "skill-list", "Skill list", size if is_sent else Size())

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -112,15 +113,26 @@ class Layers(ABC):
         is_off = type(value) is type(off) and value == off
         return survey.add(replace(item, state=state_of(not is_off)), self.toggle(*keys, on=on, off=off), wins)
 
-    def exclusion(self, keys: Keys, name: str, fold: Callable[[str], str] = str) -> Switcher:
-        """The switch of an item that is off while a list names it. The host compares names after `fold`."""
+    def excludable(
+        self, survey: Survey, item: Item, *keys: str, fold: Callable[[str], str] = str, wins: Wins = None
+    ) -> str:
+        """Adds an item that is off while a list names it, and gives its id. The host compares names after `fold`."""
 
         def switch(state: State, reach: Reach) -> Amendment:
+            edits: list[Edit] = [self.target(reach).add(keys, item.name)]
             if state is State.ON:
-                return self.amendment(f"Switch on {name}", self.removals(keys, lambda given: fold(given) == fold(name)))
-            return self.amendment(f"Switch off {name}", [self.target(reach).add(keys, name)])
+                edits = self.removals(keys, lambda given: fold(given) == fold(item.name))
+            return self.amendment(f"Switch {state} {item.name}", edits)
 
-        return switch
+        if (keys, fold) not in self._lists:
+            self._lists[keys, fold] = set(map(fold, self.entries(*keys)))
+        is_off = fold(item.name) in self._lists[keys, fold]
+        return survey.add(replace(item, state=State.OFF) if is_off else item, switch, wins)
+
+    @cached_property
+    def _lists(self) -> dict[object, set[str]]:
+        """So that a list is read once, and not for each of thousands of items."""
+        return {}
 
     def check(self, survey: Survey, shape: dict[str, Any]) -> None:
         """Names the values of the wrong type. `untyped.misfits` says what a shape is."""
