@@ -281,3 +281,12 @@ def test_a_setting_that_moves_several_subagents_names_them_all_and_spares_a_pinn
     assert dollars("model:general-purpose", "model:reviewer") == pytest.approx(both["weekly_dollars_saved"])
     opened(setup).pin("agent:user:reviewer")
     assert not [each for each in listed() if each.startswith("model:")]
+
+
+def test_a_fix_that_brings_calls_under_the_long_context_tier_saves_its_surcharge(days):
+    sonnet = {"model": "claude-sonnet-4-5"}  # $3.75 to cache, $0.30 to read, $15 as output; twice and 1.5× when long.
+    for day in days:
+        day.call(write=20_000, **sonnet).call(read=20_000, write=230_000, **sonnet).wait(hours=2)
+        day.call(write=250_000, output=100, **sonnet).call(read=250_000, output=100, **sonnet).save()
+    was, then = 250_000 * (7.5 + 0.6) + 200 * 22.5, 40_000 * (3.75 + 0.3) + 200 * 15
+    assert listed()["fresh-start"]["weekly_dollars_saved"] == pytest.approx((was - then) * WEEK)
