@@ -66,7 +66,7 @@ def test_rarer_headers_and_a_plugins_subagent(setup):
 def test_the_conversations_record_is_not_applied_to_a_subagent(setup):
     pair = Pair(setup.machine.home, setup.project)
     before = pair.bench.baseline_of_agent("general-purpose")
-    claude.converse(setup.machine.home, setup.project, [Reply(usage={"input_tokens": 90_000})])
+    claude.converse(setup.machine.home, setup.project, [Reply(usage={"input_tokens": 30_000})])
     pair.bench.refresh()
     after = pair.bench.baseline_of_agent("general-purpose")
     assert pair.bench.baseline.record and after.record is None
