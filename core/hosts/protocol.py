@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from tare.core.formats.view import View
-from tare.core.model.baseline import Baseline
+from tare.core.model.baseline import Baseline, Notice
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.items import Item
 from tare.core.model.machine import Machine, Setup
@@ -65,6 +65,14 @@ class Host(ABC):
 
     def restores_itself(self, item: Item) -> bool:
         """Whether `switch` puts the item back more exactly than the journal could."""
+        return False
+
+    def notices(self, view: View, setup: Setup, baseline: Baseline, held: Collection[str]) -> list[Notice]:
+        """For Status, which offers each with one click. `held` are the ids that Tare has switched off or hidden."""
+        return []
+
+    def comes_back(self, item_id: str) -> bool:
+        """Whether the host itself undoes that item's switch in time, so that its saving is never promised."""
         return False
 
     def before_write(self, view: View, setup: Setup) -> None:  # noqa: B027

@@ -21,6 +21,14 @@ class Problem(Struct, frozen=True):
     fix: Intent | None = None
 
 
+class Notice(Struct, frozen=True):
+    """A change of Tare's that no longer holds as it was made. `intents` mend it, and `action` is their button."""
+
+    text: str
+    action: str
+    intents: tuple[Intent, ...]
+
+
 class Record(Struct, frozen=True):
     """The host's own figure for a past baseline. `outdated` lists why it is not the current one."""
 

@@ -9,9 +9,11 @@ from tare.core.changes.journal import Entry
 from tare.core.formats.secrets import mask
 from tare.core.history.history import History, reader_of
 from tare.core.history.sittings import Trail
+from tare.core.model.baseline import Notice
 from tare.core.model.errors import Unreadable
 from tare.core.status.growth import Growth, growth_of
 from tare.core.status.limits import WEEK, Limit, load_limits
+from tare.core.status.notices import notices_of, passing_tokens
 from tare.core.status.savings import WEEK_SECONDS, Amount, Outcome, outcomes
 from tare.core.workbench import Workbench
 
@@ -20,7 +22,10 @@ _LEAST_USED = 0.02  # The host rounds to whole percents.
 
 @dataclass(frozen=True)
 class Status:
-    """`sizes` are the baseline's totals over time. `weekly_limit` is what the plan's week is worth, in dollars."""
+    """`sizes` are the baseline's totals over time. `weekly_limit` is what the plan's week is worth, in dollars.
+
+    `passing_tokens` are off each request only until the host brings them back, and are in none of the outcomes.
+    """
 
     growth: Growth
     outcomes: tuple[Outcome, ...]
@@ -29,6 +34,8 @@ class Status:
     limits: dict[str, Limit]
     weekly_limit: float | None
     problems: tuple[str, ...]
+    notices: tuple[Notice, ...] = ()
+    passing_tokens: int = 0
 
     @property
     def latest(self) -> Outcome | None:
@@ -85,6 +92,8 @@ class Status:
             "sizes": [{"at": _iso(at), "tokens": tokens} for at, tokens in self.sizes],
             "limits": {name: limit._asdict() for name, limit in self.limits.items()},
             "problems": self.problems,
+            "notices": [{"text": mask(each.text), "action": each.action} for each in self.notices],
+            "passing_tokens": self.passing_tokens,
         }
 
     def _totals(self, saved: Amount, promised: Amount) -> dict[str, float | None]:
@@ -119,6 +128,8 @@ def status_of(bench: Workbench, history: History) -> Status:
         limits,
         _worth(limits[WEEK], history) if WEEK in limits else None,
         (mask(trail.problem),) if trail.problem else (),
+        tuple(notices_of(bench)),
+        passing_tokens(bench),
     )
 
 

@@ -50,6 +50,16 @@ def grown(growth: Growth, write: Notation = _ENGLISH) -> Answer:
 
 
 def saved(status: Status, write: Notation = _ENGLISH) -> Answer:
+    answer = _lasting(status, write)
+    if not status.passing_tokens:
+        return answer
+    tokens, why = write.count(status.passing_tokens), "They are not in the promised saving, as they will come back."
+    if not status.latest:
+        return Answer(f"{tokens} a request are off for now", why.rstrip("."))
+    return answer._replace(more=f"{answer.more} Another {tokens} a request are off for now. {why}".strip())
+
+
+def _lasting(status: Status, write: Notation) -> Answer:
     latest, total = status.latest, status.saved
     detail = promise(latest, write, status.has_history) if latest else "No change is in force now"
     if round(total.tokens):

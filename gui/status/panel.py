@@ -15,6 +15,7 @@ from tare.gui.kit.jobs import Job, Latest
 from tare.gui.kit.layout import STRETCH, column, row, rule
 from tare.gui.kit.text import ElidedLabel, button, tip
 from tare.gui.session import Session
+from tare.gui.status.notice import NoticeBanner
 
 if TYPE_CHECKING:
     from tare.core.advice.prospect import Prospect
@@ -66,6 +67,8 @@ class StatusPanel(Card):
         super().__init__(cells, margins=(14, 6, 14, 6))
         self.setAccessibleName("Status")
         self.setFixedHeight(_HEIGHT)
+        self.notice = NoticeBanner(session)
+        """For the page to put under the strip."""
         self._session = session
         self._feed: StatusFeed | None = None
         self._starting: Job | None = None
@@ -85,6 +88,7 @@ class StatusPanel(Card):
         self._prospect: Prospect | None = None
         self._asked: object = None
         self._pinned = self._session.pinned
+        self.notice.offer(())
         self.advice.wait("Looking for savings…")
         self.saving.wait("Reading your history…")
         self.growth.wait("Looking for growth…")
@@ -109,6 +113,7 @@ class StatusPanel(Card):
 
         if status := self._feed and self._feed.status:
             self.saving.set(wording.saved(status, numbers.notation()), bool(status.outcomes))
+            self.notice.offer(status.notices)
             self.growth.action.setText("See what grew" if status.growth.lines else "Over time")
             self.growth.set(wording.grown(status.growth, numbers.notation()))
             self._take(self._prospect)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tare.core.cli.changing import DryRun, Scope, Tracked, carry_out
+from tare.core.cli.changing import DryRun, Scope, Tracked, add_all, carry_out
 from tare.core.cli.options import Common, with_common
 from tare.core.cli.output import say, say_json, say_table, warn
 from tare.core.costs.figures import compact, count, money
@@ -31,12 +31,19 @@ def status(
     scope: Scope = Reach.USER,
     dry_run: DryRun = False,
     tracked: Tracked = False,
+    mend: Annotated[bool, typer.Option("--mend", help="Make again the changes that no longer hold.")] = False,
 ) -> None:
     """Say what your changes saved, what has grown since, and what is worth doing now."""
     if install_line:
         from tare.core.status.installing import planned_line
 
         carry_out(common, planned_line(common.workbench(), scope), dry_run=dry_run, tracked=tracked)
+    elif mend:
+        from tare.core.status.notices import notices_of
+
+        bench = common.workbench()
+        add_all(bench, (intent for notice in notices_of(bench) for intent in notice.intents))
+        carry_out(common, bench, dry_run=dry_run, tracked=tracked)
     elif line:
         from tare.core.cli.line import OPTIONS, show
 
@@ -86,6 +93,8 @@ def _print(found: "Status", prospect: "Prospect | None", lead: str) -> None:
         say_table(("tokens", "item", ""), rows, "><<")
     else:
         say(f"{grown.head} {grown.detail[0].lower()}{grown.detail[1:]}.")
+    for notice in found.notices:
+        say(f"\n{mask(notice.text)}\n{notice.action}: `tare status --mend`")
     _say(wording.saved(found))
     if len(found.outcomes) > 1:
         header = ("sitting", "promised", "seen", "saved", "money", "changes")

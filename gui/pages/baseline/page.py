@@ -64,7 +64,7 @@ class BaselinePage(Page):
         self._side = Card(self.tabs, margins=(1, 6, 1, 4))
         items = Card(tools, (self._rows, 1), gap=4, margins=(10, 10, 10, 6))
         top, bottom = row((self.headline, 1), self.projection, gap=GAP), row((items, 1), self._side, gap=GAP)
-        self.setLayout(box := column(Island(holding(top)), self.status, margins=(16, 0, 16, GAP)))
+        self.setLayout(box := column(Island(holding(top)), self.status, self.status.notice, margins=(16, 0, 16, GAP)))
         yield
         box.addLayout(bottom, 1)
         self._base: object = None
