@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tare.core.formats.secrets_known import KNOWN
 from tare.core.model.machine import Machine, Setup
 from tests.support import npm  # noqa: F401  Imported now, so that it sees the environment before it is cleared.
 from tests.support.files import git
@@ -50,6 +51,7 @@ def home(tmp_path, monkeypatch, bare_path):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("TARE_SYSTEM_ROOT", str(tmp_path / "system"))
     monkeypatch.chdir(tmp_path)
+    KNOWN.forget()
     return folder
 
 

@@ -25,6 +25,11 @@ class NotedVariables(Mapping[str, str]):
         return len(self._values)
 
 
+def unnoted(variables: Mapping[str, str]) -> Mapping[str, str]:
+    """For what decides no result. Noting them all would outdate a kept scan with every new terminal."""
+    return variables._values if isinstance(variables, NotedVariables) else variables
+
+
 @question
 def _variable(name: str) -> str | None:
     try:

@@ -1,15 +1,13 @@
 """Keeps credentials out of everything that is shown, logged or exported."""
 
-import json
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from functools import cache, lru_cache
 from pathlib import Path
 
+from tare.core.formats.secrets_known import KNOWN, Secrets
+from tare.core.formats.secrets_known import MASK as MASK
 from tare.core.model.errors import TareError
-
-MASK = "••••••"
 
 _SECRET_WORD = r"(?:token|secret|passw(?:or)?d|passphrase|api[_-]?key|access[_-]?key|private[_-]?key|credentials?)"
 # Letters and digits together: a word of prose or a placeholder such as $API_KEY is left alone.
@@ -29,15 +27,15 @@ _LABELLED = re.compile(
     re.I,
 )
 
-_RISKY_KEY = re.compile(rf"^(?:env|args|url|httpUrl|command|userConfig)$|headers|auth|helper|key$|{_SECRET_WORD}", re.I)
-_PLAIN_NAME = re.compile(r"[\w.:@/*-]+(?:\([\w.:@/*~-]+\))?")
-_STRING = re.compile(r'""".*?"""|\'\'\'.*?\'\'\'|"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"|\'[^\'\n]*\'', re.S)
+
+def mask(text: str) -> str:
+    """Hides the secrets of all configuration that has been read, and whatever else looks like a credential."""
+    return _masked(text, KNOWN.secrets)
 
 
 @lru_cache(maxsize=256)  # Many items share one note.
-def mask(text: str) -> str:
-    """Hides what looks like a credential in free text."""
-    return _LABELLED.sub(lambda found: found[found.lastindex or 0] + MASK, _WHOLE.sub(MASK, text))
+def _masked(text: str, known: Secrets) -> str:
+    return _LABELLED.sub(lambda found: found[found.lastindex or 0] + MASK, _WHOLE.sub(MASK, known.hide(text)))
 
 
 def set_aside(text: str, known: Mapping[str, str]) -> tuple[str, dict[str, str]]:
@@ -53,7 +51,8 @@ def set_aside(text: str, known: Mapping[str, str]) -> tuple[str, dict[str, str]]
         label = found[found.lastindex or 0]
         return label + stand_in(found[0].removeprefix(label))
 
-    return _LABELLED.sub(labelled, _WHOLE.sub(lambda found: stand_in(found[0]), text)), secrets
+    text = _LABELLED.sub(labelled, _WHOLE.sub(lambda found: stand_in(found[0]), KNOWN.secrets.hide(text, stand_in)))
+    return text, secrets
 
 
 def put_back(text: str, secrets: Mapping[str, str], original: str) -> str:
@@ -87,34 +86,13 @@ def mask_config(text: str, data: object, edited: object = None) -> str:
 
     So only keys are shown, and plain names and `edited` values that stand outside the places where secrets live.
     """
-    values = list(_strings(data, False))
-    wanted = {value for value, _ in _strings(edited, False)}
-    shown = {value for value, _ in values if value in wanted or _PLAIN_NAME.fullmatch(value)}
-    shown = shown - {value for value, risky in values if risky} | {"", "true", "false"} | set(_keys(data))
+    from tare.core.formats.secrets_diffs import keys_and_names
 
-    def hide(found: re.Match[str]) -> str:
-        value = found[0].strip("\"'")
-        with suppress(ValueError):
-            value = json.loads(found[0])
-        is_key = text[found.end() : found.end() + 20].lstrip(" \t").startswith((":", "="))
-        return found[0] if is_key or value in shown else f'"{MASK}"'
-
-    return mask(_STRING.sub(hide, text))
+    return mask(keys_and_names(text, data, edited))
 
 
-def _strings(data: object, risky: bool) -> Iterator[tuple[str, bool]]:
-    if isinstance(data, dict):
-        for key, value in data.items():
-            yield from _strings(value, risky or bool(_RISKY_KEY.search(key)))
-    elif isinstance(data, list):
-        for value in data:
-            yield from _strings(value, risky)
-    elif isinstance(data, str):
-        yield data, risky
+def mask_file(path: Path, text: str) -> str:
+    """For the diff of a file that is neither JSON nor TOML."""
+    from tare.core.formats.secrets_diffs import without_comments
 
-
-def _keys(data: object) -> Iterator[str]:
-    """TOML also has them in headers, where no `=` follows."""
-    if isinstance(data, dict):
-        for key, value in data.items():
-            yield from (key, *_keys(value))
+    return mask(without_comments(text, path.suffix in (".yaml", ".yml") or path.name.startswith(".env")))

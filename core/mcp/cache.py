@@ -11,6 +11,7 @@ import msgspec
 
 from tare.core.formats.files import write_private
 from tare.core.formats.view import View
+from tare.core.mcp.hiding import put_aside, put_back
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine
 from tare.core.model.servers import Listing, Server
@@ -40,11 +41,12 @@ def fingerprint(server: Server) -> str:
 
 
 def cached_listing(view: View, machine: Machine, server: Server) -> Listing | None:
-    return view.remember(_read, machine.cache_dir, fingerprint(server))
+    return view.remember(_read, machine.cache_dir, server)
 
 
 def store_listing(machine: Machine, server: Server, listing: Listing) -> None:
-    write_private(_path(machine.cache_dir, fingerprint(server)), msgspec.json.encode(listing))
+    stored = msgspec.json.encode(put_aside(listing, server, machine.env))
+    write_private(_path(machine.cache_dir, fingerprint(server)), stored)
 
 
 @lru_cache(maxsize=1024)
@@ -63,7 +65,8 @@ def _path(cache_dir: Path, key: str) -> Path:
     return cache_dir / "servers" / f"{key}.json"
 
 
-def _read(view: View, cache_dir: Path, key: str) -> Listing | None:
+def _read(view: View, cache_dir: Path, server: Server) -> Listing | None:
     with suppress(Unreadable, msgspec.DecodeError, RecursionError):
-        return msgspec.json.decode(view.read(_path(cache_dir, key)) or b"", type=Listing)
+        stored = view.read(_path(cache_dir, fingerprint(server))) or b""
+        return msgspec.json.decode(put_back(stored, server), type=Listing)
     return None

@@ -2,24 +2,24 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
+from dataclasses import replace
 
 from msgspec import Struct
 
 from tare.core.formats import stored
 from tare.core.formats.secrets import MASK, mask
+from tare.core.formats.secrets_finding import in_server
+from tare.core.formats.secrets_known import KNOWN, Secrets
 from tare.core.mcp.cache import fingerprint
+from tare.core.mcp.hiding import in_queries
+from tare.core.mcp.hiding import without_secrets as without_secrets
 from tare.core.model.machine import Machine
 from tare.core.model.servers import Server
 
 FORMAT = 1
 _FILE = "servers.json"
-
-_SECRET_NAME = re.compile(r"key|token|secret|pass|auth|credential|cookie|dsn|(?<![a-z])pat(?![a-z])", re.IGNORECASE)
-_NAMED_VALUE = re.compile(r"([\w.-]+)[=:]\s*(\S+(?: \S+)?)")  # Two words at most, so a script is never hidden whole.
-_IN_ADDRESS = re.compile(r"://([^/@\s]+)@|[?&#][^=&\s]*=([^&#\s]+)")
-_RANDOM = re.compile(r"(?<![\w=+-])(?=[\w=+-]*\d[\w=+-]*\d[\w=+-]*\d)(?=[\w=+-]*[A-Za-z])[\w=+-]{20,200}(?![\w=+-])")
-_SHORTEST_SECRET = 4
+_USER = re.compile(r"://[^/@\s]+@")
 
 
 class _Confirmed(Struct, frozen=True):
@@ -28,18 +28,14 @@ class _Confirmed(Struct, frozen=True):
 
 def describe(server: Server) -> str:
     """The command as a shell would take it, or the address, with secrets masked."""
+    KNOWN.learn(in_server(server))
     if server.transport != "stdio":
-        return without_secrets(server.url, server)
-    secrets = set(_secrets(server, {}))
-    words = [_hidden(word, secrets) for word in (server.command, *server.args)]
+        return _USER.sub(f"://{MASK}@", without_secrets(server.url, server))
+    # A variable's plain value, such as a password that is also the program's name, must not blank out the command.
+    own = Secrets({*dict(in_server(replace(server, env={}))), *in_queries(server)})
+    words = [_USER.sub(f"://{MASK}@", mask(own.hide(word))) for word in (server.command, *server.args)]
     quoted = [word if shlex.quote(word.replace(MASK, "x"))[0] != "'" else shlex.quote(word) for word in words]
     return " ".join([*(f"{name}={MASK}" for name in server.env), *quoted])
-
-
-def without_secrets(text: str, server: Server, env: Mapping[str, str] | None = None) -> str:
-    """For what a server or its client has said, which may repeat anything that it was given."""
-    given = [*server.env.values(), *(part for value in server.headers.values() for part in value.split())]
-    return _hidden(text, {*_secrets(server, env or {}), *(value for value in given if len(value) >= 8)})
 
 
 def unconfirmed(servers: Iterable[Server], machine: Machine) -> list[Server]:
@@ -55,27 +51,3 @@ def confirm(servers: Iterable[Server], machine: Machine) -> None:
 
 def _load(machine: Machine) -> _Confirmed:
     return stored.load(machine.data_dir / _FILE, _Confirmed, FORMAT) or _Confirmed()
-
-
-def _secrets(server: Server, env: Mapping[str, str]) -> Iterator[str]:
-    named = [*env.items(), *server.env.items(), *server.headers.items()]
-    for flag, word in zip(("", *server.args), server.args, strict=False):
-        if flag.startswith("-") and "=" not in flag and not word.startswith("-"):
-            named.append((flag, word))
-        if found := _NAMED_VALUE.fullmatch(word):
-            named.append((found[1], found[2]))
-    for name, value in named:
-        if _SECRET_NAME.search(name):
-            yield from (value, *value.split()[-1:])
-    for word in (server.url, *server.args):
-        yield from (found[1] or found[2] for found in _IN_ADDRESS.finditer(word))
-        # A key in an address's path, or alone as an argument, has no name to know it by.
-        if "://" in word or not re.search(r"[/\\]", word):
-            yield from _RANDOM.findall(word[:2000])
-
-
-def _hidden(text: str, secrets: set[str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_SECRET:
-            text = text.replace(secret, MASK)
-    return mask(text)

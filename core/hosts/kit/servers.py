@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from tare.core.formats.secrets_finding import in_variables
+from tare.core.formats.secrets_known import KNOWN
 from tare.core.formats.view import View
 from tare.core.hosts.kit.items import new_item
 from tare.core.hosts.kit.survey import Survey
@@ -50,7 +52,9 @@ def looks_disabled(entry: dict[str, Any]) -> bool:
 def dotenv(text: str) -> dict[str, str | None]:
     from dotenv import dotenv_values
 
-    return dotenv_values(stream=io.StringIO(text), interpolate=False)
+    variables = dotenv_values(stream=io.StringIO(text), interpolate=False)
+    KNOWN.learn(in_variables(variables), text)
+    return variables
 
 
 def asked(survey: Survey, server: Server) -> Listing | None:

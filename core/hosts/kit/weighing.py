@@ -2,9 +2,13 @@
 
 from dataclasses import replace as replace_fields
 from functools import lru_cache
+from itertools import chain
 
 from msgspec.structs import replace
 
+from tare.core.formats.environment import unnoted
+from tare.core.formats.secrets_finding import in_environment, in_server
+from tare.core.formats.secrets_known import KNOWN
 from tare.core.formats.view import View
 from tare.core.hosts.protocol import Host
 from tare.core.model import limits
@@ -22,6 +26,7 @@ def weigh(host: Host, view: View, setup: Setup) -> Baseline:
     found = host.scan(view, setup)
     if len(found.items) > limits.ITEMS:
         raise TareError(f"This setup has {len(found.items):,} items. Tare weighs up to {limits.ITEMS:,}.")
+    _note_secrets(found, setup)
     counter = counter_for(found.model, setup.machine)
     enabled: dict[str, bool] = {}
     sent: dict[str, str] = {}
@@ -39,6 +44,15 @@ def weigh(host: Host, view: View, setup: Setup) -> Baseline:
     counter.save()
     caveats = (*found.caveats, counter.caveat) if counter.caveat else found.caveats
     return replace_fields(found, items=items, caveats=caveats)
+
+
+def _note_secrets(found: Baseline, setup: Setup) -> None:
+    """The view has seen the files. Only now are their variables expanded, and the ids known."""
+    variables = unnoted(setup.machine.env)
+    KNOWN.learn(in_environment(variables), tuple(variables.items()))
+    for server in found.servers:
+        KNOWN.learn(in_server(server), server)
+    KNOWN.spare(chain((str(setup.project), found.model), (item.id for item in found.items)))
 
 
 def _weighed(item: Item, enabled: bool, uncounted: str | None, counter: Counter) -> Item:

@@ -69,7 +69,9 @@ def _read_yaml(header: str) -> dict[str, Any]:
         fields = _value(yaml.compose(header, loader), _DEPTH, {})
     except yaml.MarkedYAMLError as error:
         line = f" on line {error.problem_mark.line + 2}" if error.problem_mark else ""
-        raise BadHeader(f"{error.problem}{line}") from error
+        # A password that starts with `*` or `!` would be quoted as an alias or a tag.
+        problem = re.sub(r"(?<=alias|andle) '.*", "", error.problem or "")
+        raise BadHeader(f"{problem}{line}") from error
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise BadHeader("it holds characters or nesting that YAML does not allow") from error
     return fields if isinstance(fields, dict) else {}
