@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tare.core.model.machine import Machine, Mode
+from tare.core.system.login import adopting_the_shells_environment
 from tare.core.tokens import keep_apart
 
 # A worker thread that computes hands the interpreter to the GUI thread this soon. A repaint asks for it many times.
@@ -35,11 +36,12 @@ class Request(NamedTuple):
 def launch(request: Request) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loader would report Ctrl+C as a broken library.
     try:
-        app = start_qt()
+        with adopting_the_shells_environment():
+            app = start_qt()
     except ImportError as error:
-        from tare.gui.requirements import explain_import
+        from tare.gui.requirements import explain_import, tell
 
-        print(f"tare: {explain_import(error)}", file=sys.stderr)
+        tell(explain_import(error))
         return 1
     from tare.gui.window import MainWindow
 
@@ -78,10 +80,10 @@ def start_qt() -> Any:
 
     def leave_if_fatal(kind: QtMsgType, context: object, message: str) -> None:
         if kind == QtMsgType.QtFatalMsg:
-            from tare.gui.requirements import explain_platform
+            from tare.gui.requirements import explain_platform, tell
 
             plugins = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath))
-            print(f"tare: {explain_platform(plugins, message)}", file=sys.stderr, flush=True)
+            tell(explain_platform(plugins, message))
             os._exit(1)  # Qt aborts as soon as this returns.
 
     qInstallMessageHandler(leave_if_fatal)

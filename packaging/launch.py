@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -27,8 +28,48 @@ PACKAGES = ("core", "gui", "resources")
 # A final release with the usual threading model: others seldom have PySide6 wheels.
 _ASK_VERSION = (
     "import ensurepip, sys, sysconfig; assert sys.version_info.releaselevel == 'final';"
-    "assert not sysconfig.get_config_var('Py_GIL_DISABLED'); print(*sys.version_info[:3])"
+    "assert not sysconfig.get_config_var('Py_GIL_DISABLED');"
+    "assert sys.maxsize > 2**32 and sysconfig.get_platform() != 'win-arm64'; print(*sys.version_info[:3])"
 )
+# By processor, the glibc that the oldest Qt which serves needs, and the one that the pinned Qt needs.
+_GLIBC = {"x86_64": ((2, 28), (2, 34)), "aarch64": ((2, 31), (2, 39))}
+_OLDEST_MACOS = (12,)
+_PYTHON_NEEDED = {
+    "Linux": "with its venv module (on Debian and Ubuntu: python3-venv).",
+    "Darwin": "from python.org or Homebrew. The one that comes with macOS is too old.",
+    "Windows": "from python.org. On ARM too, take the x64 one, which Windows runs: tiktoken has no wheel for ARM.",
+}
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)))
+
+
+def glibc() -> tuple[int, ...]:
+    name, version = platform.libc_ver()
+    return numbers(version) if name == "glibc" else ()
+
+
+def lack_of_wheels() -> str | None:
+    """pip would take minutes to find this out, and then blame a compiler or a conflict."""
+    # A Python that was built before macOS 11 calls all later ones 10.16.
+    macos = numbers(platform.mac_ver()[0])
+    if platform.system() == "Darwin" and macos < _OLDEST_MACOS and macos[:2] != (10, 16):
+        return f"Tare needs macOS {_OLDEST_MACOS[0]} or newer: Qt has no wheel for this one."
+    if platform.system() == "Linux":
+        if platform.machine() not in _GLIBC:
+            return f"Tare needs an x86-64 or ARM64 processor: Qt has no wheel for {platform.machine()}."
+        if glibc() < (oldest := _GLIBC[platform.machine()][0]):
+            return f"Tare needs glibc {oldest[0]}.{oldest[1]} or newer: Qt has no wheel for this system's C library."
+    return None
+
+
+def pins() -> str:
+    """No marker can name an older glibc, so there pip is left to find the newest Qt that fits."""
+    lines = (ROOT / "packaging/constraints.txt").read_text().splitlines(keepends=True)
+    if platform.system() == "Linux" and glibc() < _GLIBC[platform.machine()][1]:
+        return "".join(line for line in lines if not line.startswith(("pyside6", "shiboken6")))
+    return "".join(lines)
 
 
 def candidates() -> set[str]:
@@ -57,7 +98,7 @@ def version_of(python: str) -> tuple[int, ...]:
 def make_venv() -> None:
     version, python = max(((version_of(python), python) for python in candidates()), default=((), ""))
     if version < OLDEST:
-        sys.exit("Tare needs Python 3.11 or newer, with its venv module (on Debian and Ubuntu: python3-venv).")
+        sys.exit(f"Tare needs a 64-bit Python, 3.11 or newer, {_PYTHON_NEEDED.get(platform.system(), 'with venv.')}")
     print(f"Setting up .venv with Python {'.'.join(map(str, version))}. This takes a minute, once.", file=sys.stderr)
     subprocess.run([python, "-m", "venv", "--clear", str(VENV)], check=True)
 
@@ -67,21 +108,14 @@ def install(extra: str) -> None:
     requirements = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "packaging/constraints.txt"))
     wanted = hashlib.sha256(requirements + os.fsencode(ROOT)).hexdigest()
     stamp = VENV / f"installed-{extra or 'app'}"
+    if lack := lack_of_wheels():
+        sys.exit(lack)
     if not version_of(str(PROGRAMS / "python")):
         make_venv()
     if not stamp.exists() or stamp.read_text() != wanted:
         project = f".[{extra}]" if extra else "."
-        command = [
-            str(PROGRAMS / "python"),
-            "-m",
-            "pip",
-            "install",
-            "-q",
-            "-c",
-            "packaging/constraints.txt",
-            "-e",
-            project,
-        ]
+        (VENV / "constraints.txt").write_text(pins())
+        command = [str(PROGRAMS / "python"), "-m", "pip", "install", "-q", "-c", ".venv/constraints.txt", "-e", project]
         subprocess.run(command, cwd=ROOT, stdout=sys.stderr, check=True)
         stamp.write_text(wanted)
 

@@ -1,7 +1,6 @@
 """The questions that a view asks of the disk. A missing or impossible path is an answer, not an error."""
 
 import os
-import shutil
 import stat
 import time
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from tare.core.formats.ledger import question
 from tare.core.model.errors import Unreadable
+from tare.core.system import programs
 
 # Windows also has junctions, short names and letter case to resolve.
 _ANY_MAY_BE_LINK = os.name == "nt"
@@ -90,7 +90,7 @@ def real(path: str) -> str:
 
 @question
 def program(name: str, search_path: str) -> str | None:
-    return shutil.which(name, path=search_path)
+    return programs.find(name, search_path)
 
 
 @question

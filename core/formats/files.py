@@ -8,6 +8,7 @@ from pathlib import Path
 from tare.core.formats.ledger import question
 from tare.core.model import limits
 from tare.core.model.errors import Unreadable
+from tare.core.system.places import copy_access, once_free
 
 TEMPORARY_SUFFIX = ".tare-tmp"
 
@@ -42,6 +43,8 @@ def write_atomic(path: Path, content: bytes, new_mode: int = 0o666) -> None:
     temporary = path.with_name(f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else new_mode)) as file:
+            if old:
+                copy_access(path, temporary)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -50,7 +53,7 @@ def write_atomic(path: Path, content: bytes, new_mode: int = 0o666) -> None:
                 with suppress(PermissionError):
                     os.chown(temporary, old.st_uid, old.st_gid)
             temporary.chmod(stat.S_IMODE(old.st_mode))
-        temporary.replace(path)
+        once_free(path, lambda: temporary.replace(path))
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -20,6 +20,7 @@ from tare.core.mcp.trace import PAGES, TOOLS, Trace
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine
 from tare.core.model.servers import Listing, Server
+from tare.core.system.programs import merged
 
 # The client logs whole addresses and replies, secrets and all.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
@@ -91,7 +92,7 @@ async def _list(server: Server, machine: Machine, trace: Trace, mode: Literal["l
 async def _transport(server: Server, machine: Machine, trace: Trace) -> AsyncIterator[Any]:
     if server.transport == "stdio":
         home = {"USERPROFILE" if machine.platform == "win32" else "HOME": str(machine.home)}
-        async with stdio.connect(server, {**machine.env, **home, **server.env}, trace) as streams:
+        async with stdio.connect(server, merged(machine.env, home, server.env), trace) as streams:
             yield streams
     elif server.transport == "sse":
         factory: Any = lambda **_: _http_client(server.headers, trace)  # noqa: E731

@@ -5,24 +5,22 @@ server that exits cleanly has started.
 """
 
 import json
-import os
-import shutil
-import subprocess
-import sys
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 
 import anyio
-import psutil
 from anyio.abc import ByteReceiveStream, Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
+from tare.core.formats.programs import guarded
 from tare.core.mcp.trace import REPLY_BYTES, Trace
 from tare.core.model.errors import TareError
 from tare.core.model.servers import Server
+from tare.core.system.family import CREATION_FLAGS, Family
+from tare.core.system.programs import startable
 
 Streams = tuple[MemoryObjectReceiveStream[SessionMessage | Exception], MemoryObjectSendStream[SessionMessage]]
 
@@ -35,7 +33,7 @@ _CLOSED = (anyio.BrokenResourceError, anyio.ClosedResourceError, anyio.Incomplet
 async def connect(server: Server, env: Mapping[str, str], trace: Trace) -> AsyncIterator[Streams]:
     """`env` is all of the server's environment."""
     process = await _start(server, env)
-    family: set[psutil.Process] = set()
+    family = Family(process.pid)
     replies_in, replies = anyio.create_memory_object_stream[SessionMessage | Exception](0)
     requests, requests_out = anyio.create_memory_object_stream[SessionMessage](0)
     try:
@@ -47,12 +45,12 @@ async def connect(server: Server, env: Mapping[str, str], trace: Trace) -> Async
             try:
                 yield replies, requests
             finally:
-                family |= _descendants(process)
+                family.note()
                 with anyio.CancelScope(shield=True):
                     await _ask_to_end(process, trace)
                 tasks.cancel_scope.cancel()
     finally:
-        _kill(process, family)
+        family.end()
         with anyio.move_on_after(2, shield=True):
             await process.aclose()
 
@@ -60,15 +58,11 @@ async def connect(server: Server, env: Mapping[str, str], trace: Trace) -> Async
 async def _start(server: Server, env: Mapping[str, str]) -> Process:
     if server.cwd and not server.cwd.is_dir():
         raise TareError(f"Its folder {server.cwd} does not exist.")
-    # Windows neither looks in the child's PATH nor finds `npx.cmd` as `npx`.
-    command = shutil.which(server.command, path=env.get("PATH")) if sys.platform == "win32" else None
+    env = guarded(env, server.cwd)
     try:
+        command = startable([server.command, *server.args], env, server.cwd)
         return await anyio.open_process(
-            [command or server.command, *server.args],
-            cwd=server.cwd,
-            env=env,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            command, cwd=server.cwd, env=env, start_new_session=True, creationflags=CREATION_FLAGS
         )
     except FileNotFoundError as error:
         raise TareError(f"The program {server.command!r} was not found. Install it, or give its full path.") from error
@@ -113,11 +107,10 @@ async def _keep_complaints(stream: ByteReceiveStream | None, trace: Trace) -> No
 
 
 async def _follow(
-    process: Process, family: set[psutil.Process], replies: MemoryObjectSendStream[SessionMessage | Exception]
+    process: Process, family: Family, replies: MemoryObjectSendStream[SessionMessage | Exception]
 ) -> None:
-    """Notes children as they appear, as nothing ties them to the server once it is gone."""
     while process.returncode is None:
-        family |= _descendants(process)
+        family.note()
         await anyio.sleep(0.2)
     # A child that outlives the server keeps its output open, and the client would wait on.
     await anyio.sleep(_GRACE_SECONDS)
@@ -135,23 +128,3 @@ async def _ask_to_end(process: Process, trace: Trace) -> None:
         with anyio.move_on_after(_GRACE_SECONDS), suppress(ProcessLookupError):
             process.terminate()
             await process.wait()
-
-
-def _descendants(process: Process) -> set[psutil.Process]:
-    with suppress(psutil.Error):
-        if process.returncode is None:
-            return set(psutil.Process(process.pid).children(recursive=True))
-    return set()
-
-
-def _kill(process: Process, family: set[psutil.Process]) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            import signal
-
-            os.killpg(process.pid, signal.SIGKILL)
-    for member in family:
-        with suppress(psutil.Error):
-            member.kill()

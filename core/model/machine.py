@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -55,19 +55,23 @@ class Machine:
     @cached_property
     def config_dir(self) -> Path:
         """Tare's preferences and profiles."""
-        return self._under_home(platformdirs.user_config_path("tare", appauthor=False), ".config")
+        return self._own_folder(platformdirs.user_config_path, ".config")
 
     @cached_property
     def data_dir(self) -> Path:
         """Tare's journal, history index, experiments and parked servers."""
-        return self._under_home(platformdirs.user_data_path("tare", appauthor=False), ".local/share")
+        return self._own_folder(platformdirs.user_data_path, ".local/share")
 
     @cached_property
     def cache_dir(self) -> Path:
         """What Tare can work out again."""
-        return self._under_home(platformdirs.user_cache_path("tare", appauthor=False), ".cache")
+        return self._own_folder(platformdirs.user_cache_path, ".cache", "Cache")
 
-    def _under_home(self, folder: Path, default: str) -> Path:
+    def _own_folder(self, usual: Callable[..., Path], default: str, on_windows: str = "") -> Path:
+        if sys.platform == "win32":
+            # platformdirs asks Windows itself, which names the signed-in user's folder whatever the home is.
+            return self.folder_from_env("LOCALAPPDATA", self.home / "AppData" / "Local") / "tare" / on_windows
+        folder = usual("tare", appauthor=False)
         if self.home == Path.home():
             return folder
         # Another home keeps its own records, so that its changes never mix with the user's.

@@ -11,10 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import psutil
-
 from tare.core.model.errors import TareError
 from tare.core.model.progress import Progress
+from tare.core.system.family import CREATION_FLAGS, Family
+from tare.core.system.programs import startable
 
 HAS_TERMINAL = sys.platform != "win32"
 _KEPT_BYTES = 2**20
@@ -48,23 +48,25 @@ def run(
     reader, writer = _terminal() if terminal else os.pipe()
     try:
         process = subprocess.Popen(
-            command,
+            startable(command, env, cwd),
             cwd=cwd,
             env=env,
             stdin=writer if terminal else subprocess.DEVNULL,
             stdout=writer,
             stderr=writer,
             start_new_session=True,
+            creationflags=CREATION_FLAGS,
         )
     except (OSError, ValueError) as error:
         os.close(reader)
-        raise TareError(f"{command[0]} could not be started: {getattr(error, 'strerror', error)}.") from error
+        name = command if isinstance(command, str) else command[0]
+        raise TareError(f"{name} could not be started: {getattr(error, 'strerror', error)}.") from error
     finally:
         os.close(writer)
+    family = Family(process.pid)
     output = bytearray()
     drain = threading.Thread(target=_drain, args=(os.dup(reader), output), daemon=True)
     drain.start()
-    family: set[psutil.Process] = set()
     start, timed_out, untyped = time.monotonic(), False, list(keys)
     try:
         while process.poll() is None and not until() and not (timed_out := time.monotonic() > start + seconds):
@@ -73,13 +75,14 @@ def run(
             if untyped and time.monotonic() > start + untyped[0][0]:
                 with suppress(OSError):
                     os.write(reader, untyped.pop(0)[1])
-            # Noted as they appear: once their parent is gone, nothing else ties them to this run.
-            family |= _descendants(process)
+            family.note()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
         code = process.poll()
     finally:
-        _end(process, family)
+        family.end()
+        process.kill()
+        process.wait()
         os.close(reader)
     drain.join(1)
     text = output.decode(errors="replace")
@@ -103,26 +106,3 @@ def _drain(reader: int, output: bytearray) -> None:
             output += chunk
             del output[:-_KEPT_BYTES]
     os.close(reader)
-
-
-def _descendants(process: subprocess.Popen[bytes]) -> set[psutil.Process]:
-    with suppress(psutil.Error):
-        if process.poll() is None:
-            return set(psutil.Process(process.pid).children(recursive=True))
-    return set()
-
-
-def _end(process: subprocess.Popen[bytes], family: set[psutil.Process]) -> None:
-    family = family | _descendants(process)
-    if sys.platform != "win32":
-        import signal
-
-        # Each group was made by this run: the program's own, and those that its children started.
-        for leader in (process.pid, *(member.pid for member in family if member.is_running())):
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(leader, signal.SIGKILL)
-    process.kill()
-    for member in family:
-        with suppress(psutil.Error):
-            member.kill()
-    process.wait()

@@ -46,7 +46,7 @@ def _command() -> str:
     python = Path(sys.executable)
     script = python.with_name("tare" + ".exe" * (sys.platform == "win32"))
     if getattr(sys, "frozen", False):
-        program = [python.as_posix()]
+        program = [script.as_posix()]  # Not `tare-window`, which has no output.
     else:
         # -P keeps a project's own files from being imported.
         program = [script.as_posix()] if script.is_file() else [python.as_posix(), "-P", "-m", "tare.gui"]

@@ -11,6 +11,8 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from tare.core.system.programs import NO_WINDOW
+
 _TEXTS_A_MESSAGE = 100
 _LARGE_SETUP_TEXTS = 300
 
@@ -44,7 +46,7 @@ class _Helper:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            creationflags=NO_WINDOW,
             start_new_session=True,  # Ctrl+C is for Tare.
         )
         assert self._process.stdin and self._process.stdout

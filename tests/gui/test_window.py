@@ -72,6 +72,21 @@ def test_a_missing_library_is_named_with_its_package(library, package, monkeypat
     assert f"apt install {package}\n" in requirements.explain_platform(plugins, "")
 
 
+def test_all_missing_libraries_are_named_in_one_command(monkeypatch):
+    listed = b"""libQt6Widgets.so.6:
+    libEGL.so.1 => not found
+    libc.so.6 => /lib/libc.so.6 (0x7f)
+    libglib-2.0.so.0 => not found
+libqxcb.so:
+    libEGL.so.1 => not found
+    libgthread-2.0.so.0 => not found
+    libxcb-cursor.so.0 => not found"""
+    monkeypatch.setattr(subprocess, "run", lambda command, **_: subprocess.CompletedProcess(command, 0, listed))
+    said = requirements.explain_import(ImportError("libEGL.so.1: cannot open shared object file"))
+    assert "sudo apt install libegl1 libglib2.0-0 libxcb-cursor0\n" in said
+    assert "dnf install 'libEGL.so.1()(64bit)' 'libglib-2.0.so.0()(64bit)' " in said
+
+
 def test_with_no_host_it_offers_the_demo_which_leaves_nothing_behind(qtbot, home):
     files = snapshot(home)
     window = open_window(qtbot=qtbot)

@@ -8,6 +8,7 @@ from tare.core.model.errors import TareError
 from tare.core.model.machine import Setup
 from tare.core.model.progress import Progress
 from tare.core.probe import process
+from tare.core.system.programs import in_shell
 
 MINUTES_A_CHECK = 10
 
@@ -15,10 +16,9 @@ MINUTES_A_CHECK = 10
 def checked(run: Run, command: str, setup: Setup, progress: Progress) -> Run:
     """It passes where the command ends with code 0. A check that is cancelled, or cannot start, says nothing."""
     env = setup.machine.env
-    shell = [env.get("COMSPEC", "cmd.exe"), "/c"] if setup.machine.platform == "win32" else ["/bin/sh", "-c"]
     try:
         ended = process.run(
-            [*shell, command], setup.project, env, seconds=MINUTES_A_CHECK * 60, until=lambda: progress.cancelled
+            in_shell(command, env), setup.project, env, seconds=MINUTES_A_CHECK * 60, until=lambda: progress.cancelled
         )
     except TareError as error:
         return _noted(run, None, f"The check did not run: {short(str(error))}")

@@ -1,0 +1,58 @@
+"""File systems that take several spellings for one name, or hold on to a file that is open."""
+
+import errno
+import os
+import sys
+import time
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.6, 0.6)
+
+
+def true_path(path: Path) -> Path:
+    """Without links, and spelt as a program that runs there is told it. `resolve` does both except on macOS."""
+    real = path.resolve()
+    return _as_listed(real) if sys.platform == "darwin" else real
+
+
+def _as_listed(path: Path) -> Path:
+    if path.parent == path:
+        return path
+    folder, name = _as_listed(path.parent), path.name
+    with suppress(OSError):
+        if path.exists() and name not in (names := os.listdir(folder)):  # noqa: PTH208
+            name = next((other for other in names if _folded(other) == _folded(name)), name)
+    return folder / name
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFD", name).casefold()
+
+
+def once_free(path: Path, change: Callable[[], object]) -> None:
+    """Replaces, renames or removes a file. Windows refuses while any program has it open, as a virus scanner will."""
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(pause)
+    try:
+        change()
+    except PermissionError as error:
+        if sys.platform == "win32" and os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, "Another program has the file open", str(path)) from error
+        raise
+
+
+def copy_access(source: Path, target: Path) -> None:
+    """On Windows a file's readers are not in its mode, and a new file would get those of its folder."""
+    if sys.platform == "win32":
+        import pywintypes
+        import win32security
+
+        with suppress(pywintypes.error):  # Some file systems keep no such list.
+            what = win32security.DACL_SECURITY_INFORMATION
+            win32security.SetFileSecurity(str(target), what, win32security.GetFileSecurity(str(source), what))

@@ -1,0 +1,89 @@
+"""Finding a program, and putting its command into the form that this system starts."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+# Without it, each console program that a window starts on Windows flashes up a console of its own.
+NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+
+_EXTENSIONS = (".com", ".exe", ".bat", ".cmd")
+_BATCH = (".bat", ".cmd")
+# The last line of the launcher that npm writes for a package's program.
+_NPM_LAUNCHER = re.compile(r'(?:& (?P<node>"%_prog%") +|^)"%dp0%\\(?P<target>[^"%]+)" +%\*\s*\Z', re.MULTILINE)
+_PLAIN_WORD = re.compile(r"[\w#$*+./:?@\\-]+")
+
+
+def find(name: str, search_path: str) -> str | None:
+    """As `shutil.which`, which on Windows looks in the current folder first, and that may be a stranger's."""
+    if sys.platform != "win32":
+        return shutil.which(name, path=search_path)
+    folders = [folder.strip('"') for folder in search_path.split(os.pathsep)]
+    places = [Path(name)] if Path(name).name != name else [Path(f, name) for f in folders if Path(f).is_absolute()]
+    endings = ("",) if name.lower().endswith(_EXTENSIONS) else _EXTENSIONS
+    files = (f"{place}{ending}" for place in places for ending in endings)
+    return next(filter(os.path.isfile, files), None)
+
+
+def merged(*environments: Mapping[str, str]) -> dict[str, str]:
+    """The last one wins. On Windows, `Path` and `PATH` are one variable."""
+    fold = str.upper if sys.platform == "win32" else str
+    return {fold(name): value for environment in environments for name, value in environment.items()}
+
+
+def in_shell(command: str, env: Mapping[str, str]) -> str | list[str]:
+    """A line as the user would type it. Windows gets it whole, as cmd.exe does not read Python's quoting."""
+    return f'"{_cmd(env)}" /d /s /c "{command}"' if sys.platform == "win32" else ["/bin/sh", "-c", command]
+
+
+def startable(command: Sequence[str | Path], env: Mapping[str, str], cwd: Path | None = None) -> str | list[str]:
+    """What to give `Popen`. Raises `FileNotFoundError`, and `ValueError` for a word that cannot be passed on.
+
+    Windows neither looks in the child's PATH or folder nor finds `npx.cmd` as `npx`, and it lets cmd.exe read the
+    arguments of such a launcher, where `&` would start another command.
+    """
+    if isinstance(command, str):
+        return command
+    name, *arguments = map(str, command)
+    if sys.platform != "win32":
+        return [name, *arguments]
+    search_path = merged(env).get("PATH", "")
+    program = find(str(cwd / name) if cwd and Path(name).name != name else name, search_path)
+    if program is None:
+        raise FileNotFoundError(2, "No such file or directory", name)
+    if not program.lower().endswith(_BATCH):
+        return [program, *arguments]
+    if direct := _behind_npm_launcher(Path(program), search_path):
+        return [*direct, *arguments]
+    return in_shell(" ".join(map(_for_batch, (os.path.normpath(program), *arguments))), env)
+
+
+def _behind_npm_launcher(launcher: Path, search_path: str) -> list[str] | None:
+    """Started directly, the program can be given any text, such as a prompt of several lines."""
+    text = launcher.read_text("utf-8", "replace")
+    if (found := _NPM_LAUNCHER.search(text)) is None:
+        return None
+    target = os.path.normpath(launcher.parent / found["target"])
+    if not found["node"]:
+        return [target] if target.lower().endswith(".exe") else None
+    node = find("node.exe", f"{launcher.parent}{os.pathsep}{search_path}") if '"_prog=node"' in text else None
+    return [node, target] if node else None
+
+
+def _for_batch(word: str) -> str:
+    if "\n" in word or "\r" in word:
+        raise ValueError("a .cmd or .bat file cannot be given a line break")
+    if _PLAIN_WORD.fullmatch(word):
+        return word
+    # Inside quotes only % is special. It is put outside them, where a caret keeps a name from forming.
+    parts = [re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", part) for part in word.split("%")]
+    return "^%".join(f'"{part}"' if part else "" for part in parts) or '""'
+
+
+def _cmd(env: Mapping[str, str]) -> str:
+    known = merged(env)
+    return known.get("COMSPEC") or str(Path(known.get("SYSTEMROOT", "C:\\Windows"), "System32", "cmd.exe"))
