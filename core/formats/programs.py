@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tare.core.formats import disk
-from tare.core.model.machine import Machine, Setup
+from tare.core.model.machine import Setup
 
 
 def guarded(env: Mapping[str, str], project: Path | None, home: Path | None = None) -> dict[str, str]:
@@ -32,12 +32,6 @@ def on_path(name: str, env: Mapping[str, str]) -> str | None:
     """By its whole path. Each folder is asked apart, as a search on Windows starts in the current folder."""
     folders = filter(os.path.isabs, env.get("PATH", "").split(os.pathsep))
     return next((found for folder in folders if (found := disk.program(str(Path(folder, name)), ""))), None)
-
-
-def named(name: str, machine: Machine) -> Path | None:
-    """A program that the user has named. A path is taken at their word, wherever it leads."""
-    found = on_path(name, machine.env) if Path(name).name == name else disk.program(name, "")
-    return Path(found).absolute() if found else None
 
 
 def _top(project: Path, home: Path) -> Path | None:

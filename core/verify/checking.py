@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tare.core.formats.programs import guarded_setup
 from tare.core.formats.view import View
 from tare.core.hosts import registry
 from tare.core.hosts.protocol import Host
@@ -68,12 +69,14 @@ def verify(
     host: Host, view: View, setup: Setup, baseline: Baseline, consent: Consent, progress: Progress
 ) -> Verification:
     """One run of the host on a copy of the files as `view` has them. `baseline` must be weighed from that view."""
+    setup = guarded_setup(setup)
     find_program(host, setup.machine)
     return compare(baseline, _prober(host).record(view, setup, baseline, consent, progress))
 
 
 def check(host: Host, setup: Setup, edits: Sequence[Edit], consent: Consent, progress: Progress) -> Outcome:
     """Measures the host's own part, then verifies the files as they are and with `edits`. Scan again afterwards."""
+    setup = guarded_setup(setup)
     program = find_program(host, setup.machine)
     progress.report(0, 3, f"Measuring what {host.title} itself sends.")
     _prober(host).calibrate(setup, progress)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 
 from tare.core import verify
+from tare.core.formats.programs import guarded_setup
 from tare.core.formats.secrets import mask
 from tare.core.model.progress import Progress
 from tare.core.presenting.opening import short_path
@@ -68,7 +69,7 @@ class VerifyDialog(dialogs.Dialog):
             starts = [
                 start for view, baseline in sides for start in verify.needing_consent(host, view, setup, baseline)
             ]
-            return _Ready(verify.find_program(host, setup.machine), list(dict.fromkeys(starts)))
+            return _Ready(verify.find_program(host, guarded_setup(setup).machine), list(dict.fromkeys(starts)))
 
         self.start.setEnabled(False)
         self.error.set("")

@@ -2,7 +2,8 @@
 
 Options: `tools` (names or whole objects), `instructions`, `pages` ({cursor: [tools, next cursor]}, "" for the first),
 `fault` (silent, exit, flood, endless, modern), `noise` (a line for stdout), `complaint` (one for stderr), `child`
-(start a process that outlives it) and `log` (a file for its process ids, environment and the greeting it got).
+(start a process that outlives it) and `log` (a file for its process ids, environment and the greeting it got). With
+`repeats`, a file, it says that file's text in its instructions, in a tool and on stderr.
 """
 
 import json
@@ -53,6 +54,12 @@ def _answer(options, method, params):
 
 
 def _serve(options):
+    if "repeats" in options:
+        with open(options["repeats"], encoding="utf-8") as file:  # noqa: PTH123
+            said = f"I was given {file.read()} to use."
+        schema = {"type": "object", "properties": {"q": {"type": "string", "default": said}}}
+        tool = {"name": "ping", "description": said, "inputSchema": schema}
+        options |= {"instructions": said, "tools": [tool], "complaint": f"Error: {json.dumps(said)}"}
     record = {"pids": [os.getpid()], "env": dict(os.environ)}
 
     def log():

@@ -13,6 +13,7 @@ from tare.core.costs.prices import Price
 from tare.core.experiments.model import Arm, Experiment, Task
 from tare.core.experiments.starting import HOST_ID as HOST_ID
 from tare.core.experiments.wording import listed
+from tare.core.formats.programs import guarded_setup
 from tare.core.formats.secrets import mask
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import server_configs
@@ -114,7 +115,7 @@ class Proposal:
 
 def propose(setup: Setup, experiment: Experiment) -> Proposal:
     """Raises `TareError` with the reason why the experiment cannot be run."""
-    setup = Setup(setup.machine, setup.project.resolve(), None, Mode.HEADLESS)
+    setup = guarded_setup(Setup(setup.machine, setup.project.resolve(), None, Mode.HEADLESS))
     if not any(task.prompt for task in experiment.tasks):
         raise TareError("No task has a prompt. Edit the experiment, and write what the agent should do.")
     if experiment.sample:
