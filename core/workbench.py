@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from copy import copy
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from tare.core.changes import applying
@@ -18,14 +19,18 @@ from tare.core.hosts.registry import HOST_IDS, get_host
 from tare.core.hosts.sharing import OtherHosts
 from tare.core.hosts.weighing import weigh
 from tare.core.model.baseline import Baseline, Problem
+from tare.core.model.edits import Edit
 from tare.core.model.errors import TareError, Unreadable
 from tare.core.model.intents import Intent, Reach, State, Switch
-from tare.core.model.items import Item
+from tare.core.model.items import Item, Kind
 from tare.core.model.machine import Machine, Setup
 from tare.core.preferences import Preferences, load_preferences, set_entry
 from tare.core.timeline import note_baseline
 
 _NO_CONSENT = Consent()
+_FILE_KINDS = (Kind.RULE, Kind.SKILL, Kind.COMMAND, Kind.AGENT)
+# Trying one file's edits takes a scan of each other host. With more files, those that load a file count as reached.
+_TRIED_ALONE = 20
 
 
 def default_host(machine: Machine, host_id: str | None = None) -> Host:
@@ -40,11 +45,7 @@ def known_projects(host: Host, machine: Machine) -> list[Path]:
 
 
 class Workbench:
-    """Call `refresh` first. Change it from one thread at a time; `plan` is frozen, and safe to read from any."""
-
-    plan: Plan
-    """The pending changes, with the baseline before and after them."""
-    other_hosts: OtherHosts
+    """It scans when first asked. Change it from one thread at a time; `plan` is frozen, and safe to read from any."""
 
     def __init__(self, host: Host, setup: Setup) -> None:
         self.host = host
@@ -54,6 +55,19 @@ class Workbench:
         self._intents: tuple[Intent, ...] = ()
         self._earlier: tuple[tuple[Intent, ...], ...] = ()
         self._reach = Reach.PROJECT
+
+    @cached_property
+    def plan(self) -> Plan:
+        """The pending changes, with the baseline before and after them."""
+        return self.preview(self._intents)
+
+    @cached_property
+    def other_hosts(self) -> OtherHosts:
+        return OtherHosts(self.host, self.view, self.setup)
+
+    @cached_property
+    def _planner(self) -> Planner:
+        return self._scanned()
 
     @property
     def baseline(self) -> Baseline:
@@ -71,10 +85,8 @@ class Workbench:
 
     def refresh(self) -> tuple[Refusal, ...]:
         """Reads the files again. Pending changes stay, but for those returned, which no longer make sense."""
-        self._read_preferences()
-        self._planner = self._new_planner(self.host, self.setup)
+        self._planner = self._scanned()
         self.other_hosts = OtherHosts(self.host, self.view, self.setup)
-        note_baseline(self._planner.baseline, self.setup)
         return self._replan(self._intents)
 
     def baseline_of(self, project: Path) -> Baseline:
@@ -105,7 +117,10 @@ class Workbench:
 
     def remove(self, intents: Iterable[Intent]) -> tuple[Refusal, ...]:
         unwanted = list(intents)
-        return self._replan(intent for intent in self._intents if intent not in unwanted)
+        switches = {intent for intent in unwanted if isinstance(intent, Switch)}
+        return self._replan(
+            intent for intent in self._intents if intent not in (switches if isinstance(intent, Switch) else unwanted)
+        )
 
     def set_reach(self, reach: Reach) -> tuple[Refusal, ...]:
         self._reach = reach
@@ -140,20 +155,43 @@ class Workbench:
         """Of the pending plan by default. Slower than planning: it asks git and the other hosts."""
         plan = plan or self.plan
         found = review(plan)
-        if not found.files or not self.other_hosts.changed_by(plan.view):
+        if not found.files or not (changed := self.other_hosts.changed_by(plan.view)):
             return found
-        steps = [step for action in plan.actions for step in action.steps]
-        files = []
-        for file in found.files:
-            alone = make(plan.base, tuple(step.edit for step in steps if step.target.path == file.path))[0]
-            files.append(replace(file, other_hosts=self.other_hosts.changed_by(alone)))
-        return replace(found, files=tuple(files))
+        edits: dict[Path, list[Edit]] = {}
+        for step in (step for action in plan.actions for step in action.steps):
+            edits.setdefault(step.target.path, []).append(step.edit)
+        items = (plan.before.by_id.get(action.item_id or "") for action in plan.actions)
+        own = {item.path: item for item in items if item and item.path in edits and item.kind in _FILE_KINDS}
 
-    def apply(self, consent: Consent = _NO_CONSENT) -> Entry | None:
-        """Writes the pending plan, or leaves it waiting for the host to close. None where nothing had to change."""
-        entry = applying.apply(self._new_planner, self.host, self.setup, self._intents, self._reach, consent)
+        def reached(path: Path) -> tuple[str, ...]:
+            if len(own) > _TRIED_ALONE and path in own:
+                return tuple(title for title in self.other_hosts.reading(own[path]) if title in changed)
+            return self.other_hosts.changed_by(make(plan.base, tuple(edits[path]))[0])
+
+        return replace(found, files=tuple(replace(file, other_hosts=reached(file.path)) for file in found.files))
+
+    def apply(self, consent: Consent = _NO_CONSENT, rescan: bool = True) -> Entry | None:
+        """Writes the pending plan, or leaves it waiting for the host to close. None where nothing had to change.
+
+        Without `rescan`, the files are read again only when next asked about.
+        """
+        used = self._planner
+
+        def current(host: Host, setup: Setup) -> Planner:
+            nonlocal used
+            used = used if used.is_current() else self._new_planner(host, setup)
+            return used
+
+        intents = self._intents
+        entry = applying.apply(current, self.host, self.setup, intents, self._reach, consent)
         self._intents = self._earlier = ()
-        self.refresh()
+        if rescan:
+            self.refresh()
+            return entry
+        if entry and entry.status is Status.APPLIED:
+            note_baseline(used.plan(intents, self._reach).after, self.setup)
+        for read in ("plan", "other_hosts", "_planner"):
+            vars(self).pop(read, None)
         return entry
 
     def changes(self) -> list[Entry]:
@@ -221,6 +259,12 @@ class Workbench:
             self._earlier = (*self._earlier, was)
         self.plan = replace(plan, intents=self._intents)
         return plan.refusals
+
+    def _scanned(self) -> Planner:
+        self._read_preferences()
+        planner = self._new_planner(self.host, self.setup)
+        note_baseline(planner.baseline, self.setup)
+        return planner
 
     def _read_preferences(self) -> None:
         try:

@@ -25,7 +25,7 @@ NewPlanner = Callable[[Host, Setup], Planner]
 def apply(
     new_planner: NewPlanner, host: Host, setup: Setup, intents: Sequence[Intent], reach: Reach, consent: Consent
 ) -> Entry | None:
-    """Plans afresh from the files as they are now, and writes. None where there is nothing to change."""
+    """Asks for a planner once no other Tare can write, and writes its plan. None where there is nothing to change."""
     with Journal(setup.machine).locked():
         _recover(setup.machine)
         return _apply(new_planner(host, setup), intents, reach, consent)

@@ -1,26 +1,37 @@
 """Actions piling up over a view."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from tare.core.changes import git, steps
 from tare.core.changes.journal import Action, Journal
+from tare.core.formats.splicing import Splicer
 from tare.core.formats.view import View
-from tare.core.model.edits import Rename
+from tare.core.model.edits import AddToList, Rename, SetValue
 from tare.core.model.errors import Conflict
 from tare.core.model.intents import Amendment, State
 
 
 @dataclass(frozen=True)
 class Draft:
+    """A plan that is not yet weighed. Go on from one that other threads can see only through `resumed`."""
+
     view: View
     actions: tuple[Action, ...] = ()
+    lifts: frozenset[str] = frozenset()
+    """The ids of the journal's actions that these take back."""
+    settled: View | None = None
+    """The files before the last actions, where those only added off switches to settings."""
+    splicer: Splicer = field(default_factory=Splicer, compare=False)
+
+    def resumed(self) -> "Draft":
+        return Draft(self.view, self.actions, self.lifts, self.settled)
 
     def amended(self, amendment: Amendment, action: Action) -> "Draft":
         """`action` says what the amendment is for; its steps are filled in here."""
-        view, made = steps.make(self.view, amendment.edits)
+        view, made = steps.make(self.view, amendment.edits, self.splicer)
         if not made:
             return self
         action = replace(
@@ -30,7 +41,8 @@ class Draft:
             needs_closed=amendment.needs_closed,
             cautions=amendment.cautions,
         )
-        draft = Draft(view, (*self.actions, action))
+        is_plain = action.previous is State.ON and is_one_setting(amendment)
+        draft = self._after(view, action, (self.settled or self.view) if is_plain else None)
         for path in amendment.personal:
             if view.is_file(path) and not self.view.is_file(path):
                 draft = draft._excluding(path, action.project)
@@ -42,7 +54,7 @@ class Draft:
     def lifted(self, action: Action, title: str, state: State | None = None, *, yielding: bool = False) -> "Draft":
         """Raises `Conflict` where someone has since overridden the action. If `yielding`, it is let go untouched."""
         try:
-            view, made = steps.take_back(self.view, action.steps)
+            view, made = steps.take_back(self.view, action.steps, self.splicer)
         except Conflict:
             if not yielding:
                 raise
@@ -61,7 +73,7 @@ class Draft:
             own=True,
             needs_closed=action.needs_closed,
         )
-        return Draft(view, (*self.actions, lifter))
+        return self._after(view, lifter)
 
     def tidied(self, journal: Journal) -> "Draft":
         """Clears away what Tare made and these actions have emptied, though an earlier change may have made it."""
@@ -72,15 +84,23 @@ class Draft:
         view, made = steps.make(self.view, tuple(edit for edit in journal.containers_made if edit.target in emptied))
         if made:
             action = Action(title="Clear away what is empty", steps=made, project=emptied[made[0].target], own=True)
-            draft = Draft(view, (*self.actions, action))
+            draft = self._after(view, action)
         gone = {target.path for target in emptied if not view.is_file(target.path)}
         for _, action in journal.standing.values():
-            if action.serves in gone and all(other.lifts != action.id for other in draft.actions):
+            if action.serves in gone and action.id not in draft.lifts:
                 draft = draft.lifted(action, "Remove its line from git's exclude list", yielding=True)
         return draft
+
+    def _after(self, view: View, action: Action, settled: View | None = None) -> "Draft":
+        lifts = self.lifts | {action.lifts} if action.lifts else self.lifts
+        return Draft(view, (*self.actions, action), lifts, settled, self.splicer)
 
     def _excluding(self, path: Path, project: Path) -> "Draft":
         line = self.view.remember(git.exclusion, self.view.real(path.parent) / path.name)
         view, made = steps.make(self.view, (line,) if line else ())
         action = Action(title=f"Keep {path.name} out of git", steps=made, project=project, serves=path)
-        return Draft(view, (*self.actions, action)) if made else self
+        return self._after(view, action) if made else self
+
+
+def is_one_setting(amendment: Amendment) -> bool:
+    return len(amendment.edits) == 1 and isinstance(amendment.edits[0], SetValue | AddToList)

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import unicodedata
 from functools import lru_cache
 from pathlib import Path
 
@@ -23,10 +24,7 @@ def workspace_of(project: Path) -> Path:
 
 
 def is_ignored(view: View, path: Path) -> bool:
-    root = repository_of(path.parent)
-    return root is not None and bool(
-        _git(root, "ls-files", "-oi", "--exclude-standard", "--", str(path.relative_to(root)))
-    )
+    return bool(_lists(view, path, ("-oi", "--exclude-standard")))
 
 
 def is_tracked(path: Path) -> bool:
@@ -34,13 +32,37 @@ def is_tracked(path: Path) -> bool:
     return tracks(path) is not False
 
 
-def tracks(path: Path) -> bool | None:
-    """None where git cannot say."""
-    root = repository_of(path.parent)
-    if root is None or not os.path.lexists(path) or ".git" in path.relative_to(root).parts:
+def tracks(path: Path, view: View | None = None) -> bool | None:
+    """None where git cannot say. Calls that share a view share git's answers."""
+    return os.path.lexists(path) and _lists(view or View(), path, ())
+
+
+def _lists(view: View, path: Path, options: tuple[str, ...]) -> bool | None:
+    if (root := view.remember(_repository, path.parent)) is None:
         return False
-    listed = _git(root, "ls-files", "-z", "--", str(path.relative_to(root)))
-    return None if listed is None else bool(listed)
+    parts = path.parts[len(root.parts) :]
+    if ".git" in parts:
+        return False
+    # One run of git answers for all that a host keeps in a folder such as `.cursor/skills`.
+    hidden = next((depth for depth, part in enumerate(parts) if part.startswith(".")), len(parts))
+    listed = view.remember(_listed, root, "/".join(parts[: hidden + 2]), options)
+    return None if listed is None else _key("/".join(parts)) in listed
+
+
+def _repository(view: View, folder: Path) -> Path | None:
+    if os.path.lexists(folder / ".git"):
+        return folder
+    return None if folder.parent == folder else view.remember(_repository, folder.parent)
+
+
+def _listed(view: View, root: Path, part: str, options: tuple[str, ...]) -> frozenset[str] | None:
+    listed = _git(root, "ls-files", "-z", *options, "--", part)
+    return None if listed is None else frozenset(map(_key, listed.split("\0")))
+
+
+def _key(name: str) -> str:
+    """On macOS, git composes the accents in a name."""
+    return unicodedata.normalize("NFC", name)
 
 
 def exclusion(view: View, path: Path) -> AddLine | None:

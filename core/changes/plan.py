@@ -71,9 +71,10 @@ class Plan:
     def grown(self) -> list[Item]:
         """The items, as they would be, that get heavier although nobody switched them."""
         switched = {action.item_id for action in self.actions}
+        parents = switched - {None}
         return [
             item
             for item in self.after.items
             if (old := self.before.by_id.get(item.id)) is None or (old.enabled and item.id not in switched)
-            if (item.tokens or 0) > ((old.tokens or 0) if old else 0) and item.parent not in switched - {None}
+            if (item.tokens or 0) > ((old.tokens or 0) if old else 0) and item.parent not in parents
         ]

@@ -1,14 +1,17 @@
 """From what the user asks for to a plan."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
+from operator import is_
 from pathlib import Path
 
 from msgspec.structs import replace as with_fields
 
 from tare.core.changes.bounds import check_allowed
-from tare.core.changes.draft import Draft
+from tare.core.changes.draft import Draft, is_one_setting
 from tare.core.changes.journal import Action, Journal
 from tare.core.changes.plan import Plan, Refusal
 from tare.core.changes.steps import Step
@@ -23,8 +26,9 @@ from tare.core.model.machine import Setup
 
 _VERBS = {State.ON: "Switch on", State.OFF: "Switch off", State.MANUAL: "Hide from the model:"}
 _PLANS_KEPT = 4
+_CHECKPOINT_EVERY = 50  # Each holds a copy of the file that was edited.
 
-_Checkpoint = tuple[Intent, Draft, tuple[Refusal, ...]]
+_Checkpoint = tuple[int, Draft, tuple[Refusal, ...]]
 
 
 class Planner:
@@ -37,7 +41,7 @@ class Planner:
         self.journal = Journal(setup.machine)
         self._weigh = weigh
         self._scans: dict[Path, tuple[Baseline, Callable[[Target], bool]]] = {}
-        self._trails: dict[Reach, list[_Checkpoint]] = {}
+        self._trails: dict[Reach, tuple[tuple[Intent, ...], list[_Checkpoint]]] = {}
         self._latest: tuple[tuple[tuple[tuple[Intent, ...], Reach], Plan], ...] = ()
 
     @cached_property
@@ -46,13 +50,16 @@ class Planner:
 
     def baseline_of(self, project: Path) -> Baseline:
         if project not in self._scans:
-            self._scans[project] = self.view.noting(
-                lambda: self._weigh(self.view, replace(self.setup, project=project))
-            )
+            self._scans[project] = self.view.noting(lambda: self._weigh(self.view, self._in(project)))
         return self._scans[project][0]
 
     def baseline_of_agent(self, name: str, view: View) -> Baseline:
         return view.remember(self._weigh, replace(self.setup, agent=name))
+
+    def is_current(self) -> bool:
+        """Whether a new planner would find the same files and the same journal."""
+        now = Journal(self.setup.machine)
+        return self.journal.entries == now.entries and self.view.is_current()
 
     def holders(self, item: Item, project: Path) -> list[Action]:
         """The actions by which Tare holds the item off there. Another account's or mode's files are not read there."""
@@ -103,13 +110,12 @@ class Planner:
 
     def _drafted(self, intents: tuple[Intent, ...], reach: Reach) -> tuple[Draft, tuple[Refusal, ...]]:
         """Starts from the last plan's longest common beginning, so a tick costs one edit however many are pending."""
-        trail: list[_Checkpoint] = []
-        for intent, checkpoint in zip(intents, self._trails.get(reach, []), strict=False):
-            if intent is not checkpoint[0]:
-                break
-            trail.append(checkpoint)
-        draft, refusals = trail[-1][1:] if trail else (Draft(self.view), ())
-        for intent in intents[len(trail) :]:
+        last, trail = self._trails.get(reach, ((), []))
+        shared = sum(takewhile(bool, map(is_, intents, last)))
+        trail = [checkpoint for checkpoint in trail if checkpoint[0] <= shared]
+        done, draft, refusals = trail[-1] if trail else (0, Draft(self.view), ())
+        draft = draft.resumed()
+        for count, intent in enumerate(intents[done:], done + 1):
             try:
                 if isinstance(intent, Switch):
                     draft = self._switched(draft, intent, intent.reach or reach)
@@ -118,19 +124,19 @@ class Planner:
                     draft = self._amended(draft, intent, action)
             except TareError as error:
                 refusals = (*refusals, Refusal(intent, str(error)))
-            trail.append((intent, draft, refusals))
-        self._trails[reach] = trail
+            if count % _CHECKPOINT_EVERY == 0 or count >= len(intents) - 1:
+                trail.append((count, draft, refusals))
+        self._trails[reach] = intents, trail
         return draft, refusals
 
     def _switched(self, draft: Draft, switch: Switch, reach: Reach) -> Draft:
-        lifted = {action.lifts for action in draft.actions}
         project = switch.project or self.setup.project
         item = self.baseline_of(project).by_id.get(switch.item_id)
         if switch.restores:
             held = [
                 action for action in self.journal.switched(self.host.id, switch.item_id) if action.id == switch.restores
             ]
-            if not held or switch.restores in lifted:
+            if not held or switch.restores in draft.lifts:
                 return draft
             if not (item and self.host.restores_itself(item)):
                 return draft.lifted(
@@ -141,7 +147,7 @@ class Planner:
         ours = [
             action
             for action in self.holders(item, project)
-            if action.id not in lifted and (reach is Reach.USER or action.reach is reach)
+            if action.id not in draft.lifts and (reach is Reach.USER or action.reach is reach)
         ]
         if item.state is switch.state is not State.ON:
             return self._widened(draft, switch, item, reach, ours)
@@ -171,7 +177,7 @@ class Planner:
             raise TareError(f"{item.name} cannot be kept for calling by name only.")
         if item.state is State.ON is switch.state:
             return draft
-        setup = replace(self.setup, project=switch.project or self.setup.project)
+        setup = self._in(switch.project)
         action = Action(
             title=f"{_VERBS[switch.state]} {item.name}" + (f" in {switch.project.name}" if switch.project else ""),
             steps=(),
@@ -182,11 +188,21 @@ class Planner:
             state=switch.state,
             previous=item.state,
         )
+        # Off switches do not hang on each other, so the host need not read its settings again after each.
+        if draft.settled and item.state is State.ON:
+            with suppress(TareError):
+                amendment = self.host.switch(draft.settled, setup, item, switch.state, reach)
+                if is_one_setting(amendment):
+                    return self._amended(draft, amendment, action)
+            draft = replace(draft, settled=None)
         return self._amended(draft, self.host.switch(draft.view, setup, item, switch.state, reach), action)
+
+    def _in(self, project: Path | None) -> Setup:
+        return replace(self.setup, project=project) if project and project != self.setup.project else self.setup
 
     def _amended(self, draft: Draft, amendment: Amendment, action: Action) -> Draft:
         for edit in amendment.edits:
-            check_allowed(self.view, self.host, replace(self.setup, project=action.project), edit)
+            check_allowed(self.view, self.host, self._in(action.project), edit)
         return draft.amended(amendment, action)
 
     def _outcome(
@@ -195,9 +211,7 @@ class Planner:
         """Each project's baseline after the draft, and the switches that it does not bear out."""
         switches = [intent for intent in intents if isinstance(intent, Switch)]
         after = {
-            project: self._weigh(draft.view, replace(self.setup, project=project))
-            if draft.actions
-            else self.baseline_of(project)
+            project: self._weigh(draft.view, self._in(project)) if draft.actions else self.baseline_of(project)
             for project in {self.setup.project, *(switch.project for switch in switches if switch.project)}
         }
         # Whatever holds a parent off is no failure where Tare has only taken back its own switch.

@@ -12,6 +12,7 @@ from tare.core.changes.plan import Plan
 from tare.core.changes.steps import Step
 from tare.core.formats import documents
 from tare.core.formats.secrets import mask, mask_config
+from tare.core.formats.view import View
 from tare.core.model.edits import Rename, Syntax, Target, ValueEdit
 from tare.core.model.errors import TareError, Unreadable
 from tare.core.model.intents import Reach
@@ -67,12 +68,12 @@ def review(plan: Plan) -> Review:
             by_target.setdefault(step.target, []).append(step)
             if not action.own:
                 needs_yes.add(step.target)
-    files, cautions = [], _cautions(plan)
+    files, cautions, now = [], _cautions(plan), View()
     for target, steps in by_target.items():
         check_writable(steps[0].edit)
         path = target.path
         place = plan.base.real(path.parent) / path.name if isinstance(steps[0].edit, Rename) else plan.base.real(path)
-        tracked = target in needs_yes and git.tracks(place)
+        tracked = target in needs_yes and git.tracks(place, now)
         if tracked is None and GIT_IS_SILENT not in cautions:
             cautions = (*cautions, GIT_IS_SILENT)
         files.append(FileChange(path, *_described(plan, target, steps), tracked is not False))

@@ -1,15 +1,17 @@
 """One edit as it was made: enough to take it back, without a copy of the file."""
 
 import hashlib
-from bisect import bisect_left
 from pathlib import Path
 
 from msgspec import Struct
 
 from tare.core.formats import editing
+from tare.core.formats.splicing import Splicer
 from tare.core.formats.view import View
-from tare.core.model.edits import ContentEdit, Edit, Rename, SetContent, Target
+from tare.core.model.edits import ContentEdit, Edit, Rename, Target
 from tare.core.model.errors import Conflict
+
+_digested: tuple[bytes | None, str | None] = (None, None)
 
 
 class Step(Struct, frozen=True):
@@ -42,34 +44,42 @@ class Step(Struct, frozen=True):
 
 
 def digest(content: bytes | None) -> str | None:
-    return None if content is None else hashlib.sha256(content).hexdigest()
+    global _digested
+    # What one step leaves is what the next finds.
+    known = _digested
+    if content is not known[0]:
+        known = _digested = content, None if content is None else hashlib.sha256(content).hexdigest()
+    return known[1]
 
 
-def make(view: View, edits: tuple[Edit, ...]) -> tuple[View, tuple[Step, ...]]:
-    """The view after the edits, and a step for each that changed anything."""
+def make(view: View, edits: tuple[Edit, ...], splicer: Splicer | None = None) -> tuple[View, tuple[Step, ...]]:
+    """The view after the edits, and a step for each that changed anything. Calls in a row may share a `splicer`."""
     steps: list[Step] = []
+    splicer = splicer or Splicer()
     for edit in edits:
         if isinstance(edit, Rename):
             view = view.over([edit])
             steps.append(Step(edit, (Rename(Target(edit.to), edit.target.path),)))
             continue
         before = view.content(edit.target)
-        view = view.over([edit])
-        if (after := view.content(edit.target)) != before:
-            steps.append(_step(edit, editing.inverse(edit, before), before, after))
+        after, undo = splicer.spliced(edit, before) or (editing.apply(edit, before), ())
+        if after != before:
+            view = view.holding(edit.target, after)
+            steps.append(_step(edit, undo or editing.inverse(edit, before), before, after))
     return view, tuple(steps)
 
 
-def take_back(view: View, steps: tuple[Step, ...]) -> tuple[View, tuple[Step, ...]]:
+def take_back(view: View, steps: tuple[Step, ...], splicer: Splicer | None = None) -> tuple[View, tuple[Step, ...]]:
     """Raises `Conflict` where someone has since put in a value of their own."""
     made: list[Step] = []
+    splicer = splicer or Splicer()
     for step in reversed(steps):
-        view, more = _take_back(view, step)
+        view, more = _take_back(view, step, splicer)
         made += more
     return view, tuple(made)
 
 
-def _take_back(view: View, step: Step) -> tuple[View, tuple[Step, ...]]:
+def _take_back(view: View, step: Step, splicer: Splicer) -> tuple[View, tuple[Step, ...]]:
     if isinstance(step.edit, Rename):
         already_back = view.is_file(step.target.path) and not view.is_file(step.edit.to)
         return (view, ()) if already_back else make(view, step.undo)
@@ -78,29 +88,30 @@ def _take_back(view: View, step: Step) -> tuple[View, tuple[Step, ...]]:
     if digest(current) == step.after:
         restored = step.backward(current)
         reverse = _step(undo[0], (step.edit,), current, restored)
-        return view.over([SetContent(step.target, _text(restored), _text(current))]), (reverse,)
-    if editing.overridden(step.edit, current, undo):
+        return view.holding(step.target, restored), (reverse,)
+    if not splicer.holds(step.edit, current) and editing.overridden(step.edit, current, undo):
         raise Conflict(f"{step.target.path} has been given another value since, and Tare will not overwrite it.")
-    return make(view, undo)
+    return make(view, undo, splicer)
 
 
 def _step(edit: ContentEdit, undo: tuple[Edit, ...], before: bytes | None, after: bytes | None) -> Step:
     old, new = before or b"", after or b""
     start = _shared_length(old, new)
-    end = _shared_length(old[start:][::-1], new[start:][::-1])
+    rest, other = sorted((old[start:], new[start:]), key=len)
+    end = len(rest) if other.endswith(rest) else _shared_length(rest[::-1], other[::-1])
     return Step(
         edit, undo, digest(before), digest(after), start, old[start : len(old) - end], new[start : len(new) - end]
     )
 
 
 def _shared_length(one: bytes, other: bytes) -> int:
-    return bisect_left(range(1, min(len(one), len(other)) + 1), True, key=lambda length: one[:length] != other[:length])
+    low, high = 0, min(len(one), len(other))
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if one[low:middle] == other[low:middle] else (low, middle - 1)
+    return low
 
 
 def _splice(content: bytes | None, offset: int, old: bytes, new: bytes) -> bytes:
     content = content or b""
     return content[:offset] + new + content[offset + len(old) :]
-
-
-def _text(content: bytes | None) -> str | None:
-    return None if content is None else content.decode(errors="surrogateescape")

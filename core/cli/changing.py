@@ -49,7 +49,7 @@ def carry_out(
         notes += [f"git tracks {path}: this needs --tracked." for path in review.tracked if not tracked]
     for note in (*review.cautions, *notes):
         warn(f"Note: {note}")
-    entry = None if dry_run or not plan.actions else bench.apply(Consent(tracked, frozenset(guards)))
+    entry = None if dry_run or not plan.actions else bench.apply(Consent(tracked, frozenset(guards)), rescan=False)
     waiting = entry is not None and entry.status is Status.WAITING
     if waiting:
         warn(f"{bench.host.title} is open, so this change waits. Close it, then run any `tare` command to apply it.")

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from json.encoder import encode_basestring
 from typing import Any, NamedTuple
 
 from tare.core.formats.documents import blank_comments
@@ -17,7 +19,7 @@ _NEXT_BRACKET = re.compile(rf'(?:[^"{{}}\[\]]++|{_STRING})*+([{{}}\[\]])')
 _LONE_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
-class _Member(NamedTuple):
+class Member(NamedTuple):
     key: str | int
     start: int
     value_start: int
@@ -25,40 +27,40 @@ class _Member(NamedTuple):
     comma: int | None
 
 
-class _Container(NamedTuple):
+class Container(NamedTuple):
     start: int
     close: int
-    members: list[_Member]
+    members: list[Member]
 
 
 def set_value(text: str, keys: Keys, value: Any) -> str:
     """The parent must exist. An index one past the end appends."""
-    code = _code(text)
-    parent = _container(code, keys[:-1])
+    code = without_comments(text)
+    parent = container_at(code, keys[:-1])
     if member := _member(parent, keys[-1]):
         rendered = _render(text, value, _indent_before(text, member.start))
         return text[: member.value_start] + rendered + text[member.end :]
-    return _append(text, code, parent, keys[-1], value)
+    return appended(text, code, parent, keys[-1], value)
 
 
 def remove_value(text: str, keys: Keys) -> str:
     """Removes every member of that name, as an earlier duplicate would otherwise come to life."""
     while True:
-        code = _code(text)
-        parent = _container(code, keys[:-1])
+        code = without_comments(text)
+        parent = container_at(code, keys[:-1])
         member = _member(parent, keys[-1])
         if member is None:
             return text
-        text = _cut(text, parent, member)
+        text = cut(text, parent, member)
         if isinstance(keys[-1], int):
             return text
 
 
-def _code(text: str) -> str:
+def without_comments(text: str) -> str:
     return blank_comments(text) if "/" in text else text
 
 
-def _container(code: str, keys: Keys) -> _Container:
+def container_at(code: str, keys: Keys) -> Container:
     container = _read_container(code, len(code) - len(code.lstrip()))
     for key in keys:
         member = _member(container, key)
@@ -67,15 +69,20 @@ def _container(code: str, keys: Keys) -> _Container:
     return container
 
 
-def _member(container: _Container, key: str | int) -> _Member | None:
+def _member(container: Container, key: str | int) -> Member | None:
     """The last of a name, which is the one that parsers keep."""
     return next((member for member in reversed(container.members) if member.key == key), None)
 
 
-def _read_container(code: str, start: int) -> _Container:
-    is_object, at = code[start] == "{", start + 1
-    opening = _MEMBER if is_object else _ELEMENT
-    members: list[_Member] = []
+def _read_container(code: str, start: int) -> Container:
+    is_object = code[start] == "{"
+    members = list(members_from(code, start + 1, is_object))
+    return Container(start, code.index("}" if is_object else "]", members[-1].end if members else start), members)
+
+
+def members_from(code: str, at: int, is_object: bool) -> Iterator[Member]:
+    """Up to the end of their container. The elements of a list are numbered from `at`."""
+    opening, number = _MEMBER if is_object else _ELEMENT, 0
     while found := opening.match(code, at):
         value_start, end = found.span("value")
         at, comma = found.end(), found["comma"]
@@ -84,9 +91,9 @@ def _read_container(code: str, start: int) -> _Container:
             after = _AFTER_VALUE.match(code, end)
             assert after
             at, comma = after.end(), after["comma"]
-        key = len(members) if not is_object else json.loads(name) if "\\" in (name := found[1]) else name[1:-1]
-        members.append(_Member(key, found.start(1), value_start, end, at - 1 if comma else None))
-    return _Container(start, code.index("}" if is_object else "]", at), members)
+        key = number if not is_object else json.loads(name) if "\\" in (name := found[1]) else name[1:-1]
+        yield Member(key, found.start(1), value_start, end, at - 1 if comma else None)
+        number += 1
 
 
 def _end_of_container(code: str, start: int) -> int:
@@ -98,7 +105,7 @@ def _end_of_container(code: str, start: int) -> int:
     raise ValueError("the text is not valid JSON")
 
 
-def _append(text: str, code: str, parent: _Container, key: str | int, value: Any) -> str:
+def appended(text: str, code: str, parent: Container, key: str | int, value: Any) -> str:
     newline = _newline(text)
     last = parent.members[-1] if parent.members else None
     outer = re.split(r"[^ \t]", text[text.rfind("\n", 0, parent.start) + 1 : parent.start + 1], maxsplit=1)[0]
@@ -122,7 +129,7 @@ def _append(text: str, code: str, parent: _Container, key: str | int, value: Any
     return text[: last.end] + "," + text[last.end : at] + lead + member + text[at:]
 
 
-def _cut(text: str, parent: _Container, member: _Member) -> str:
+def cut(text: str, parent: Container, member: Member) -> str:
     position = parent.members.index(member)
     end = member.end if member.comma is None else member.comma + 1
     kept = text[member.end : end - 1].strip(" \t") if member.comma is not None else ""
@@ -156,7 +163,8 @@ def _indent_unit(text: str) -> str:
 
 
 def _newline(text: str) -> str:
-    return "\r\n" if "\r\n" in text else "\n"
+    # One character is found many times faster than two.
+    return "\r\n" if "\r" in text and "\r\n" in text else "\n"
 
 
 def _is_compact(code: str) -> bool:
@@ -164,7 +172,9 @@ def _is_compact(code: str) -> bool:
 
 
 def _render(text: str, value: Any, indent: str | None) -> str:
-    if indent is None:
+    if isinstance(value, str):
+        rendered = encode_basestring(value)
+    elif indent is None:
         rendered = json.dumps(value, ensure_ascii=False, separators=(",", ":") if _is_compact(text) else None)
     else:
         rendered = json.dumps(value, ensure_ascii=False, indent=_indent_unit(text)).replace(

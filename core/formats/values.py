@@ -26,7 +26,7 @@ def apply(edit: ValueEdit, before: bytes | None) -> bytes | None:
     if before is None:
         return apply(edit, _blank(edit)) if isinstance(edit, SetValue | AddToList) else None
     data = documents.parse(edit.target.path, before, edit.syntax)
-    current = _find(data, edit.keys)
+    current = find(data, edit.keys)
     match edit:
         case SetValue() if not _same(current, edit.value):
             return _set(edit, before, data, edit.keys, edit.value)
@@ -51,11 +51,11 @@ def apply(edit: ValueEdit, before: bytes | None) -> bytes | None:
 def inverse(edit: ValueEdit, before: bytes | None) -> tuple[ValueEdit, ...]:
     target, keys, syntax = edit.target, edit.keys, edit.syntax
     data = _ABSENT if before is None else documents.parse(target.path, before, syntax)
-    current = _find(data, keys)
+    current = find(data, keys)
     made = [
         RemoveIfEmpty(target, keys[:length], syntax)
         for length in range(len(keys) - isinstance(edit, SetValue), -1, -1)
-        if _find(data, keys[:length]) is _ABSENT
+        if find(data, keys[:length]) is _ABSENT
     ]
     match edit:
         case AddToList():
@@ -72,7 +72,7 @@ def inverse(edit: ValueEdit, before: bytes | None) -> tuple[ValueEdit, ...]:
 def overridden(edit: ValueEdit, raw: bytes | None, original: tuple[ContentEdit, ...]) -> bool:
     if raw is None or not isinstance(edit, SetValue | RemoveValue):
         return False
-    current = _find(documents.parse(edit.target.path, raw, edit.syntax), edit.keys)
+    current = find(documents.parse(edit.target.path, raw, edit.syntax), edit.keys)
     return not any(
         _same(current, step.value if isinstance(step, SetValue) else _ABSENT)
         for step in (edit, *original)
@@ -86,7 +86,7 @@ def _blank(edit: ValueEdit) -> bytes:
     return (b"{}" if edit.keys else b"[]") + (b"\n" if edit.target.row is None else b"")
 
 
-def _find(data: Any, keys: Keys) -> Any:
+def find(data: Any, keys: Keys) -> Any:
     for key in keys:
         if isinstance(key, int):
             data = data[key] if isinstance(data, list) and key < len(data) else _ABSENT
@@ -109,9 +109,9 @@ def _dotted(keys: Keys) -> str:
 
 
 def _set(edit: ValueEdit, raw: bytes, data: Any, keys: Keys, value: Any) -> bytes:
-    while len(keys) > 1 and any(_find(data, keys[:-1]) is nothing for nothing in (_ABSENT, None)):
+    while len(keys) > 1 and any(find(data, keys[:-1]) is nothing for nothing in (_ABSENT, None)):
         keys, value = keys[:-1], {keys[-1]: value}
-    parent = _find(data, keys[:-1])
+    parent = find(data, keys[:-1])
     fits = isinstance(parent, list if isinstance(keys[-1], int) else dict)
     if not fits:
         raise Unreadable(edit.target.path, f"{_dotted(keys[:-1])} is not the kind of value that belongs there")
@@ -123,7 +123,7 @@ def _set(edit: ValueEdit, raw: bytes, data: Any, keys: Keys, value: Any) -> byte
 
 
 def _remove(edit: ValueEdit, raw: bytes, data: Any, keys: Keys) -> bytes:
-    del _find(data, keys[:-1])[keys[-1]]
+    del find(data, keys[:-1])[keys[-1]]
     return _rewritten(edit, raw, data, keys, _ABSENT)
 
 
@@ -157,6 +157,6 @@ def _without_empty_parents(data: Any, keys: Keys) -> Any:
     """In TOML, a table or list that only its children's headers declared goes with the last of them."""
     data = copy.deepcopy(data)
     for length in range(len(keys) - 1, 0, -1):
-        if _find(data, keys[:length]) in ({}, []):
+        if find(data, keys[:length]) in ({}, []):
             del reduce(lambda node, key: node[key], keys[: length - 1], data)[keys[length - 1]]
     return data

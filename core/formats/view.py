@@ -6,6 +6,7 @@ Inside, paths are strings: over thousands of files, pathlib would take more time
 import os
 import threading
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -32,7 +33,7 @@ class _Snapshot:
     """What has been read from the disk and worked out from it, shared by a view and all that are laid over it."""
 
     def __init__(self) -> None:
-        self.answers: dict[Hashable, Any] = {}
+        self.answers: dict[tuple[Callable[..., Any], str, tuple[str, ...]], Any] = {}
         self.looks: dict[str, disk.Look] = {}
         self.places: dict[str, tuple[str, str]] = {}
         self.results: dict[Hashable, tuple[Any, frozenset[str]]] = {}
@@ -44,8 +45,8 @@ class _Snapshot:
 class View:
     """Each thing is read once, so make a new view to see the disk again. Paths must be absolute."""
 
-    def __init__(self) -> None:
-        self._snapshot = _Snapshot()
+    def __init__(self, snapshot: _Snapshot | None = None) -> None:
+        self._snapshot = snapshot or _Snapshot()
         self._contents: dict[tuple[str, str | None], bytes | None] = {}
         self._renamed: dict[str, Path | None] = {}
         self._presence: dict[str, dict[str, bool | None]] = {}
@@ -155,20 +156,24 @@ class View:
     def over(self, edits: Iterable[Edit]) -> "View":
         """The files as they would be. Raises `Unreadable` or `Conflict` where an edit cannot be made."""
         view = self.on_disk
-        view._contents = dict(self._contents)
-        view._renamed = dict(self._renamed)
-        view._presence = {folder: dict(names) for folder, names in self._presence.items()}
-        view._touched = set(self._touched)
+        view._contents = self._contents.copy()
+        view._renamed = self._renamed.copy()
+        view._presence = self._presence.copy()
+        view._touched = self._touched.copy()
         for edit in edits:
             view._lay(edit)
+        return view
+
+    def holding(self, target: Target, content: bytes | None) -> "View":
+        """`over`, for an edit whose result is known."""
+        view = self.over(())
+        view._put(target, self.content(target), content)
         return view
 
     @property
     def on_disk(self) -> "View":
         """The same snapshot without the edits, for what must not move with a plan."""
-        view = View()
-        view._snapshot = self._snapshot
-        return view
+        return View(self._snapshot)
 
     @property
     def looked_at(self) -> Collection[str]:
@@ -189,6 +194,17 @@ class View:
                 return True
         return False
 
+    def is_current(self) -> bool:
+        """Stricter than `is_outdated`: all is read again, as a quick edit or a database's log moves no time."""
+        again = View()
+        for (question, path, args), answer in self._snapshot.answers.copy().items():
+            with suppress(Unreadable):
+                again._ask(question, Path(path), *args)
+            now = again._snapshot.answers[question, path, args]
+            if now != answer and not (isinstance(now, Unreadable) and str(now) == str(answer)):
+                return False
+        return not self.is_outdated()
+
     def _lay(self, edit: Edit) -> None:
         path = edit.target.path
         if isinstance(edit, Rename):
@@ -203,21 +219,24 @@ class View:
             self._set_presence(Path(new), False)
             return
         before = self.content(edit.target)
-        after = editing.apply(edit, before)
+        self._put(edit.target, before, editing.apply(edit, before))
+
+    def _put(self, target: Target, before: bytes | None, after: bytes | None) -> None:
         if after != before:
-            if (source := self._source(path)) is None:
-                raise Conflict(f"{path} is renamed by the same plan.")
+            if (source := self._source(target.path)) is None:
+                raise Conflict(f"{target.path} is renamed by the same plan.")
             real = self.real(source)
-            self._contents[str(real), edit.target.row] = after
+            self._contents[str(real), target.row] = after
             self._touched.add(str(real))
-            if edit.target.row is None and (before is None or after is None):
+            if target.row is None and (before is None or after is None):
                 self._set_presence(real, None if after is None else False)
 
     def _set_presence(self, path: Path, is_dir: bool | None) -> None:
         if is_dir is not None and not self.is_dir(path.parent):
             self._set_presence(path.parent, True)
-        self._presence.setdefault(str(path.parent), {})[path.name] = is_dir
-        self._touched |= {str(path), str(path.parent)}
+        folder = str(path.parent)
+        self._presence[folder] = self._presence.get(folder, {}) | {path.name: is_dir}  # Other views share the old one.
+        self._touched |= {str(path), folder}
 
     def _content(self, asked: Path, row: str | None) -> bytes | None:
         if (path := self._source(asked)) is None:
