@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from operator import is_
 from pathlib import Path
@@ -26,6 +26,7 @@ from tare.core.model.machine import Setup
 
 _VERBS = {State.ON: "Switch on", State.OFF: "Switch off", State.MANUAL: "Hide from the model:"}
 _PLANS_KEPT = 4
+_AGENT_SCANS_KEPT = 32
 _CHECKPOINT_EVERY = 50  # Each holds a copy of the file that was edited.
 
 _Checkpoint = tuple[int, Draft, tuple[Refusal, ...]]
@@ -41,6 +42,9 @@ class Planner:
         self.journal = Journal(setup.machine)
         self._weigh = weigh
         self._scans: dict[Path, tuple[Baseline, Callable[[Target], bool]]] = {}
+        self._agent_scans: Callable[[str, View], Baseline] = lru_cache(_AGENT_SCANS_KEPT)(
+            lambda name, view: view.remember(weigh, replace(setup, agent=name))
+        )
         self._trails: dict[Reach, tuple[tuple[Intent, ...], list[_Checkpoint]]] = {}
         self._latest: tuple[tuple[tuple[tuple[Intent, ...], Reach], Plan], ...] = ()
 
@@ -54,7 +58,8 @@ class Planner:
         return self._scans[project][0]
 
     def baseline_of_agent(self, name: str, view: View) -> Baseline:
-        return view.remember(self._weigh, replace(self.setup, agent=name))
+        """`remember` keeps nothing that a view's own edits touch, so the last few views' results are kept here."""
+        return self._agent_scans(name, view)
 
     def is_current(self) -> bool:
         """Whether a new planner would find the same files and the same journal."""
