@@ -42,9 +42,12 @@ _USUAL = frozenset({"password", "postgres", "changeme", "localhost", "required",
 
 _REFERENCE = re.compile(r"\$\{[^}]{0,200}?(?::-([^}]{0,2000}))?\}|\{(?:env|file):[^}]{0,200}\}")
 _PLACEHOLDER = re.compile(r"\$[A-Z_][A-Z0-9_]*|%\w+%|<[\w -]+>|(?i:your)[_ -].*")
-_PATH = re.compile(r"(?:~|\.{1,2}|[A-Za-z]:)[/\\].*|/(?:[\w.@ -]+[/:]+)+[\w.@ -]*|/[a-z.]*|[\w./-]+\.[a-z]{2,5}")
+_PATH = re.compile(
+    r"(?:~|\.{1,2}|[A-Za-z]:)[/\\].*|/(?:[\w.@ -]+[/:]+)+[\w.@ -]*|/[a-z.]*"
+    r"|[\w./-]+\.(?:json|ya?ml|toml|env|txt|md|log|pem|key|crt|p12|db|sqlite|[cm]?js|py|sh)"
+)
 _NUMBERS = re.compile(r"[\d.:/,^~-]+(?:tcp|udp)?")
-_MODEL = re.compile(r"(?:[\w.-]+[./:])*(?:claude|gpt|gemini|o\d|llama|qwen|mistral|deepseek|grok)[\w.:@\[\]-]*")
+_MODEL = re.compile(r"(?:[\w.-]+[./:])*(?:claude|gpt|gemini|o\d\b|llama|qwen|mistral|deepseek|grok)[\w.:@\[\]-]*")
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+|v?\d{1,4}[a-z]?)(?:[ _.,:/@-]+(?:[A-Z]?[a-z]+|[A-Z]+|v?\d{1,4}[a-z]?))*")
 _RUN = re.compile(r"[A-Za-z0-9]+")
 _TURN = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z])")
@@ -182,7 +185,7 @@ def _in_parts(name: str, value: str) -> Found:
 
 
 def _certainty(name: str, value: str) -> Certainty | None:
-    if _MODEL.fullmatch(value) or value.lower() in ("true", "false", "none", "null"):
+    if (_MODEL.fullmatch(value) and not _names_a_secret(name)) or value.lower() in ("true", "false", "none", "null"):
         return None
     # A key in base64 can start with a slash.
     if _PATH.fullmatch(value) and not (_names_a_secret(name) and any(map(_is_random, value.split("/")))):

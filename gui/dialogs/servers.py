@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from tare.core.formats.programs import guarded_setup
 from tare.core.formats.secrets import mask
 from tare.core.mcp import consent
 from tare.core.model.progress import Progress
@@ -65,7 +66,8 @@ class ServersDialog(Dialog):
         self.fit(680, min(190 + 112 * len(self.cards), 640))
 
     def _ask(self) -> None:
-        servers, machine = [card.server for card in self.cards if card.wanted.isChecked()], self._session.machine
+        servers = [card.server for card in self.cards if card.wanted.isChecked()]
+        machine = guarded_setup(self._session.setup).machine
 
         def work(progress: Progress) -> list["Outcome"]:
             from tare.core.mcp.probing import probe_servers

@@ -94,10 +94,11 @@ def _heaviest(baseline: Baseline) -> list[Item]:
 
 def _probe(bench: "Workbench", baseline: Baseline) -> list[Problem]:
     """Returns why each server that did not answer did not."""
+    from tare.core.formats.programs import guarded_setup
     from tare.core.mcp.consent import confirm, describe, unconfirmed
     from tare.core.mcp.probing import probe_servers
 
-    machine, items = bench.setup.machine, baseline.by_id
+    machine, items = guarded_setup(bench.setup).machine, baseline.by_id
     servers = [server for server in baseline.servers if server.refusal or items[server.item_id].enabled]
     for server in unconfirmed(servers, machine):
         warn(f"Starting {server.name}: {describe(server)}")

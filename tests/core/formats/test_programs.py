@@ -54,3 +54,12 @@ def test_the_whole_repository_counts_but_never_the_home_folder(home, project):
     (home / ".git").mkdir()
     assert guarded(env, home / "notes")["PATH"] == guarded(env, home)["PATH"] == os.pathsep.join([theirs, own])
     assert guarded({"PATH": "."}, project)["PATH"] == os.devnull
+
+
+@posix
+def test_a_server_is_not_started_with_the_projects_npx(ran, home):
+    lay_out(home, {".codex/config.toml": f'[mcp_servers.a]\ncommand = "npx"\ncwd = "{home}"\n'})
+    lay_out(home, {".claude.json": {"mcpServers": {"a": {"command": "npx"}}}})
+    for host in ("codex", "claude-code"):
+        assert "'npx' was not found" in tare("scan", "--probe", "--host", host).out
+    assert not ran.exists()
