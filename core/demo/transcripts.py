@@ -124,7 +124,7 @@ class _Conversation:
 
     def prompt(self) -> None:
         chance, name = self._chance, self._setup.project.name
-        pause = chance.choices((120, 900, 7200), (93, 6, 1 + (self._context > 150_000)))[0]
+        pause = chance.choices((120, 900, 7200), (88, 11, 1 + (self._context > 150_000)))[0]
         self.seconds += chance.randint(pause * 2 // 3, pause * 3 // 2)
         self._cached *= pause < _CACHE_SECONDS
         typed = f"<command-name>/{chance.choice(_TYPED[name])}</command-name>"
