@@ -7,10 +7,12 @@ import unicodedata
 from functools import lru_cache
 from pathlib import Path
 
+from tare.core.formats import programs
 from tare.core.formats.view import View
 from tare.core.model.edits import AddLine, Target
 
 _SECONDS = 20
+_POINTING_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def repository_of(path: Path) -> Path | None:
@@ -84,11 +86,13 @@ def exclusion(view: View, path: Path) -> AddLine | None:
 
 
 def _git(root: Path, *arguments: str) -> str | None:
+    env = {name: value for name, value in os.environ.items() if name not in _POINTING_ELSEWHERE}
+    # The file may be in another repository than the one that Tare was started in, such as the user's dotfiles.
+    env = programs.guarded(programs.guarded(env, root), Path())
+    if (program := programs.on_path("git", env)) is None:
+        return None
     # A repository's own configuration can name a file-system monitor, which git would run.
-    command = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", str(root), *arguments]
-    env = {
-        name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    }
+    command = [program, "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", str(root), *arguments]
     try:
         run = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
     except (OSError, subprocess.TimeoutExpired):

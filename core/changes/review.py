@@ -11,7 +11,7 @@ from tare.core.changes.journal import Consent
 from tare.core.changes.plan import Plan
 from tare.core.changes.steps import Step
 from tare.core.formats import documents
-from tare.core.formats.secrets import mask, mask_config
+from tare.core.formats.secrets import mask, mask_config, mask_file
 from tare.core.formats.view import View
 from tare.core.model.edits import Rename, Syntax, Target, ValueEdit
 from tare.core.model.errors import TareError, Unreadable
@@ -19,7 +19,7 @@ from tare.core.model.intents import Reach
 
 GIT_IS_SILENT = "git is missing or refuses this repository, so Tare has to assume that it tracks the file."
 _LONGEST_READABLE_LINE = 400
-_SYNTAX_BY_SUFFIX = {".json": Syntax.JSONC, ".toml": Syntax.TOML}
+_SYNTAX_BY_SUFFIX = {".json": Syntax.JSONC, ".jsonc": Syntax.JSONC, ".toml": Syntax.TOML}
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def _described(plan: Plan, target: Target, steps: list[Step]) -> tuple[str, str]
 def _shown(target: Target, raw: bytes | None, syntax: Syntax | None, edited: list[object]) -> list[str]:
     text = (raw or b"").decode("utf-8-sig", "replace")
     if raw is None or syntax is None:
-        return mask(text).splitlines()
+        return mask_file(target.path, text).splitlines()
     try:
         data = documents.parse(target.path, raw, syntax)
     except Unreadable:

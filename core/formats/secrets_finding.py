@@ -3,7 +3,7 @@
 import base64
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
@@ -260,7 +260,7 @@ def _in_flags(words: Sequence[str]) -> Found:
             yield from ((part, Certainty.LIKELY) for part in _RANDOM.findall(word[:2000]) if _is_random(part))
 
 
-def _after_short_flag(flag: str, value: str, words: Iterable[str]) -> Found:
+def _after_short_flag(flag: str, value: str, words: Sequence[str]) -> Found:
     """`-p` also brings a port, a package, a profile or a prompt, and the other letters much else."""
     is_package = re.fullmatch(r"@[\w.-]+/[\w.@-]+|[a-z][\w.-]*@(?:latest|[\d.^~]+)", value)
     is_port = _NUMBERS.fullmatch(value) and not (value.isdigit() and int(value[:9]) > 65535)
@@ -268,7 +268,10 @@ def _after_short_flag(flag: str, value: str, words: Iterable[str]) -> Found:
         return
     if flag not in ("-p", "-P"):
         yield from (found for found in _in_value("", value) if found[1] > Certainty.WEAK)
-    elif not _WORDS.fullmatch(value) or any(word in ("-u", "-U", "--user", "--username") for word in words):
+    elif any(word in ("-u", "-U", "--user", "--username") for word in words):
         yield from _in_value("password", value)
-    elif next(iter(words)) not in ("npx", "-y"):
-        yield from ((secret, Certainty.WEAK) for secret, _ in _in_value("password", value))
+    elif not value.startswith("$") and words[0] != "mkdir":
+        is_plain = _WORDS.fullmatch(value) or (re.search(r"[/ ]", value) and not _is_random(value))
+        most = Certainty.WEAK if is_plain else Certainty.LIKELY
+        if not (is_plain and words[0] in ("npx", "-y")):
+            yield from ((secret, min(how, most)) for secret, how in _in_value("password", value))

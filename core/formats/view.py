@@ -14,6 +14,7 @@ from tare.core.formats import disk, documents, editing, ledger
 from tare.core.formats.database import read_row
 from tare.core.formats.disk import Entry as Entry
 from tare.core.formats.files import read_file
+from tare.core.formats.secrets_reading import note_page, parse_noting
 from tare.core.model import limits
 from tare.core.model.edits import Edit, Rename, Syntax, Target
 from tare.core.model.errors import Conflict, Unreadable
@@ -61,7 +62,7 @@ class View:
         raw = self.read(path)
         if raw is not None and len(raw) > limits.PROSE_BYTES:
             raise Unreadable(path, f"it is larger than the limit of {limits.PROSE_BYTES // 2**20} MB")
-        return None if raw is None else raw.decode("utf-8-sig", "replace")
+        return None if raw is None else note_page(raw.decode("utf-8-sig", "replace"))
 
     def document(self, path: Path, syntax: Syntax = Syntax.JSON, row: str | None = None) -> Any:
         """A parsed file or database row, None where there is none. It is shared: do not change it."""
@@ -315,4 +316,6 @@ def _row_key(path: str, row: str | None) -> str:
 
 def _parsed(view: View, target: Target, syntax: Syntax) -> Any:
     raw = view.content(target)
-    return None if raw is None else documents.parse(target.path, raw, syntax)
+    # A plan's edits bring no new secret, and their result is parsed at every tick.
+    parse = parse_noting if raw is view.on_disk.content(target) else documents.parse
+    return None if raw is None else parse(target.path, raw, syntax)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QCursor, QPainter, QPaintEvent, QResizeEvent, QTextOption, QWheelEvent
 from PySide6.QtWidgets import QLabel, QPlainTextEdit, QPushButton, QSizePolicy, QToolTip, QWidget
 
+from tare.core.formats.secrets_known import KNOWN
 from tare.gui.kit import icons, theme
 
 _MOST_FITTED_LINES = 40
@@ -73,8 +74,8 @@ class Label(QLabel):
             self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
 
     def set(self, text: str, tone: str = "") -> None:
-        """It hides while it has nothing to say."""
-        self.setText(text)
+        """It hides while it has nothing to say. Every error comes this way, so none can show a configured secret."""
+        self.setText(KNOWN.secrets.hide(text))
         restyle(self, "tone", tone)
         if self.parentWidget() or not text:
             self.setVisible(bool(text))

@@ -63,3 +63,10 @@ def test_a_server_is_not_started_with_the_projects_npx(ran, home):
     for host in ("codex", "claude-code"):
         assert "'npx' was not found" in tare("scan", "--probe", "--host", host).out
     assert not ran.exists()
+
+
+@posix
+def test_a_switch_does_not_ask_the_projects_git(ran, home, project):
+    lay_out(project, {".cursor/rules/style.mdc": "---\nalwaysApply: true\n---\nUse tabs.\n"})
+    result = tare("off", "rule:project:style", "--host", "cursor")
+    assert result.code == 0 and not ran.exists()

@@ -103,6 +103,8 @@ def test_harmless_values_blank_out_nothing():
         "TOKEN": "${SHOP_TOKEN}",
     }
     args = ["-y", "@shop/mcp@1.2.3", "-p", "8080:80", "-p", "typescript", "-t", "streamable-http", "--port", "30000"]
+    note_document({"command": "cd $DIR && mkdir -p build/out2 && claude -p 'Fix bug 12, then stop!'"})
+    args += ["build/out2", "Fix bug 12, then stop!"]
     note_document({"env": env, "args": args, "skillOverrides": {"reset-password": "user-invocable-only"}})
     text = "\n".join([*env.values(), *args, "user-invocable-only"])
     assert mask(text) == text
