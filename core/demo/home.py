@@ -10,7 +10,7 @@ from tare.core.demo.experiment import write_experiment
 from tare.core.demo.samples import DAYS, MODEL, listing_of, sample, write_files
 from tare.core.demo.transcripts import write_transcripts
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code.locations import slug
+from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.registry import get_host
 from tare.core.mcp.cache import store_listing
 from tare.core.model.errors import TareError

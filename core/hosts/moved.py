@@ -7,13 +7,17 @@ from types import ModuleType
 from typing import Any
 
 _PREFIX = "tare.core.hosts."
-_INTO_KIT = "anchor fixed_sizes launching renaming replaying rewriting sharing untyped weighing yaml_header"
+_INTO_KIT = "anchor fixed_sizes launching renaming replaying rewriting sharing transcript untyped weighing yaml_header"
 # Where the names of each old module are now.
 _MOVED = {
     **{name: f"kit.{name}" for name in _INTO_KIT.split()},
     "findings": "kit.findings kit.items",
     "codex.config": "codex.settings kit.layers",
+    "claude_code.fixed": "claude_code.builtins",
+    "claude_code.locations": "claude_code.paths kit.paths kit.untyped",
+    "claude_code.sightings": "claude_code.record",
     "claude_desktop.extensions": "claude_desktop.plugins",
+    "codex.names": "codex.paths",
     "cursor.extras": "cursor.agents cursor.skills cursor.hooks",
     "cursor.inventory": "cursor.scan kit.items",
     "cursor.mcp_config": "cursor.server_configs",

@@ -16,8 +16,10 @@ from tare.core.experiments.running.copying import Copy
 from tare.core.experiments.running.permissions import restrictions, with_copies
 from tare.core.experiments.running.proposal import ArmPlan, Proposal
 from tare.core.hosts.claude_code import memory
-from tare.core.hosts.claude_code.locations import git_dir, slug, strings, table
+from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.claude_code.survey import Survey
+from tare.core.hosts.kit.paths import git_dir
+from tare.core.hosts.kit.untyped import strings, table
 from tare.core.model.items import Item, Kind, Scope
 from tare.core.model.machine import Setup
 from tare.core.model.progress import Progress

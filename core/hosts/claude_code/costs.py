@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
-from tare.core.hosts.claude_code.fixed import fixed_part
+from tare.core.hosts.claude_code.builtins import fixed_part
 from tare.core.hosts.claude_code.frontmatter import load_page
 from tare.core.hosts.claude_code.header_edits import Value, header_edit
 from tare.core.hosts.claude_code.subagent_header import (

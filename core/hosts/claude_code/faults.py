@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from tare.core.formats import documents
-from tare.core.hosts.claude_code.locations import strings, table
 from tare.core.hosts.claude_code.patterns import parse_rule
 from tare.core.hosts.claude_code.settings import SettingsFile, is_valid
 from tare.core.hosts.claude_code.skills import STATES
 from tare.core.hosts.claude_code.survey import Survey
 from tare.core.hosts.claude_code.switches import DENY
+from tare.core.hosts.kit.untyped import strings, table
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import SetContent, Syntax, Target
 from tare.core.model.errors import Unreadable

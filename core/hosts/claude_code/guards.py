@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code.locations import locate, read_table, table
+from tare.core.hosts.claude_code.paths import locate, read_table
+from tare.core.hosts.kit.untyped import table
 from tare.core.model.errors import TareError, Unreadable
 from tare.core.model.machine import Machine, Setup
 from tare.core.probe.protocol import Consent

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tare.core.hosts.claude_code.locations import table
+from msgspec.structs import replace
+
 from tare.core.hosts.claude_code.plugins import Installed, Plugin
 from tare.core.hosts.claude_code.record import latest_record
 from tare.core.hosts.claude_code.survey import Survey
-from tare.core.model.intents import State
+from tare.core.hosts.kit.hooks import handlers
+from tare.core.hosts.kit.items import new_item
+from tare.core.hosts.kit.untyped import table
 from tare.core.model.items import Basis, Item, Kind, Scope
 
 _LOCK = "A hook may be a guard, so Tare leaves it alone. Change it in its file, or with /hooks in Claude Code."
@@ -40,29 +43,15 @@ def hook_items(survey: Survey, installed: Installed) -> list[Item]:
                 started.add((owner, command))
                 text, notes = record.hook_output(command) if record and agent is None else None, (_AT_START,)
             script = _SCRIPT.search(command)
-            item = Item(
-                id=survey.new_id(f"hook:{scope}:{owner.name}:{event}" if owner else f"hook:{scope}:{event}"),
-                kind=Kind.HOOK,
-                name=f"{event} ({script[0]})" if script else event,
-                scope=scope,
-                parent=owner.id if owner else None,
-                path=path,
-                state=State.OFF if off else State.ON,
-                lock=_LOCK,
-                basis=Basis.MEASURED if text else Basis.COUNTED,
-                text=text,
-                notes=notes,
-            )
-            items.append(item)
+            name, key = f"{event} ({script[0]})" if script else event, f"{owner.name}:{event}" if owner else event
+            item = new_item(Kind.HOOK, scope, name, key, parent=owner and owner.id, path=path, on=not off, lock=_LOCK)
+            items.append(replace(item, basis=Basis.MEASURED if text else Basis.COUNTED, text=text, notes=notes))
     return items
 
 
 def _handlers(hooks: dict[str, Any]) -> Iterator[tuple[str, object, str]]:
     for event, groups in hooks.items():
-        for group in map(table, groups if isinstance(groups, list) else ()):
-            handlers = group.get("hooks")
-            for handler in map(table, handlers if isinstance(handlers, list) else ()):
-                yield event, group.get("matcher"), str(handler.get("command", ""))
+        yield from ((event, matcher, str(handler.get("command", ""))) for matcher, handler in handlers(groups))
 
 
 def _may_match(matcher: object, moment: str) -> bool:

@@ -1,19 +1,22 @@
 """Claude Code, behind the host protocol."""
 
-import json
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code import costs, deferral, locations, switches
+from tare.core.hosts.claude_code import costs, deferral, paths, switches
 from tare.core.hosts.claude_code.agents import startable
-from tare.core.hosts.claude_code.fixed import MODELS
+from tare.core.hosts.claude_code.builtins import MODELS
 from tare.core.hosts.claude_code.frontmatter import Page
 from tare.core.hosts.claude_code.scan import scan
 from tare.core.hosts.claude_code.survey import Survey
-from tare.core.hosts.protocol import Host
+from tare.core.hosts.kit import survey as kit
+from tare.core.hosts.kit.host import SKILL_FORM, SurveyedHost
+from tare.core.hosts.kit.items import sent
+from tare.core.hosts.kit.rewriting import quoted
 from tare.core.model.baseline import Baseline
 from tare.core.model.edits import RemoveValue, SetContent, Target
 from tare.core.model.errors import TareError
@@ -23,12 +26,13 @@ from tare.core.model.machine import Machine, Setup
 
 _WINDOW = "autoCompactWindow"
 _WINDOWS = range(100_000, 1_000_001)
-_SKILL, _RULE = "Skill", "Path-scoped rule"
+_RULE = "Path-scoped rule"
 
 
-class ClaudeCode(Host):
+class ClaudeCode(SurveyedHost):
     id = "claude-code"
     title = "Claude Code"
+    project_folder = ".claude"
     takes_effect = "It takes effect the next time you start Claude Code."
     models = tuple(MODELS)
     forms_with_globs = (_RULE,)
@@ -38,19 +42,19 @@ class ClaudeCode(Host):
 
     def installed(self, machine: Machine) -> bool:
         view = View()
-        return view.is_dir(locations.config_dir(machine)) or view.is_file(locations.state_file(machine))
+        return view.is_dir(paths.config_dir(machine)) or view.is_file(paths.state_file(machine))
 
     def projects(self, view: View, machine: Machine) -> list[Path]:
-        return locations.known_projects(view, machine)
+        return paths.known_projects(view, machine)
 
     def config_paths(self, setup: Setup) -> tuple[Path, ...]:
-        return locations.config_dir(setup.machine), locations.state_file(setup.machine)
+        return paths.config_dir(setup.machine), paths.state_file(setup.machine)
 
-    def scan(self, view: View, setup: Setup) -> Baseline:
-        return scan(Survey(view, setup))
+    def _fill(self, survey: kit.Survey) -> Baseline:
+        return scan(Survey(survey.view, survey.setup))
 
     def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
-        return switches.switch(Survey(view, setup), item, state, reach)
+        return switches.switch(_survey(view, setup), item, state, reach)
 
     def subagents(self, baseline: Baseline) -> tuple[str, ...]:
         return tuple(item.name for item in _startable(baseline))
@@ -99,24 +103,22 @@ class ClaudeCode(Host):
         return costs.slim_subagent(Survey(view, setup), agent, used, instructions, unloaded)
 
     def add_rule(self, view: View, setup: Setup, name: str, text: str) -> Amendment | None:
-        path = locations.config_dir(setup.machine) / "rules" / f"{name}.md"
+        path = paths.config_dir(setup.machine) / "rules" / f"{name}.md"
         edit = SetContent(Target(path), f"{text.strip()}\n")
         return None if view.is_file(path) else Amendment(f"Add the rule {name}", (edit,), everywhere=True)
 
     def on_demand_forms(self) -> tuple[str, ...]:
-        return _SKILL, _RULE
+        return SKILL_FORM, _RULE
 
     def on_demand_file(
         self, setup: Setup, source: Item, form: str, name: str, description: str, globs: tuple[str, ...]
     ) -> tuple[Path, str]:
-        folder = locations.config_dir(setup.machine) if source.scope is Scope.USER else setup.project / ".claude"
-        if form == _SKILL:
-            fields = f"name: {_quoted(name)}\ndescription: {_quoted(' '.join(description.split()))}\n"
-            return folder / "skills" / name / "SKILL.md", f"---\n{fields}---\n\n"
+        if form == SKILL_FORM:
+            return super().on_demand_file(setup, source, form, name, description, globs)
         if not Page({"paths": list(globs)}, "").paths:
             raise TareError("A path-scoped rule needs a pattern that leaves some files out, such as src/**/*.ts.")
-        patterns = "".join(f"  - {_quoted(glob)}\n" for glob in globs)
-        return folder / "rules" / f"{name}.md", f"---\npaths:\n{patterns}---\n\n"
+        patterns = "".join(f"  - {quoted(glob)}\n" for glob in globs)
+        return self._folder_of(setup, source) / "rules" / f"{name}.md", f"---\npaths:\n{patterns}---\n\n"
 
     def moved_import(self, form: str, path: str, nested: Sequence[str]) -> str:
         if form == _RULE:
@@ -126,16 +128,14 @@ class ClaudeCode(Host):
         return " @".join(f'"{each}"' for each in whole)
 
 
+@lru_cache(maxsize=1)
+def _survey(view: View, setup: Setup) -> Survey:
+    """Many switches are made over one view, and need not each read the settings."""
+    return Survey(view, setup)
+
+
 def _startable(baseline: Baseline) -> list[Item]:
-    plugins = {
-        item.id for item in baseline.items if item.kind is Kind.PLUGIN and item.enabled and item.state is State.ON
-    }
-    return startable(baseline.items, plugins)
-
-
-def _quoted(text: str) -> str:
-    """Three dashes would end the header, even inside quotes."""
-    return json.dumps(text, ensure_ascii=False).replace("---", r"-\u002d\u002d")
+    return startable(baseline.items, {item.id for item in sent(baseline.items) if item.kind is Kind.PLUGIN})
 
 
 HOST = ClaudeCode()

@@ -10,9 +10,10 @@ from tare.core.formats.secrets import mask
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import markdown
 from tare.core.hosts.claude_code.frontmatter import Page, load_page
-from tare.core.hosts.claude_code.locations import Locations
+from tare.core.hosts.claude_code.paths import Locations
 from tare.core.hosts.claude_code.survey import markdown_files, noting
-from tare.core.hosts.findings import unique_id
+from tare.core.hosts.kit.items import unique_id
+from tare.core.hosts.kit.paths import resolved
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import ReplaceText, Target
 from tare.core.model.intents import Amendment
@@ -155,8 +156,7 @@ class _Reader:
         for name in markdown.imports(body):
             if name.startswith("//"):
                 continue  # Even a look at a network share would reach out to it.
-            folder = self._places.home if name.startswith("~/") else self._view.real(importer).parent
-            path = Path(os.path.normpath(folder / name.removeprefix("~/")))
+            path = Path(os.path.normpath(resolved(name, self._view.real(importer).parent, self._places.home)))
             if self._view.is_file(path) and _TEXT_SUFFIX.fullmatch(path.suffix):
                 yield path
             elif re.search(r"\.(?:md|txt)[.,;:!?)]?$", name):

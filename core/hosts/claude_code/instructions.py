@@ -5,11 +5,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tare.core.hosts.claude_code.instruction_files import MAX_HOPS, Document, Found, Root, find_instructions
-from tare.core.hosts.claude_code.locations import strings
 from tare.core.hosts.claude_code.patterns import Excludes
 from tare.core.hosts.claude_code.settings import Settings
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey
 from tare.core.hosts.claude_code.wording import file_heading
+from tare.core.hosts.kit.items import new_item
+from tare.core.hosts.kit.untyped import strings
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Scope, Trait
 
@@ -37,8 +38,8 @@ def instruction_items(survey: Survey) -> list[Item]:
     if policy := survey.settings.managed.deciding("claudeMd"):
         heading = file_heading("<managed-settings>", _LABEL_CHARS[Scope.MANAGED])
         text = policy.get("claudeMd").strip() + "\n\n"
-        item = Item(id="rule:managed:claudeMd", kind=Kind.RULE, name="claudeMd", scope=Scope.MANAGED, text=text)
-        items.append(replace(item, heading=heading, path=policy.path, lock=POLICY_LOCK))
+        item = new_item(Kind.RULE, Scope.MANAGED, "claudeMd", path=policy.path, lock=POLICY_LOCK)
+        items.append(replace(item, heading=heading, text=text))
     return items
 
 

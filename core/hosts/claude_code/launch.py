@@ -1,29 +1,27 @@
 """Starts Claude Code in a throwaway home, pointed at a recorder, and takes its first request."""
 
 import json
-import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tare.core.formats.secrets import mask
+from tare.core.formats.view import View
 from tare.core.hosts.claude_code.request import texts
-from tare.core.model.errors import TareError
+from tare.core.hosts.kit.launching import PROMPT as PROMPT
+from tare.core.hosts.kit.launching import SECONDS, Launcher
+from tare.core.hosts.kit.paths import git_root
 from tare.core.model.machine import Mode
 from tare.core.model.progress import Progress
-from tare.core.probe import messages, process
+from tare.core.probe import messages
 from tare.core.probe.recorder import Recorder, Request, Response
 
-PROMPT = "hi"
 TASK = "Say the number "
 _AT_ONCE = 10
-_SECONDS = 90
-_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
 
 
 @dataclass(frozen=True)
-class Launch:
+class Launch(Launcher):
     """`home` and `state`, the path of its `.claude.json`, are written to. `offline` makes the recorder the proxy.
 
     An interactive start does not wait for MCP servers. `pause` gives them that many seconds before the prompt is typed.
@@ -42,23 +40,33 @@ class Launch:
     pause: float = 0
     settings: Mapping[str, Any] | None = None
 
+    def prepare(self, recorder: Recorder) -> tuple[list[str], dict[str, str]]:
+        if self.mode is Mode.INTERACTIVE:
+            self.answer_dialogs(recorder)
+        return [*self.command()[1:], *self.pinned(recorder)], self.environment(recorder)
+
+    def is_turn(self, request: Request) -> bool:
+        return messages.is_turn(request)
+
+    def answer(self, request: Request) -> Response:
+        return messages.Script()(request)
+
+    def _keys(self) -> list[tuple[float, bytes]]:
+        """Enter is pressed again and again, as a slow start swallows it."""
+        keys = [(self.pause, PROMPT.encode()), *((self.pause + second, b"\r") for second in range(1, SECONDS))]
+        return keys if self.pause and self.mode is Mode.INTERACTIVE else []
+
     def command(self) -> list[str]:
         prompt = ["-p", PROMPT] if self.mode is Mode.HEADLESS else [] if self.pause else [PROMPT]
         return [str(self.program), *prompt, *([f"--model={self.model}"] if self.model else []), *self.flags]
 
     def environment(self, recorder: Recorder) -> dict[str, str]:
-        proxies = {**dict.fromkeys(_PROXIES, recorder.url), "NO_PROXY": "127.0.0.1"} if self.offline else {}
         return {
-            "TERM": "xterm-256color",
             # Some versions defer tools only for Anthropic's own endpoint, unless told to.
             "ENABLE_TOOL_SEARCH": "true",
             "MCP_CONNECTION_NONBLOCKING": "0",
             "MCP_CONNECT_TIMEOUT_MS": "25000",  # By default a slow server misses the first request.
-            **self.env,
-            **proxies,
-            **{name.lower(): value for name, value in proxies.items()},
-            "HOME": str(self.home),
-            "USERPROFILE": str(self.home),
+            **self._isolated(recorder),
             "ANTHROPIC_API_KEY": recorder.key,
             "ANTHROPIC_BASE_URL": recorder.url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -81,27 +89,14 @@ class Launch:
         state = json.loads(self.state.read_bytes()) if self.state.exists() else {}
         state["hasCompletedOnboarding"] = True
         state["customApiKeyResponses"] = {"approved": [recorder.key[-20:]], "rejected": []}
-        root = next((folder for folder in (self.project, *self.project.parents) if (folder / ".git").exists()), None)
-        for folder in {self.project, root or self.project}:
+        for folder in {self.project, git_root(View(), self.project) or self.project}:
             entry = state.setdefault("projects", {}).setdefault(folder.as_posix(), {})
             entry.update(hasTrustDialogAccepted=True, hasClaudeMdExternalIncludesWarningShown=True)
         self.state.write_text(json.dumps(state), encoding="utf-8")
 
 
 def first_request(launch: Launch, progress: Progress | None = None) -> dict[str, Any]:
-    """The host is stopped before it has an answer, so nothing that follows a reply is set off."""
-    bodies: list[dict[str, Any]] = []
-    stopped = threading.Event()
-    script = messages.Script()
-
-    def answer(request: Request) -> Response:
-        if messages.is_turn(request):
-            bodies.append(request.body)
-            stopped.wait()
-        return script(request)
-
-    _run(launch, answer, lambda: bool(bodies), stopped, progress)
-    return bodies[0]
+    return launch.first_request(progress)
 
 
 def subagent_requests(
@@ -126,37 +121,6 @@ def subagent_requests(
         refused.update(block["tool_use_id"] for block in blocks if isinstance(block, dict) and block.get("is_error"))
         return script(request)
 
-    _run(launch, answer, lambda: len(bodies) + len(refused) >= len(names), threading.Event(), progress)
-    return bodies
-
-
-def _run(
-    launch: Launch,
-    answer: Callable[[Request], Response],
-    done: Callable[[], bool],
-    stopped: threading.Event,
-    progress: Progress | None,
-) -> None:
-    interactive = launch.mode is Mode.INTERACTIVE
-    # Enter is pressed again and again, as a slow start swallows it.
-    keys = [(launch.pause, PROMPT.encode()), *((launch.pause + second, b"\r") for second in range(1, _SECONDS))]
     with Recorder(answer) as recorder:
-        if interactive:
-            launch.answer_dialogs(recorder)
-        try:
-            finished = process.run(
-                [*launch.command(), *launch.pinned(recorder)],
-                launch.project,
-                launch.environment(recorder),
-                seconds=_SECONDS,
-                until=done,
-                terminal=interactive,
-                keys=keys if interactive and launch.pause else (),
-                progress=progress,
-            )
-        finally:
-            stopped.set()
-    if not done():
-        how = f"within {_SECONDS} seconds" if finished.timed_out else f"and ended with code {finished.code}"
-        said = mask(" ".join(finished.output.split()))[-400:]
-        raise TareError(f"{launch.program} sent no request {how}." + (f" It said: {said}" if said else ""))
+        launch.run(recorder, lambda: len(bodies) + len(refused) >= len(names), progress)
+    return bodies

@@ -11,8 +11,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from tare.core.hosts.claude_code.launch import Launch, first_request
-from tare.core.hosts.claude_code.locations import slug
 from tare.core.hosts.claude_code.measure_subagents import measure_subagents
+from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.claude_code.request import Pieces, cut, version_of
 from tare.core.hosts.claude_code.sizes import (
     AUTO,
@@ -32,13 +32,16 @@ from tare.core.hosts.claude_code.sizes import (
     sized,
     without_paths,
 )
+from tare.core.hosts.kit.launching import sample_home, write_text
+from tare.core.hosts.kit.replaying import stand_ins
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Mode
 from tare.core.model.progress import Progress
+from tare.core.model.servers import Listing
 from tare.core.probe import process
 from tare.core.probe.messages import Script
-from tare.core.probe.mirror import empty_repository, empty_worktree, temporary_folder
-from tare.core.probe.recorder import Recorder, Request, Response
+from tare.core.probe.mirror import empty_repository, empty_worktree
+from tare.core.probe.recorder import Recorder
 from tare.core.tokens import Counter
 
 _FEATURES: dict[str, dict[str, Any]] = {
@@ -110,7 +113,7 @@ class Scales:
         model, names = sizes.model, [key.removeprefix("agent:") for key in sizes.parts if key.startswith("agent:")]
         # In auto mode a subagent starts only after a check that the recorder cannot make.
         settings = _FEATURES[NO_AUTO]
-        with Recorder(_server) as server, self._home(model, Mode.HEADLESS, settings, server) as launch:
+        with _server() as server, self._home(model, Mode.HEADLESS, settings, server) as launch:
             found = measure_subagents(launch, sizes.version, names, counter.count, self.progress)
         if rest := [name for name in names if name not in found.built_in]:
             with self._home(model, sizes.mode, settings) as launch:
@@ -149,29 +152,25 @@ class Scales:
             model = f"{model}{LONG_MARK}"
         if EAGER in switches:
             settings["env"] = {"ENABLE_TOOL_SEARCH": "false"}
-        with (
-            Recorder(_server) as server,
-            self._home(model, mode, settings, *[server] * (RESOURCES in switches)) as launch,
-        ):
+        with _server() as server, self._home(model, mode, settings, *[server] * (RESOURCES in switches)) as launch:
             if WORKTREE in switches:
                 empty_repository(launch.home / "main")
                 empty_worktree(launch.project, launch.home / "main")
             elif NO_GIT not in switches:
                 empty_repository(launch.project)
-            _write({launch.state.parent / "output-styles" / "own.md": "---\nname: own\n---\nOne."})
+            write_text(launch.state.parent / "output-styles" / "own.md", "---\nname: own\n---\nOne.")
             return first_request(launch, self.progress)
 
     def _frames(self, model: str, window: int) -> tuple[Pieces, int]:
         """What is wrapped round a setup's own text, and the length of a skill list that is over its budget."""
         settings: dict[str, Any] = {"skillListingBudgetFraction": _BUDGET_TOKENS / window}
         settings["permissions"] = {"defaultMode": "auto", "deny": ["Read(x)"]}
-        with Recorder(_server) as server, self._home(model, Mode.HEADLESS, settings, server) as launch:
+        with _server() as server, self._home(model, Mode.HEADLESS, settings, server) as launch:
             config = launch.home / ".claude"
-            memory = config / "projects" / slug(launch.project) / "memory"
-            files = {config / "CLAUDE.md": "One.", memory / "MEMORY.md": "Two."}
+            write_text(config / "CLAUDE.md", "One.")
+            write_text(config / "projects" / slug(launch.project) / "memory" / "MEMORY.md", "Two.")
             for number in range(80):
-                files[config / "skills" / f"s{number}" / "SKILL.md"] = f"---\ndescription: {'word ' * 140}\n---\n"
-            _write(files)
+                write_text(config / "skills" / f"s{number}" / "SKILL.md", f"---\ndescription: {'word ' * 140}\n---\n")
             pieces = cut(first_request(launch, self.progress))
         listed = sum(len(text) for key, text in pieces.items() if key.startswith("skill:"))
         return {key: text for key, text in pieces.items() if key.startswith("frame:")}, listed
@@ -187,11 +186,8 @@ class Scales:
 
     @contextmanager
     def _home(self, model: str | None, mode: Mode, settings: Mapping[str, Any], *servers: Recorder) -> Iterator[Launch]:
-        with temporary_folder() as home:
-            config, project = home / ".claude", home / "project"
-            config.mkdir()
-            project.mkdir()
-            (config / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
+        with sample_home({".claude/settings.json": json.dumps(settings)}, with_git=False) as (home, project):
+            config = home / ".claude"
             env = {**self.env, "CLAUDE_CONFIG_DIR": str(config), "TMPDIR": str(home)}
             # Keeps out a `.mcp.json` that happens to lie above the temporary folder.
             flags = ["--strict-mcp-config", *(f"--mcp-config={_state(server)}" for server in servers)]
@@ -222,24 +218,10 @@ def _difference(before: Mapping[str, Size], after: Mapping[str, Size]) -> Effect
     }
 
 
-def _write(files: Mapping[Path, str]) -> None:
-    for path, text in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8")
+def _server() -> Recorder:
+    """An MCP server with instructions and resources, and no tools."""
+    return stand_ins({"": Listing((), "Three.", resources=True)})
 
 
 def _state(server: Recorder) -> str:
     return json.dumps({"mcpServers": {"one": {"type": "http", "url": server.url, "alwaysLoad": True}}})
-
-
-def _server(request: Request) -> Response:
-    """An MCP server with instructions and resources, and no tools."""
-    if not isinstance(request.body, dict):
-        return Response(status=405)
-    if "id" not in request.body:
-        return Response(b"", 202)
-    answer: dict[str, Any] = {"error": {"code": -32601, "message": "No such method."}}
-    if request.body.get("method") == "initialize":
-        about = {"protocolVersion": "2025-06-18", "serverInfo": {"name": "one", "version": "1"}}
-        answer = {"result": {**about, "capabilities": {"resources": {}}, "instructions": "Three."}}
-    return Response(json.dumps({"jsonrpc": "2.0", "id": request.body["id"], **answer}).encode())

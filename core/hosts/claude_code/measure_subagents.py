@@ -3,10 +3,10 @@
 import dataclasses
 from collections.abc import Callable, Iterable
 
-from tare.core.formats.files import write_atomic
 from tare.core.hosts.claude_code.launch import Launch, subagent_requests
 from tare.core.hosts.claude_code.request import Pieces, cut
 from tare.core.hosts.claude_code.sizes import MEMORY_FOLDERS, BuiltIn, Size, SubagentSizes
+from tare.core.hosts.kit.launching import write_text
 from tare.core.model.errors import TareError
 from tare.core.model.progress import Progress
 from tare.core.probe.mirror import empty_repository
@@ -27,8 +27,7 @@ def measure_subagents(
         files[config / "agents" / f"{name}.md"] = f"---\nname: {name}\ndescription: Two.\n{header}---\n{_BODY}"
     empty_repository(launch.project)
     for path, text in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(path, text.encode())
+        write_text(path, text)
     env = {**launch.env, "CLAUDE_CODE_SUBAGENT_MODEL": launch.model, "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}
     bodies = subagent_requests(dataclasses.replace(launch, env=env), [*_HEADERS, *built_in], progress)
     if not _HEADERS.keys() <= bodies.keys():

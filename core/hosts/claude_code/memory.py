@@ -3,13 +3,15 @@
 from functools import lru_cache
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import markdown
 from tare.core.hosts.claude_code.frontmatter import load_page
-from tare.core.hosts.claude_code.locations import Locations, slug
-from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, js_cut, js_length, noting
+from tare.core.hosts.claude_code.paths import Locations, slug
+from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, js_cut, js_length
 from tare.core.hosts.claude_code.wording import file_heading, wording
-from tare.core.model.intents import State
+from tare.core.hosts.kit.items import file_item
 from tare.core.model.items import Item, Kind, Scope, Trait
 
 _MAX_LINES = 200
@@ -42,33 +44,26 @@ def _default_folder(places: Locations) -> Path:
 
 def memory_items(survey: Survey) -> list[Item]:
     path, text, warning = folder(survey) / "MEMORY.md", "", 0
-    with noting(survey.problems):
+    with survey.reading():
         text, warning = survey.view.remember(_read, path, survey.older)
     if not text:
         return []
     notes = ["Switching it off also stops Claude Code from saving memories. The file stays."]
     if warning:
         notes.append(f"Only its first {_MAX_LINES} lines, or {_MAX_CHARS:,} characters, are sent.")
-    memory = Item(
-        id="memory:local:MEMORY.md",
-        kind=Kind.MEMORY,
-        name="MEMORY.md",
-        scope=Scope.LOCAL,
-        path=path,
-        state=State.ON if is_on(survey) else State.OFF,
+    memory = replace(
+        file_item(survey.view, Kind.MEMORY, Scope.LOCAL, path.name, path, on=is_on(survey), text=text),
         lock=POLICY_LOCK if survey.settings.managed.deciding("autoMemoryEnabled") else None,
         heading=file_heading(path, _LABEL_CHARS),
-        text=text,
         notes=tuple(notes),
         traits=Trait.OVERLONG if warning else Trait.NONE,
-        since=survey.view.since(path),
     )
     return [memory, wording(survey, "memory-warning", warning, memory.id)] if warning else [memory]
 
 
 def own_index(survey: Survey, path: Path) -> tuple[str, int]:
     """A subagent's own memory, which is cut in the same way, and not quoted."""
-    with noting(survey.problems):
+    with survey.reading():
         text, warning = survey.view.remember(_read, path, survey.older, False)
         return text.rstrip(), warning
     return "", 0

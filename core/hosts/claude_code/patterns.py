@@ -60,6 +60,11 @@ def _is_rooted(pattern: str) -> bool:
     return bool(re.match(r"/|\*\*|\{|[A-Za-z]:/", pattern))
 
 
+def sanitized(name: str) -> str:
+    """As in `mcp__SERVER__TOOL`. A character past 16 bits counts twice."""
+    return re.sub(r"[^A-Za-z0-9_-]", lambda found: "__" if ord(found[0]) > 0xFFFF else "_", name)
+
+
 def agent_entry(name: str) -> str:
     escaped = re.sub(r"[\\()]", r"\\\g<0>", name)
     return f"Agent({escaped})"

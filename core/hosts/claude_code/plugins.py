@@ -1,15 +1,17 @@
 """Installed plugins, and where each keeps its parts."""
 
 import os
-from collections.abc import Iterator
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code.locations import Locations, folder_key, read_table, strings, table
+from tare.core.hosts.claude_code.paths import Locations, folder_key, read_table
 from tare.core.hosts.claude_code.survey import noting
+from tare.core.hosts.kit.paths import inside
+from tare.core.hosts.kit.shelves import Place, files_ending
+from tare.core.hosts.kit.transcript import seconds
+from tare.core.hosts.kit.untyped import as_strings, dig, string, table
 from tare.core.model.baseline import Problem
 from tare.core.model.items import Scope
 
@@ -67,8 +69,7 @@ def find_plugins(view: View, places: Locations) -> Installed:
         index = table(read_table(view, folder / "installed_plugins.json").get("plugins"))
     here = {folder_key(path) for path in (places.project, places.repository)}
     for key, entries in index.items():
-        installs = [table(entry) for entry in (entries if isinstance(entries, list) else [entries])]
-        for install in installs:
+        for install in map(table, _as_list(entries)):
             scope = _SCOPES.get(str(install.get("scope")), Scope.USER)
             applies = scope in (Scope.USER, Scope.MANAGED) or folder_key(str(install.get("projectPath"))) in here
             if applies and isinstance(install.get("installPath"), str):
@@ -97,9 +98,7 @@ def _add(view: View, found: Installed, folder: Path, key: str, scope: Scope, ins
     manifest = read_table(view, manifest_path)
 
     def named(field: str) -> list[Path]:
-        values = [source.get(field) for source in (manifest, entry)]
-        names = [name for value in values for name in ([value] if isinstance(value, str) else strings(value))]
-        return [path for name in names if (path := Path(os.path.normpath(root / name))).is_relative_to(root)]
+        return inside(root, [*as_strings(manifest.get(field)), *as_strings(entry.get(field))])
 
     def tables(field: str, default: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
         for path in dict.fromkeys([default, *named(field)]):
@@ -114,14 +113,13 @@ def _add(view: View, found: Installed, folder: Path, key: str, scope: Scope, ins
     skills = named("skills") if shares_root else [root / "skills", *named("skills")]
     if not any(map(view.is_dir, skills)) and view.is_file(root / "SKILL.md") and not key.endswith(_AMONG_SKILLS):
         skills = [root]
-    name = manifest.get("name")
     plugin = Plugin(
         key=key,
-        name=name if isinstance(name, str) and name else key.partition("@")[0],
+        name=string(manifest.get("name")) or key.partition("@")[0],
         scope=scope,
         root=root,
         data_dir=folder / "data" / "".join(c if c.isalnum() or c in "_-" else "-" for c in key),
-        since=_seconds(install.get("installedAt")) or view.since(root),
+        since=seconds(string(install.get("installedAt"))) or view.since(root),
         skills=tuple(skills),
         commands=tuple(named("commands") or [root / "commands"]),
         agents=tuple(named("agents") or [root / "agents"]),
@@ -149,10 +147,8 @@ def _in_marketplace(view: View, folder: Path, key: str) -> tuple[dict[str, Any] 
         place = folder / str(about.get("installLocation"))
         listing = read_table(view, place / _ABOUT / "marketplace.json" if view.is_dir(place) else place)
         if listing:
-            entry = next(
-                (each for each in map(table, _as_list(listing.get("plugins"))) if each.get("name") == name), None
-            )
-            source = entry and table(about.get("source")).get("source") == "directory" and entry.get("source")
+            entry = next((each for each in _as_list(listing.get("plugins")) if dig(each, "name") == name), None)
+            source = entry and dig(about, "source", "source") == "directory" and entry.get("source")
             return entry, Path(os.path.normpath(place / source)) if isinstance(source, str) else None
     return {}, None
 
@@ -161,7 +157,17 @@ def _as_list(value: object) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _seconds(stamp: object) -> float | None:
-    with suppress(ValueError, OverflowError, OSError):
-        return datetime.fromisoformat(str(stamp)).timestamp()
-    return None
+def places_of(view: View, places: Locations, name: str, of_plugin: Callable[[Plugin], Iterable[Path]]) -> list[Place]:
+    """Where subagents or output styles are, which are in folders of that name. The one that wins a name comes first."""
+    plugins = view.remember(find_plugins, places).plugins
+    return [
+        Place(places.managed_dir / ".claude" / name, Scope.MANAGED),
+        *(Place(folder / name, Scope.PROJECT) for folder in places.project_config_dirs),
+        Place(places.config_dir / name, Scope.USER),
+        *(Place(path, Scope.PLUGIN, each.id, each.name, each.since) for each in plugins for path in of_plugin(each)),
+    ]
+
+
+def pages_at(view: View, place: Path) -> Iterable[Path]:
+    """A manifest may name one file instead of a folder."""
+    return [place] if place.suffix and view.is_file(place) else files_ending(".md")(view, place)

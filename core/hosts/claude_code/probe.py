@@ -11,15 +11,17 @@ from tare.core.formats.secrets import mask
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import guards, sizes
 from tare.core.hosts.claude_code.launch import first_request
-from tare.core.hosts.claude_code.locations import config_dir, table
 from tare.core.hosts.claude_code.measure import Scales
+from tare.core.hosts.claude_code.paths import config_dir
+from tare.core.hosts.claude_code.patterns import sanitized
 from tare.core.hosts.claude_code.plugins import find_plugins
 from tare.core.hosts.claude_code.record import latest_record
 from tare.core.hosts.claude_code.request import Pieces, cut
 from tare.core.hosts.claude_code.sandbox import Sandbox
-from tare.core.hosts.claude_code.server_configs import sanitized
 from tare.core.hosts.claude_code.survey import Survey
 from tare.core.hosts.claude_code.version import PROGRAM_VARIABLE, find_program, installed_version, stamp
+from tare.core.hosts.kit.hooks import handlers
+from tare.core.hosts.kit.untyped import table
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError
 from tare.core.model.items import Basis, Item, Kind, Scope
@@ -117,12 +119,10 @@ class ClaudeProber(Prober):
 
 
 def _commands(groups: object) -> Iterator[str]:
-    for group in map(table, groups if isinstance(groups, list) else ()):
-        handlers = group.get("hooks")
-        for handler in map(table, handlers if isinstance(handlers, list) else ()):
-            arguments = handler.get("args")
-            words = [handler.get("command") or handler.get("url") or handler.get("type")]
-            yield " ".join(map(str, words + (arguments if isinstance(arguments, list) else [])))
+    for _, handler in handlers(groups):
+        arguments = handler.get("args")
+        words = [handler.get("command") or handler.get("url") or handler.get("type")]
+        yield " ".join(map(str, words + (arguments if isinstance(arguments, list) else [])))
 
 
 def _unchecked(baseline: Baseline, consent: Consent) -> Iterator[tuple[str, str]]:

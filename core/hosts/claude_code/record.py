@@ -12,13 +12,15 @@ from typing import Any
 from tare.core.formats.disk import stamp
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import sizes
-from tare.core.hosts.claude_code.locations import slug, strings, table
+from tare.core.hosts.claude_code.paths import slug
+from tare.core.hosts.claude_code.patterns import sanitized
 from tare.core.hosts.claude_code.request import Pieces, cut, texts
 from tare.core.hosts.claude_code.version import as_version
+from tare.core.hosts.kit.items import sent, sized_item
+from tare.core.hosts.kit.untyped import strings, table
 from tare.core.model.baseline import Baseline, Record
 from tare.core.model.errors import Unreadable
-from tare.core.model.intents import State
-from tare.core.model.items import Basis, Item, Kind, Scope
+from tare.core.model.items import Basis, Kind, Scope
 from tare.core.model.machine import Machine, Mode, Setup
 from tare.core.tokens import counter_for
 
@@ -29,6 +31,9 @@ _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_token
 # No real first call is billed so little or so much: such a figure comes from a stand-in for the API.
 _FEWEST_TOKENS, _MOST_TOKENS = 1000, 2_000_000
 _MOST_UNEXPLAINED = 50_000
+_SAMPLES, _SAMPLE_BYTES = 12, 128 * 2**10
+_OFFERED = re.compile(rb'"addedNames": ?\[[^\]]*')
+_SERVER = re.compile(rb'"mcp__([\w-]+?)__')
 _BROUGHT_BY_PROMPT = re.compile(r"file|directory|nested_memory|mcp_resource|diagnostics|plan_mode|.*(_ide|_mention)")
 
 
@@ -85,17 +90,9 @@ def with_record(view: View, setup: Setup, config_dir: Path, baseline: Baseline, 
     record = Record(found.taken_at, found.billed - typed, found.model, found.version, (*other, *changed))
     if other or not counted or record.tokens <= counted:
         return replace(baseline, record=record)
-    unexplained = Item(
-        id=UNEXPLAINED,
-        kind=Kind.SYSTEM,
-        name="Unexplained",
-        scope=Scope.BUILTIN,
-        lock="This is what Claude Code was billed beyond the text that it recorded, such as the API's own wrapping.",
-        basis=Basis.MEASURED,
-        tokens=record.tokens - counted,
-        chars=0,
-        notes=(f"Worked out from the conversation of {found.taken_at:%Y-%m-%d}.",),
-    )
+    lock = "This is what Claude Code was billed beyond the text that it recorded, such as the API's own wrapping."
+    notes, size = (f"Worked out from the conversation of {found.taken_at:%Y-%m-%d}.",), (0, record.tokens - counted)
+    unexplained = sized_item(Kind.SYSTEM, "Unexplained", size, Basis.MEASURED, "unexplained", lock=lock, notes=notes)
     return replace(baseline, record=record, items=(*baseline.items, unexplained))
 
 
@@ -112,13 +109,9 @@ def _changes(
     paths = (*sources, *(item.path for item in baseline.items if item.path))
     if changed := disk.remember(_changed_file, found, config_dir, setup.project, paths):
         yield f"It is older than the configuration: {changed.name} has changed since."
-    off = {item.id for item in baseline.items if not item.enabled or item.state is not State.ON}
-    servers = {
-        _prefix(item.name)
-        for item in baseline.items
-        if item.kind is Kind.MCP_SERVER and item.scope is not Scope.ACCOUNT and off.isdisjoint((item.id, item.parent))
-    }
-    recorded = {*found.mcp_tools, *map(_prefix, found.mcp_instructions)}
+    running = (item for item in sent(baseline.items) if item.kind is Kind.MCP_SERVER)
+    servers = {sanitized(item.name) for item in running if item.scope is not Scope.ACCOUNT}
+    recorded = {*found.mcp_tools, *map(sanitized, found.mcp_instructions)}
     # Connectors and the editor's own server are in no file.
     if any(name != "ide" and not name.startswith("claude_ai_") for name in servers ^ recorded):
         yield "Its MCP servers are not the ones that are set up now."
@@ -131,12 +124,8 @@ def _changed_file(disk: View, found: Recorded, config_dir: Path, project: Path, 
         # Claude Code rewrites its state file in every conversation.
         if path.name != ".claude.json" and (disk.modified(path) or 0) > found.taken_at.timestamp():
             return path
-    sent = (Path(key.removeprefix("file:")) for key in found.pieces if key.startswith("file:"))
-    return next((path for path in sent if not disk.is_file(path)), None)
-
-
-def _prefix(server: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", server)
+    files = (Path(key.removeprefix("file:")) for key in found.pieces if key.startswith("file:"))
+    return next((path for path in files if not disk.is_file(path)), None)
 
 
 def dated_transcripts(view: View, config_dir: Path, project: Path) -> list[tuple[float, Path]]:
@@ -147,6 +136,17 @@ def dated_transcripts(view: View, config_dir: Path, project: Path) -> list[tuple
             if entry.name.endswith(".jsonl") and (found := stamp(str(entry.path))) and found.is_file:
                 dated.append((found.modified, entry.path))
     return sorted(dated)
+
+
+def first_seen(view: View, config_dir: Path, project: Path) -> dict[str, float]:
+    """By the server's part of a tool's name, a time at which it was surely there."""
+    dated = dated_transcripts(view, config_dir, project)
+    seen: dict[str, float] = {}
+    for modified, path in dated[:: len(dated) // _SAMPLES + 1]:
+        with suppress(OSError), path.open("rb") as file:
+            for server in _SERVER.findall(b"".join(_OFFERED.findall(file.read(_SAMPLE_BYTES)))):
+                seen.setdefault(server.decode(), modified)
+    return seen
 
 
 def _latest(view: View, config_dir: Path, project: Path, mode: Mode) -> Recorded | None:

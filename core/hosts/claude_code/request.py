@@ -5,11 +5,12 @@ The host's own pieces are `prompt`, `environment`, `auto-memory`, `git-instructi
 `servers`, `hooks`, `rules` (of permission) and `style`. What the user typed is `typed`.
 """
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
+
+from tare.core.hosts.kit import untyped
 
 Pieces = dict[str, str]
 
@@ -56,7 +57,7 @@ def in_auto_mode(pieces: Pieces) -> bool:
 
 def compact(tool: Mapping[str, Any]) -> str:
     shown = {key: value for key, value in tool.items() if key not in ("cache_control", "eager_input_streaming")}
-    return json.dumps(shown, separators=(",", ":"), ensure_ascii=False)
+    return untyped.compact(shown)
 
 
 def cut(body: Mapping[str, Any]) -> Pieces:

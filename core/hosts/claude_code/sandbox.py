@@ -11,9 +11,11 @@ from typing import Any
 from tare.core.formats.view import Entry, View
 from tare.core.hosts.claude_code import guards, memory, server_configs
 from tare.core.hosts.claude_code.launch import Launch
-from tare.core.hosts.claude_code.locations import slug, strings, table
+from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.claude_code.plugins import find_plugins
 from tare.core.hosts.claude_code.survey import Survey, noting
+from tare.core.hosts.kit.paths import resolved
+from tare.core.hosts.kit.untyped import dig, strings, table
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError
 from tare.core.model.items import Kind
@@ -114,11 +116,8 @@ class Sandbox:
 
     def _marketplaces(self) -> Iterator[dict[str, Any]]:
         with noting([]):
-            for market in map(
-                table, table(self._view.document(self._plugins_dir / "known_marketplaces.json")).values()
-            ):
-                if isinstance(market.get("installLocation"), str):
-                    yield market
+            markets = table(self._view.document(self._plugins_dir / "known_marketplaces.json")).values()
+            yield from (market for market in markets if isinstance(dig(market, "installLocation"), str))
 
     def _copy_memory(self) -> None:
         index = memory.folder(self._survey) / "MEMORY.md"
@@ -142,7 +141,7 @@ class Sandbox:
     def _import(self, importer: Path, found: re.Match[str]) -> str:
         for name in dict.fromkeys((found[1], found[1].rstrip(".,;:!?)]*_"))):
             name = name.replace("\\ ", " ")
-            target = self._places.home / name[2:] if name.startswith("~/") else importer.parent / name
+            target = resolved(name, importer.parent, self._places.home)
             if self._view.is_file(target := Path(os.path.normpath(target))):
                 self._mirror.copy(target)
                 if name.startswith("/"):

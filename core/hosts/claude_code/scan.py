@@ -4,11 +4,10 @@ from msgspec.structs import replace
 
 from tare.core.hosts.claude_code import deferral, memory
 from tare.core.hosts.claude_code.agents import agent_items
+from tare.core.hosts.claude_code.builtins import Switches
 from tare.core.hosts.claude_code.faults import settings_faults
-from tare.core.hosts.claude_code.fixed import Switches
 from tare.core.hosts.claude_code.hooks import hook_items
 from tare.core.hosts.claude_code.instructions import instruction_items
-from tare.core.hosts.claude_code.locations import strings
 from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
 from tare.core.hosts.claude_code.record import with_record
 from tare.core.hosts.claude_code.servers import Servers
@@ -17,8 +16,10 @@ from tare.core.hosts.claude_code.styles import Style, chosen_style, style_items
 from tare.core.hosts.claude_code.subagent import Subagent
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey
 from tare.core.hosts.claude_code.switches import DENY, FEATURES
+from tare.core.hosts.kit import survey as kit
+from tare.core.hosts.kit.items import new_item, sent
+from tare.core.hosts.kit.untyped import strings
 from tare.core.model.baseline import Baseline, Problem
-from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Trait
 
 _WITHDRAWN = "Claude Code does not load it, as its marketplace is gone or no longer lists it."
@@ -64,25 +65,19 @@ def scan(survey: Survey) -> Baseline:
         *mcp,
         *hooks,
     ]
-    sent_mcp = _sent(mcp, plugins_on)
+    sent_mcp = [item for item in sent(mcp, plugins_on) if item.text]
     wrappers = {
-        "instructions": _sent(rules + memories * survey.older, set()),
-        "memory": not survey.older and _sent(memories, set()),
+        "instructions": any(item.text for item in sent(rules + memories * survey.older)),
+        "memory": not survey.older and any(item.text for item in sent(memories)),
         "mcp-instructions": any(item.kind is Kind.MCP_SERVER for item in sent_mcp),
         "deferred-tools": part.needs_deferred_wrapper and any(Trait.ON_DEMAND in item.traits for item in sent_mcp),
     }
     survey.items += [part.wrapper(name) for name, needed in wrappers.items() if needed]
     survey.problems += settings_faults(survey, plugins_on)
-    baseline = Baseline(
-        host="claude-code",
-        model=survey.fixed.model,
-        items=tuple(survey.items),
-        context_window=survey.fixed.context_window,
-        version=survey.fixed.version,
-        problems=tuple({(problem.path, problem.message): problem for problem in survey.problems}.values()),
-        servers=tuple(servers.launches),
-        caveats=(*survey.fixed.caveats, *_caveats(survey)),
-    )
+    whole = kit.Survey(survey.view, survey.setup, servers=servers.launches)
+    whole.take(survey)
+    whole.caveats += [*survey.fixed.caveats, *_caveats(survey)]
+    baseline = whole.baseline("claude-code", survey.fixed.model, survey.fixed.context_window, survey.fixed.version)
     if subagent:
         return baseline
     sources = [file.path for file in survey.settings.files]
@@ -122,28 +117,13 @@ def _under_policy(survey: Survey, item: Item) -> Item:
 def _plugin(survey: Survey, plugin: Plugin, on: bool, has_hooks: bool, leads: bool) -> Item:
     """A plugin `leads` when the `agent` setting names one of its subagents."""
     traits = Trait.WORKS_UNSEEN if plugin.works_unseen or leads else Trait.NONE
-    return Item(
-        id=plugin.id,
-        kind=Kind.PLUGIN,
-        name=plugin.key,
-        scope=plugin.scope,
-        path=plugin.root,
-        state=State.ON if on else State.OFF,
+    return replace(
+        new_item(Kind.PLUGIN, plugin.scope, plugin.key, path=plugin.root, on=on, text="", since=plugin.since),
         lock=POLICY_LOCK if survey.settings.managed.deciding("enabledPlugins", plugin.key) else None,
         enabled=not plugin.withdrawn,
-        text="",
         notes=(_WITHDRAWN,) if plugin.withdrawn else ("Its hooks stop when it is switched off.",) * has_hooks,
         traits=traits | Trait.HAS_HOOKS if has_hooks else traits,
-        since=plugin.since,
     )
-
-
-def _sent(items: list[Item], parents_on: set[str]) -> list[Item]:
-    on = set(parents_on)
-    for item in items:
-        if item.enabled and item.state is State.ON and (item.parent is None or item.parent in on):
-            on.add(item.id)
-    return [item for item in items if item.text and item.id in on]
 
 
 def _caveats(survey: Survey) -> list[str]:

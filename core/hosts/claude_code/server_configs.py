@@ -8,10 +8,14 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code.locations import Locations, folder_key, git_dir, read_table, strings, table
+from tare.core.hosts.claude_code.paths import Locations, folder_key, read_table
+from tare.core.hosts.claude_code.patterns import sanitized as sanitized
 from tare.core.hosts.claude_code.plugins import Installed, Plugin
-from tare.core.hosts.claude_code.settings import Settings, SettingsFile, as_text
+from tare.core.hosts.claude_code.settings import Settings, SettingsFile
 from tare.core.hosts.claude_code.survey import Survey, noting
+from tare.core.hosts.kit.paths import git_dir
+from tare.core.hosts.kit.servers import as_text
+from tare.core.hosts.kit.untyped import strings, table
 from tare.core.model.items import Scope
 from tare.core.model.servers import Server
 
@@ -35,11 +39,6 @@ class Config(NamedTuple):
     plugin: Plugin | None = None
 
 
-def sanitized(name: str) -> str:
-    """As in `mcp__SERVER__TOOL`. A character past 16 bits counts twice."""
-    return re.sub(r"[^A-Za-z0-9_-]", lambda found: "__" if ord(found[0]) > 0xFFFF else "_", name)
-
-
 def configs(survey: Survey, installed: Installed) -> list[Config]:
     """The one that wins a name comes first."""
     places = survey.places
@@ -51,14 +50,14 @@ def configs(survey: Survey, installed: Installed) -> list[Config]:
     found: list[Config] = []
     if survey.view.is_file(managed := places.managed_dir / "managed-mcp.json"):
         # With this file, the organization's servers are the only ones.
-        with noting(survey.problems):
+        with survey.reading():
             found += within(managed, Scope.MANAGED, read_table(survey.view, managed))
         return found
     if not survey.plugins_only("mcp"):
         for key, entry in survey.project_entries.items():
             found += within(places.state_file, Scope.LOCAL, entry, "projects", key)
         for path in survey.view.remember(_project_files, places):
-            with noting(survey.problems):
+            with survey.reading():
                 found += within(path, Scope.PROJECT, read_table(survey.view, path))
         found += within(places.state_file, Scope.USER, survey.state)
     for plugin in installed.plugins:

@@ -1,7 +1,6 @@
 """MCP servers and their tools, as rows."""
 
 import dataclasses
-import json
 import re
 from collections import ChainMap
 from collections.abc import Iterator, Mapping
@@ -12,17 +11,19 @@ from msgspec.structs import replace
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import server_configs as configured
-from tare.core.hosts.claude_code.locations import strings, table
+from tare.core.hosts.claude_code.patterns import sanitized
 from tare.core.hosts.claude_code.plugins import Installed
-from tare.core.hosts.claude_code.record import latest_record
-from tare.core.hosts.claude_code.server_configs import Config, sanitized
+from tare.core.hosts.claude_code.record import first_seen, latest_record
+from tare.core.hosts.claude_code.server_configs import Config
 from tare.core.hosts.claude_code.settings import SettingsFile
-from tare.core.hosts.claude_code.sightings import first_seen
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, js_cut, js_length
+from tare.core.hosts.kit import untyped
+from tare.core.hosts.kit.items import on_demand
+from tare.core.hosts.kit.servers import looks_disabled, tool_item
+from tare.core.hosts.kit.untyped import dig, strings, table
 from tare.core.mcp.cache import cached_listing
-from tare.core.model.baseline import Problem
 from tare.core.model.intents import State, Switch
-from tare.core.model.items import Basis, Item, Kind, Scope, Trait
+from tare.core.model.items import Basis, Item, Kind, Scope
 from tare.core.model.machine import Machine, Mode
 from tare.core.model.servers import Server
 
@@ -31,6 +32,7 @@ _CUT_CHARS = {True: 2048, False: 4096}
 _UNAPPROVED = "It comes with the project, and you have not approved it. Start Claude Code here to be asked."
 _NOT_BY_USER = "Only the project's own files approve it. Approve it in Claude Code, or in your own settings."
 _IN_PROJECT_HEADER = "A subagent of the project defines it, and Tare starts nothing that comes with a project unasked."
+_BY_NAME = "Only its name is sent, until the model asks for the tool."
 _NOT_ASKED = "Its tools are not known yet. Ask the servers, or start a conversation in Claude Code."
 
 
@@ -93,23 +95,10 @@ class Servers:
             yield server
             for tool in answer.tools if answer else ():
                 full, denied = always or tool.always or not defers, survey.denials.has_tool(tool.name)
-                yield Item(
-                    id=survey.new_id(f"mcp_tool:{server.scope}:{tool.name}"),
-                    kind=Kind.MCP_TOOL,
-                    name=tool.name,
-                    scope=server.scope,
-                    parent=server.id,
-                    path=server.path,
-                    state=State.OFF if denied else State.ON,
-                    lock=POLICY_LOCK if denied and survey.policy_denials.has_tool(tool.name) else None,
-                    basis=server.basis,
-                    text=tool.schema if full else f"{tool.name}\n",
-                    on_demand_text=None if full else tool.schema,
-                    notes=() if full else ("Only its name is sent, until the model asks for the tool.",),
-                    traits=Trait.NONE if full else Trait.ON_DEMAND,
-                    traces=(f"tool:{tool.name}",),
-                    since=server.since,
-                )
+                lock = POLICY_LOCK if denied and survey.policy_denials.has_tool(tool.name) else None
+                item = tool_item(server, tool.name, key=tool.name, on=not denied, traces=(f"tool:{tool.name}",))
+                item = replace(item, lock=lock, basis=server.basis, text=tool.schema)
+                yield item if full else on_demand(item, _BY_NAME, f"{tool.name}\n")
 
     @cached_property
     def _own_files(self) -> list[SettingsFile]:
@@ -127,7 +116,7 @@ class Servers:
         server = configured.launch(config, item_id, survey.places.project, self._variables)
         if server is None and config.entry.get("type") != "ws":
             message = f"Claude Code skips the server {name}: it needs a `command`, or a `type` and a `url`."
-            survey.problems.append(Problem(config.path, message))
+            survey.problem(config.path, message)
             return
         item = self._row(item_id, name, config.scope, server)
         since = config.plugin.since if config.plugin else self._since(name, survey.view.since(config.path))
@@ -145,9 +134,9 @@ class Servers:
         if active:
             self._names.add(name)
             self._commands[command] = name
-            if config.entry.get("disabled") is True or config.entry.get("enabled") is False:
+            if looks_disabled(config.entry):
                 message = f"{name} is still on: Claude Code has no `disabled` or `enabled` key for a server."
-                survey.problems.append(Problem(config.path, message, item_id, Switch(item_id, State.OFF)))
+                survey.problem(config.path, message, item_id, Switch(item_id, State.OFF))
                 item = replace(item, notes=(f"{message} Switch it off here.",))
         if server:
             self.launches.append(dataclasses.replace(server, refusal=self._refusal(config, item, active)))
@@ -259,8 +248,8 @@ def _tool(server: str, entry: dict[str, Any], older: bool) -> _Tool:
         "description": _cut(description, older) if isinstance(description, str) else "",
         "input_schema": entry.get("inputSchema", {}),
     }
-    always = table(entry.get("_meta")).get("anthropic/alwaysLoad") is True
-    return _Tool(name, json.dumps(sent, ensure_ascii=False, separators=(",", ":")), always)
+    always = dig(entry, "_meta", "anthropic/alwaysLoad") is True
+    return _Tool(name, untyped.compact(sent), always)
 
 
 def _cut(text: str, older: bool) -> str:

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 from tare import resources
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code.locations import Locations, read_table, table
+from tare.core.hosts.claude_code.paths import Locations, read_table
+from tare.core.hosts.kit.servers import as_text as as_text
+from tare.core.hosts.kit.untyped import dig, table
 from tare.core.model.errors import Unreadable
 from tare.core.model.items import Scope
 
@@ -26,10 +28,7 @@ class SettingsFile(NamedTuple):
     void: str | None = None
 
     def get(self, *keys: str) -> Any:
-        value: Any = self.values
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
+        return dig(self.values, *keys)
 
     def entries(self, *keys: str) -> list[Any]:
         value = self.get(*keys)
@@ -67,10 +66,6 @@ class Settings:
     @cached_property
     def env(self) -> dict[str, str]:
         return {name: as_text(value) for name, value in self.table("env").items()}
-
-
-def as_text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
 
 
 def local_folder(places: Locations) -> Path:

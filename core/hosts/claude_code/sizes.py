@@ -2,24 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 from msgspec import Struct, field
 
-from tare import resources
-from tare.core.formats import stored
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code.request import Pieces
-from tare.core.model.errors import Unreadable
+from tare.core.hosts.kit.fixed_sizes import FORMAT as FORMAT
+from tare.core.hosts.kit.fixed_sizes import shipped_path, shipped_table, stored_table
 from tare.core.model.machine import Machine, Mode
 from tare.core.tokens.tokenizers import family_of
 
-FORMAT = 1
-SHIPPED = resources.FOLDER / "claude-code-sizes.json"
+SHIPPED = shipped_path("claude-code")
 EAGER = "no-tool-search"
 NO_GIT = "no-repository"
 AUTO, NO_AUTO = "auto-mode", "no-auto-mode"
@@ -132,7 +128,7 @@ def version_key(version: str) -> tuple[int, ...]:
 
 @cache
 def shipped() -> Table:
-    return msgspec.json.decode(SHIPPED.read_bytes(), type=Table)
+    return shipped_table("claude-code", Table)
 
 
 def store_path(machine: Machine) -> Path:
@@ -141,11 +137,7 @@ def store_path(machine: Machine) -> Path:
 
 
 def measured_here(view: View, path: Path) -> Table:
-    """Empty where the file is damaged: the shipped sizes then serve."""
-    with suppress(Unreadable):
-        if view.is_file(path):
-            return stored.load(path, Table, FORMAT) or Table()
-    return Table()
+    return stored_table(view, path, Table)
 
 
 def nearest(tables: Iterable[Table], version: str, model: str, mode: Mode) -> Sizes:

@@ -1,23 +1,22 @@
 """Finds skills and commands, in the order of Claude Code's list."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from tare.core.formats.view import Entry, View
 from tare.core.hosts.claude_code.frontmatter import Page, load_page
-from tare.core.hosts.claude_code.locations import Locations
+from tare.core.hosts.claude_code.paths import Locations
 from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
 from tare.core.hosts.claude_code.survey import markdown_files, noting
-from tare.core.hosts.findings import unique_id
+from tare.core.hosts.kit.items import unique_id
+from tare.core.hosts.kit.paths import collated
 from tare.core.model.baseline import Problem
 from tare.core.model.intents import State
 from tare.core.model.items import Item, Kind, Scope, Trait
 
 _FIRST_LINE_CHARS = 100
-_PUNCTUATION_ORDER = {ord(char): rank for rank, char in enumerate(" _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$")}
 
 
 class Skill(NamedTuple):
@@ -73,7 +72,7 @@ def _sources(view: View, places: Locations, problems: list[Problem]) -> Iterator
         for folder, scope in folders
         for name, path in _command_files(view, folder / "commands", problems)
     ]
-    yield from sorted(commands, key=lambda source: _collated(source.name))
+    yield from sorted(commands, key=lambda source: collated(source.name))
     for plugin in plugins:
         for place in plugin.commands:
             for name, path in _command_files(view, place, problems):
@@ -93,7 +92,7 @@ def _sources(view: View, places: Locations, problems: list[Problem]) -> Iterator
 
 def _skill_folders(view: View, folder: Path, problems: list[Problem]) -> list[Entry]:
     with noting(problems):
-        return sorted((entry for entry in view.entries(folder) if entry.is_dir), key=lambda one: _collated(one.name))
+        return sorted((entry for entry in view.entries(folder) if entry.is_dir), key=lambda one: collated(one.name))
     return []
 
 
@@ -110,14 +109,6 @@ def _command_files(view: View, place: Path, problems: list[Problem]) -> Iterator
             yield ":".join(below).removesuffix(".md"), path
         elif path.name.lower() == "skill.md":
             yield ":".join(below[:-1]) or place.name, path
-
-
-def _collated(name: str) -> tuple[str, str]:
-    """As a dictionary sorts: punctuation, digits, then letters whatever their case or accent."""
-    plain = name.lower()
-    if not plain.isascii():
-        plain = "".join(char for char in unicodedata.normalize("NFD", plain) if not unicodedata.combining(char))
-    return plain.translate(_PUNCTUATION_ORDER), name.swapcase()
 
 
 def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -> Skill:

@@ -2,15 +2,16 @@
 
 import unicodedata
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from msgspec.structs import replace
 
 from tare.core.formats.disk import this_minute
-from tare.core.hosts.claude_code.fixed import Part
-from tare.core.hosts.claude_code.locations import table
+from tare.core.hosts.claude_code.builtins import Part
 from tare.core.hosts.claude_code.skill_files import Skill, find_skills
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, is_own, js_cut, js_length
+from tare.core.hosts.kit.items import sized_item
+from tare.core.hosts.kit.untyped import table
 from tare.core.model.intents import State
 from tare.core.model.items import Basis, Item, Kind, Scope, Trait
 
@@ -91,17 +92,10 @@ class _List:
 
     def add_bundled(self, name: str) -> None:
         size, override = self._part.skills[name], self._overrides.get(name)
-        item = Item(
-            id=f"skill:builtin:{name}",
-            kind=Kind.SKILL,
-            name=name,
-            scope=Scope.BUILTIN,
+        item = replace(
+            sized_item(Kind.SKILL, name, size, self._survey.fixed.basis, traits=Trait.CAN_BE_MANUAL),
             state=STATES.get(override or "", State.ON),
             lock=POLICY_LOCK if name in self._policy else None,
-            basis=self._survey.fixed.basis,
-            chars=size.chars,
-            tokens=size.tokens,
-            traits=Trait.CAN_BE_MANUAL,
             traces=(f"skill:{name}", f"slash:{name}"),
         )
         hidden = name in self._taken and not self._survey.older
@@ -122,22 +116,37 @@ class _List:
             return
         room = budget + 1 - sum(line.room - line.spare for line in self.lines)
         usage = table(self._survey.state.get("skillUsage"))
-        now = this_minute() if usage else 0
-        note = f"The list of skills is over its {budget:,} characters, so the model sees only this one's name."
-        for line in sorted(self.lines, key=lambda line: -_score(usage.get(self.items[line.index].name), now)):
+        lines = self.lines
+        if usage:
+            now = this_minute()
+            lines = sorted(lines, key=lambda line: -_score(usage.get(self.items[line.index].name), now))
+        notes = (f"The list of skills is over its {budget:,} characters, so the model sees only this one's name.",)
+        for line in lines:
             if line.spare <= room:
                 room -= line.spare
             elif line.spare:
-                item = self.items[line.index]
-                traits = item.traits | Trait.CROWDED_OUT
-                cut = replace(item, text=f"{line.bare}\n", chars=None, tokens=None, basis=Basis.COUNTED)
-                self.items[line.index] = replace(cut, traits=traits, notes=(note,))
+                item, text = self.items[line.index], f"{line.bare}\n"
+                self.items[line.index] = replace(
+                    item,
+                    text=text,
+                    chars=None,
+                    tokens=None,
+                    basis=Basis.COUNTED,
+                    traits=_crowded(item.traits),
+                    notes=notes,
+                )
 
     def _budget(self) -> int:
         chosen = self._survey.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").strip()
         if chosen.isdecimal() and len(chosen) < 10 and int(chosen):
             return int(chosen)
         return self._survey.fixed.skill_budget(self._survey.settings.get("skillListingBudgetFraction"))
+
+
+@cache
+def _crowded(traits: Trait) -> Trait:
+    """Joining flags is slow enough to be felt over thousands of skills."""
+    return traits | Trait.CROWDED_OUT
 
 
 @lru_cache(8192)

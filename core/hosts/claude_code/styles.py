@@ -1,20 +1,20 @@
 """The output style and the language: two settings that add text of their own."""
 
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code.fixed import Part
+from tare.core.hosts.claude_code.builtins import Part
 from tare.core.hosts.claude_code.frontmatter import Page, load_page
-from tare.core.hosts.claude_code.locations import Locations
-from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
-from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, markdown_files, noting
+from tare.core.hosts.claude_code.plugins import pages_at, places_of
+from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey
 from tare.core.hosts.claude_code.wording import wording
-from tare.core.model.baseline import Problem
-from tare.core.model.intents import State
-from tare.core.model.items import Item, Kind, Scope
+from tare.core.hosts.kit.items import file_item, state_of
+from tare.core.hosts.kit.shelves import Place, Shelf
+from tare.core.model.items import Item, Kind
 
 PREFIX = "output-style:"
 # Sizes of the host's own words, keyed by `older` where they differ.
@@ -26,6 +26,7 @@ _TAGS_CHARS = 70
 _UNTAGGED_WRAPPER_CHARS = 100
 _BUILT_IN_CHARS = {"Explanatory": 1187, "Learning": 5046}
 _LANGUAGE_CHARS = 447
+_OF_PLUGIN = attrgetter("styles")
 
 
 class Style(NamedTuple):
@@ -34,20 +35,16 @@ class Style(NamedTuple):
 
 
 def chosen_style(survey: Survey, plugins_on: set[str]) -> Style | None:
-    styles, _ = survey.view.remember(_find, survey.places, survey.older)
-    usable = (style for style in styles if style.item.parent is None or style.item.parent in plugins_on)
+    usable = (style for style in _find(survey) if style.item.parent is None or style.item.parent in plugins_on)
     name = survey.settings.get("outputStyle")
     return next((style for style in usable if style.item.name == name), None)
 
 
 def style_items(survey: Survey, part: Part, chosen: Style | None) -> list[Item]:
-    styles, problems = survey.view.remember(_find, survey.places, survey.older)
-    survey.problems += problems
+    styles = _find(survey)
     lock = POLICY_LOCK if survey.settings.managed.deciding("outputStyle") else None
     items = [
-        replace(
-            style.item, id=survey.new_id(style.item.id), lock=lock, state=State.ON if style is chosen else State.OFF
-        )
+        replace(style.item, id=survey.new_id(style.item.id), lock=lock, state=state_of(style == chosen))
         for style in styles
     ]
     if chosen:
@@ -71,31 +68,20 @@ def _by_setting(survey: Survey, key: str, name: str, chars: int) -> Item:
     return replace(wording(survey, name, chars, None, file.scope), path=file.path, lock=lock)
 
 
-def _find(view: View, places: Locations, older: bool) -> tuple[list[Style], list[Problem]]:
+def _find(survey: Survey) -> list[Style]:
     """The one that wins a name comes first."""
-    styles: list[Style] = []
-    problems: list[Problem] = []
-    folders: list[tuple[Path, Scope, Plugin | None]] = [
-        (places.managed_dir / ".claude" / "output-styles", Scope.MANAGED, None),
-        *((folder / "output-styles", Scope.PROJECT, None) for folder in places.project_config_dirs),
-        (places.config_dir / "output-styles", Scope.USER, None),
-        *((place, Scope.PLUGIN, each) for each in view.remember(find_plugins, places).plugins for place in each.styles),
-    ]
-    for folder, scope, plugin in folders:
-        for path in [folder] if view.is_file(folder) else markdown_files(view, folder, problems):
-            with noting(problems):
-                page = load_page(view, path, older) or Page({}, "")
-                name = (f"{plugin.name}:" if plugin else "") + (page.text("name") or path.stem)
-                item = Item(
-                    id=f"rule:{scope}:{PREFIX}{name}",
-                    kind=Kind.RULE,
-                    name=name,
-                    scope=scope,
-                    parent=plugin.id if plugin else None,
-                    path=path,
-                    text=f"# Output Style: {name}\n{page.body.strip()}\n\n",
-                    notes=("An output style. One is in use at a time.",),
-                    since=view.since(path),
-                )
-                styles.append(Style(item, page.text("keep-coding-instructions") == "true"))
-    return styles, problems
+    places = survey.view.remember(places_of, survey.places, "output-styles", _OF_PLUGIN)
+    return list(_STYLES.gather(survey.view, places, survey, survey.older))
+
+
+def _read(view: View, place: Place, path: Path, older: bool) -> Style:
+    page = load_page(view, path, older) or Page({}, "")
+    name = (place.plugin and f"{place.plugin}:") + (page.text("name") or path.stem)
+    text, notes = f"# Output Style: {name}\n{page.body.strip()}\n\n", ("An output style. One is in use at a time.",)
+    item = file_item(
+        view, Kind.RULE, place.scope, name, path, PREFIX + name, parent=place.parent, text=text, notes=notes
+    )
+    return Style(item, page.text("keep-coding-instructions") == "true")
+
+
+_STYLES = Shelf(pages_at, _read)

@@ -10,16 +10,18 @@ from msgspec.structs import replace
 from tare.core.hosts.claude_code import memory
 from tare.core.hosts.claude_code import sizes as tables
 from tare.core.hosts.claude_code.agents import agent_items, startable
-from tare.core.hosts.claude_code.fixed import Fixed, Switches, fixed_part
+from tare.core.hosts.claude_code.builtins import Fixed, Switches, fixed_part
 from tare.core.hosts.claude_code.frontmatter import Page, load_page
+from tare.core.hosts.claude_code.patterns import sanitized
 from tare.core.hosts.claude_code.plugins import Installed
-from tare.core.hosts.claude_code.server_configs import Config, sanitized
+from tare.core.hosts.claude_code.server_configs import Config
 from tare.core.hosts.claude_code.servers import Servers
 from tare.core.hosts.claude_code.sizes import MEMORY_FOLDERS, WORKTREE, Size, Sizes, SubagentSizes
 from tare.core.hosts.claude_code.skill_files import Skill, find_skills
 from tare.core.hosts.claude_code.subagent_header import BUILT_IN_MODELS, Header, model_of, read_header
 from tare.core.hosts.claude_code.survey import Survey
 from tare.core.hosts.claude_code.wording import tokens_of, wording
+from tare.core.hosts.kit.items import new_item
 from tare.core.model.errors import TareError
 from tare.core.model.intents import State
 from tare.core.model.items import BLANK, Basis, Item, Kind, Scope, Trait
@@ -168,16 +170,9 @@ class Subagent:
         parent, path = "system:builtin:auto-memory", folder / "MEMORY.md"
         text, warning = memory.own_index(self._survey, path)
         if text:
-            yield Item(
-                id=f"memory:{self.header.memory}:{self._item.name}/MEMORY.md",
-                kind=Kind.MEMORY,
-                name=f"{self._item.name}/MEMORY.md",
-                scope=Scope(self.header.memory or ""),
-                parent=parent,
-                path=path,
-                lock="It comes with the `memory` field of the subagent's header.",
-                text=text,
-            )
+            name, scope = f"{self._item.name}/MEMORY.md", Scope(self.header.memory or "")
+            lock = "It comes with the `memory` field of the subagent's header."
+            yield new_item(Kind.MEMORY, scope, name, parent=parent, path=path, lock=lock, text=text)
         if warning or not text:
             yield wording(self._survey, "memory-note", warning or _NO_INDEX_CHARS, parent)
 

@@ -8,24 +8,27 @@ from pathlib import Path
 from typing import Any
 
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code.fixed import Fixed, fixed_part
-from tare.core.hosts.claude_code.locations import locate, project_entries, read_table
+from tare.core.hosts.claude_code.builtins import Fixed, fixed_part
+from tare.core.hosts.claude_code.paths import locate, project_entries, read_table
 from tare.core.hosts.claude_code.patterns import Denials
 from tare.core.hosts.claude_code.settings import load_settings
 from tare.core.hosts.claude_code.sizes import version_distance
-from tare.core.hosts.findings import unique_id
+from tare.core.hosts.kit.findings import Findings, unreadable
+from tare.core.hosts.kit.items import unique_id
+from tare.core.hosts.kit.shelves import files_ending
 from tare.core.model.baseline import Problem
 from tare.core.model.errors import Unreadable
-from tare.core.model.items import Item, Scope
+from tare.core.model.items import Scope
 from tare.core.model.machine import Setup
 
 POLICY_LOCK = "Your organization's managed settings decide this. Ask its administrator."
 
 
-class Survey:
+class Survey(Findings):
     """Two versions' ways of reading files are known. `older` says that the installed one is nearer to 2.1.200."""
 
     def __init__(self, view: View, setup: Setup) -> None:
+        super().__init__()
         self.view = view
         self.setup = setup
         self.places = locate(view, setup)
@@ -33,8 +36,6 @@ class Survey:
         version = fixed_part(view, self._conversation, self.places.config_dir, None).version
         self.older = bool(version and version_distance(version, "2.1.200") < version_distance(version, "2.1.358"))
         self.settings = load_settings(view, self.places, self.older)
-        self.items: list[Item] = []
-        self.problems: list[Problem] = []
         self._ids: set[str] = set()
 
     @cached_property
@@ -54,7 +55,7 @@ class Survey:
     @cached_property
     def state(self) -> dict[str, Any]:
         """`.claude.json`."""
-        with noting(self.problems):
+        with self.reading():
             return read_table(self.view, self.places.state_file)
         return {}
 
@@ -93,16 +94,13 @@ def noting(problems: list[Problem]) -> Iterator[None]:
     try:
         yield
     except Unreadable as error:
-        problems.append(Problem(error.path, f"Left out, because {error.reason}."))
+        problems.append(unreadable(error))
 
 
 def markdown_files(view: View, folder: Path, problems: list[Problem]) -> list[Path]:
-    found = []
-    with noting(problems):
-        for path in view.walk(folder):
-            if path.name.endswith(".md"):
-                found.append(path)
-    return found
+    paths = (found := Findings()).listed(files_ending(".md")(view, folder))
+    problems += found.problems
+    return paths
 
 
 def js_length(text: str) -> int:

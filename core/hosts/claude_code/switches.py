@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from tare.core.hosts.claude_code import instructions, styles
 from tare.core.hosts.claude_code import server_configs as configured
-from tare.core.hosts.claude_code.locations import strings, table
 from tare.core.hosts.claude_code.patterns import (
     Denials,
     Excludes,
@@ -15,6 +14,7 @@ from tare.core.hosts.claude_code.patterns import (
 )
 from tare.core.hosts.claude_code.settings import SettingsFile
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey
+from tare.core.hosts.kit.untyped import strings, table
 from tare.core.model.edits import AddToList, Edit, RemoveFromList, SetValue, Target
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Amendment, Reach, State

@@ -1,6 +1,5 @@
 """Which Claude Code is installed, found without running it."""
 
-import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from tare.core.formats import disk
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code.sizes import Table
+from tare.core.hosts.kit import paths as kit
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine
 
@@ -18,14 +18,10 @@ _PACKAGE = "@anthropic-ai/claude-code"
 
 def find_program(machine: Machine) -> Path | None:
     """A window opened from the desktop has a short PATH, so the installers' own folders are tried too."""
-    if named := machine.env.get(PROGRAM_VARIABLE):
-        found = disk.program(named, machine.env.get("PATH", ""))
-        return Path(found).absolute() if found else None
-    # A relative entry would let a project supply the program.
-    folders = [folder for folder in map(Path, machine.env.get("PATH", "").split(os.pathsep)) if folder.is_absolute()]
-    folders += [machine.home / ".local" / "bin", machine.home / ".claude" / "local"]
-    folders += map(machine.system_path, ("/opt/homebrew/bin", "/usr/local/bin"))
-    return next((Path(found) for folder in folders if (found := disk.program(str(folder / "claude"), ""))), None)
+    own = (machine.home / ".local" / "bin", machine.home / ".claude" / "local")
+    return kit.find_program(
+        machine, "claude", (*own, *map(machine.system_path, ("/opt/homebrew/bin", "/usr/local/bin")))
+    )
 
 
 def stamp(program: Path) -> str:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from tare.core.hosts.claude_code.survey import Survey
+from tare.core.hosts.kit.items import sized_item
 from tare.core.model.items import BLANK, Basis, Item, Kind, Scope
 from tare.core.tokens.tokenizers import family_of
 
@@ -18,14 +19,6 @@ def file_heading(path: Path | str, label_chars: int) -> str:
 
 
 def wording(survey: Survey, name: str, chars: int, parent: str | None, scope: Scope = Scope.BUILTIN) -> Item:
-    return Item(
-        id=survey.new_id(f"system:{scope}:{name}"),
-        kind=Kind.SYSTEM,
-        name=name.replace("-", " ").capitalize(),
-        scope=scope,
-        parent=parent,
-        lock="Claude Code adds these words to the item above. They go when it does.",
-        basis=Basis.ESTIMATED,
-        chars=chars,
-        tokens=tokens_of(survey, chars),
-    )
+    title, size = name.replace("-", " ").capitalize(), (chars, tokens_of(survey, chars))
+    lock = "Claude Code adds these words to the item above. They go when it does."
+    return sized_item(Kind.SYSTEM, title, size, Basis.ESTIMATED, name, scope=scope, parent=parent, lock=lock)

@@ -8,8 +8,8 @@ from typing import cast
 from tare.core.formats.view import View
 from tare.core.hosts import registry
 from tare.core.hosts.claude_desktop import paths
-from tare.core.hosts.transcript import Clues, Reader, Source, files_under
-from tare.core.hosts.untyped import dig, strings
+from tare.core.hosts.kit.transcript import Clues, Reader, Source, files_under
+from tare.core.hosts.kit.untyped import dig, strings
 from tare.core.model.activity import Origin, Thread
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine

@@ -6,7 +6,7 @@ from tare.core.formats.view import View
 from tare.core.hosts.codex.agents import add_agents
 from tare.core.hosts.codex.builtins import UNLISTED, add_builtins, fixed_part
 from tare.core.hosts.codex.instructions import add_instructions
-from tare.core.hosts.codex.names import codex_home
+from tare.core.hosts.codex.paths import codex_home
 from tare.core.hosts.codex.plugins import add_plugins
 from tare.core.hosts.codex.servers import add_servers
 from tare.core.hosts.codex.settings import FILE_NAME, SHAPE, Config, load

@@ -10,7 +10,7 @@ import tomli_w
 from tare.core.hosts.codex.builtins import sandbox, stand_in
 from tare.core.hosts.codex.launch import CodexLaunch
 from tare.core.hosts.codex.measure import Program
-from tare.core.hosts.codex.names import codex_home
+from tare.core.hosts.codex.paths import codex_home
 from tare.core.hosts.codex.plugins import add_plugins
 from tare.core.hosts.codex.request import cut
 from tare.core.hosts.codex.schemas import plain_name

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tare.core.formats.view import View
-from tare.core.hosts.codex.names import codex_home
+from tare.core.hosts.codex.paths import codex_home
 from tare.core.hosts.kit.layers import Layer, Layers, merge
 from tare.core.hosts.kit.paths import folders_down_to, git_dir
 from tare.core.hosts.kit.survey import Survey

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from tare.core.hosts.codex.names import codex_home, tool_name
+from tare.core.hosts.codex.paths import codex_home, tool_name
 from tare.core.hosts.codex.transcripts_context import Context, called_by, text_of
 from tare.core.hosts.codex.transcripts_rows import Payload, Row, Usage, with_copies_marked
-from tare.core.hosts.transcript import Clues, Source, files_under, seconds, skills_in
-from tare.core.hosts.untyped import dig, string
+from tare.core.hosts.kit.transcript import Clues, Source, files_under, seconds, skills_in
+from tare.core.hosts.kit.untyped import dig, string
 from tare.core.model.activity import FAST, Call, Compaction, Origin, Prompt, Thread, Use
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine

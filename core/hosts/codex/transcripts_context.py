@@ -10,8 +10,8 @@ import msgspec
 from msgspec import Raw, Struct
 
 from tare.core.hosts.codex.transcripts_rows import Payload
-from tare.core.hosts.transcript import BAD_ROW, MEDIA_CHARS
-from tare.core.hosts.untyped import tables
+from tare.core.hosts.kit.transcript import BAD_ROW, MEDIA_CHARS
+from tare.core.hosts.kit.untyped import tables
 from tare.core.model.activity import CHARS_PER_TOKEN, Call, Cause, Piece
 
 _NESTED_CALL = re.compile(r"\btools(?:\.|\[\\?[\"'])(\w+)")

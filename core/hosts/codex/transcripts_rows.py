@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field
 
-from tare.core.hosts.transcript import seconds
+from tare.core.hosts.kit.transcript import seconds
 
 _TIME_ORDERED_ID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}")
 _PAUSE_SECONDS = 1  # A copy is written in one go, and a model takes longer than this to answer.

@@ -11,8 +11,8 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from tare.core.formats.files import read_file
-from tare.core.hosts.transcript import MEDIA_CHARS, Clues, Source, files_under, seconds, skills_in
-from tare.core.hosts.untyped import compact, dig, string
+from tare.core.hosts.kit.transcript import MEDIA_CHARS, Clues, Source, files_under, seconds, skills_in
+from tare.core.hosts.kit.untyped import compact, dig, string
 from tare.core.model.activity import CHARS_PER_TOKEN, Call, Cause, Compaction, Origin, Piece, Prompt, Thread, Use
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine

@@ -13,13 +13,13 @@ from msgspec import Struct, field
 from tare import resources
 from tare.core.formats import stored
 from tare.core.formats.view import View
-from tare.core.hosts.kit.items import new_item
+from tare.core.hosts.kit.items import sized_item
 from tare.core.hosts.kit.paths import find_program as find_program
 from tare.core.hosts.kit.survey import Survey
 from tare.core.hosts.kit.untyped import dig, string
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import Unreadable
-from tare.core.model.items import Basis, Item, Kind, Scope
+from tare.core.model.items import Basis, Item, Kind
 from tare.core.model.machine import Machine, Mode, Setup
 from tare.core.tokens import counter_for
 from tare.core.tokens.tokenizers import O200K, count_by_ratio
@@ -106,8 +106,7 @@ class Fixed:
         return counter_for(self.model, self.setup.machine).count
 
     def item(self, kind: Kind, key: str, name: str, size: Size, **fields: Any) -> Item:
-        scope = fields.pop("scope", Scope.BUILTIN)
-        return new_item(kind, scope, name, key, basis=self.basis, chars=size.chars, tokens=size.tokens, **fields)
+        return sized_item(kind, name, size, self.basis, key, **fields)
 
     def part(self, key: str, name: str, lock: str) -> Item:
         """A part of the prompt that no setting takes away."""

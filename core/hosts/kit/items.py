@@ -1,6 +1,6 @@
 """How items are made and named."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tare.core.formats.view import View
 from tare.core.hosts.kit.renaming import live_path
 from tare.core.model.intents import State
-from tare.core.model.items import Item, Kind, Scope, Trait
+from tare.core.model.items import Basis, Item, Kind, Scope, Trait
 
 # The mark that a use leaves in history, unless the host says otherwise.
 _TRACES = {
@@ -36,7 +36,15 @@ def new_item(
 def file_item(view: View, kind: Kind, scope: Scope, name: str, path: Path, key: str = "", **fields: Any) -> Item:
     """One that is as old as its file, and off while that is renamed."""
     fields.setdefault("on", live_path(path) is path)
-    return new_item(kind, scope, name, key, path=path, since=view.since(path), **fields)
+    fields["since"] = fields.get("since") or view.since(path)
+    return new_item(kind, scope, name, key, path=path, **fields)
+
+
+def sized_item(kind: Kind, name: str, size: Sequence[int], basis: Basis, key: str = "", **fields: Any) -> Item:
+    """One of the host's own, of which Tare keeps only the size: its characters, then its tokens."""
+    return new_item(
+        kind, fields.pop("scope", Scope.BUILTIN), name, key, basis=basis, chars=size[0], tokens=size[1], **fields
+    )
 
 
 def system_item(key: str, name: str, lock: str | None, **fields: Any) -> Item:
@@ -58,13 +66,14 @@ def state_of(is_on: bool) -> State:
     return State.ON if is_on else State.OFF
 
 
-def sent(items: Iterable[Item]) -> list[Item]:
+def sent(items: Iterable[Item], parents_on: Iterable[str] = ()) -> list[Item]:
     """Those that are on, and whose parents are."""
-    on: dict[str | None, Item] = {}
+    found, on = [], {None, *parents_on}
     for item in items:
-        if item.enabled and item.state is State.ON and (item.parent is None or item.parent in on):
-            on[item.id] = item
-    return list(on.values())
+        if item.enabled and item.state is State.ON and item.parent in on:
+            found.append(item)
+            on.add(item.id)
+    return found
 
 
 def free_id(wanted: str, taken: Container[str]) -> str:

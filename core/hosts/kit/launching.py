@@ -3,7 +3,7 @@
 import subprocess
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -63,25 +63,30 @@ class Launcher(ABC):
             return self.answer(request)
 
         with Recorder(answer) as recorder:
-            command, environment = self.command_and_environment(recorder)
             try:
-                finished = process.run(
-                    command,
-                    self.project,
-                    environment,
-                    seconds=SECONDS,
-                    until=lambda: bool(bodies),
-                    terminal=self.mode is Mode.INTERACTIVE,
-                    keys=self._keys(),
-                    progress=progress,
-                )
+                self.run(recorder, lambda: bool(bodies), progress)
             finally:
                 stopped.set()
-        if not bodies:
+        return bodies[0]
+
+    def run(self, recorder: Recorder, done: Callable[[], bool], progress: Progress | None = None) -> None:
+        """Until `done`, which it is an error not to reach."""
+        command, environment = self.command_and_environment(recorder)
+        terminal, keys = self.mode is Mode.INTERACTIVE, self._keys()
+        finished = process.run(
+            command,
+            self.project,
+            environment,
+            seconds=SECONDS,
+            until=done,
+            terminal=terminal,
+            keys=keys,
+            progress=progress,
+        )
+        if not done():
             how = f"within {SECONDS} seconds" if finished.timed_out else f"and ended with code {finished.code}"
             said = mask(" ".join(finished.output.split()))[-400:]
             raise TareError(f"{self.program} sent no request {how}." + (f" It said: {said}" if said else ""))
-        return bodies[0]
 
     def _keys(self) -> list[tuple[float, bytes]]:
         """What to type into its terminal, and when."""
@@ -106,7 +111,7 @@ class Launch(Launcher):
 def write_text(path: Path, text: str) -> None:
     """For files in a throwaway home."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
+    path.write_bytes(text.encode())
 
 
 @contextmanager

@@ -20,14 +20,16 @@ Layout = Callable[[View, Path], Iterable[Path]]
 
 
 class Place(NamedTuple):
-    """A folder of items, whose they are, and the item that they go on and off with."""
+    """A folder of items, and whose they are. That of a plugin has the plugin's id, name and age."""
 
     folder: Path
     scope: Scope
     parent: str | None = None
+    plugin: str = ""
+    since: float | None = None
 
     def item(self, view: View, kind: Kind, name: str, path: Path, **fields: Any) -> Item:
-        return file_item(view, kind, self.scope, name, path, parent=self.parent, **fields)
+        return file_item(view, kind, self.scope, name, path, parent=self.parent, since=self.since, **fields)
 
 
 class Skipped(Exception):
@@ -67,8 +69,8 @@ class Shelf(Generic[T]):
             results, problems = view.remember(_find, self, place, *args)
             reader.problems += problems
             for real, result in results:
-                if not (real and real in seen):
-                    seen.add(real)
+                if not (real and (real, place.parent) in seen):
+                    seen.add((real, place.parent))
                     yield result
 
 

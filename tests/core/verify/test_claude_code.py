@@ -6,8 +6,9 @@ import shlex
 
 import pytest
 
-from tare.core.hosts.claude_code import launch, sizes
+from tare.core.hosts.claude_code import sizes
 from tare.core.hosts.claude_code.locations import slug
+from tare.core.hosts.kit import launching
 from tare.core.probe.messages import Script
 from tare.core.probe.recorder import Recorder
 from tests.support import claude, npm
@@ -173,7 +174,7 @@ def test_no_setting_reaches_an_endpoint_or_a_credential(home, project, decoy, tm
     )
     for name, value in settings["env"].items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setattr(launch, "Recorder", lambda answer: recorders.append(Recorder(answer)) or recorders[-1])
+    monkeypatch.setattr(launching, "Recorder", lambda answer: recorders.append(Recorder(answer)) or recorders[-1])
     before = snapshot(home)
     assert verify(project, *flags, mode=mode)["recorded_chars"] > 30_000
     assert (decoy.requests, decoy.refused, marker.exists()) == ([], [], False)

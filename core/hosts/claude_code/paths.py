@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tare.core.formats.view import View
+from tare.core.hosts.kit.paths import git_dir, git_root
+from tare.core.hosts.kit.untyped import table
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine, Setup
 
@@ -52,15 +54,15 @@ def state_file(machine: Machine) -> Path:
 
 def locate(view: View, setup: Setup) -> Locations:
     machine, project = setup.machine, view.real(setup.project)
-    git_root = view.remember(_git_root, project)
+    root = git_root(view, project)
     return Locations(
         home=view.real(machine.home),
         config_dir=config_dir(machine),
         state_file=state_file(machine),
         managed_dir=machine.system_path(_MANAGED.get(machine.platform, "/etc/claude-code")),
         project=project,
-        git_root=git_root,
-        repository=view.remember(_main_checkout, git_root) if git_root else project,
+        git_root=root,
+        repository=view.remember(_main_checkout, root) if root else project,
     )
 
 
@@ -90,14 +92,6 @@ def folder_key(folder: Path | str) -> str:
     return text.rstrip("/")
 
 
-def table(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def strings(value: object) -> list[str]:
-    return [entry for entry in value if isinstance(entry, str)] if isinstance(value, list) else []
-
-
 def read_table(view: View, path: Path) -> dict[str, Any]:
     """Empty for a missing file. Raises `Unreadable`."""
     data = view.document(path)
@@ -109,28 +103,15 @@ def read_table(view: View, path: Path) -> dict[str, Any]:
 def project_entries(state: dict[str, Any], places: Locations) -> dict[str, dict[str, Any]]:
     """What `.claude.json` holds for this project, under each spelling of its path."""
     wanted = folder_key(places.repository)
-    return {key: table(entry) for key, entry in table(state.get("projects")).items() if folder_key(key) == wanted}
+    return {key: table(entry) for key, entry in table(state, "projects").items() if folder_key(key) == wanted}
 
 
 def known_projects(view: View, machine: Machine) -> list[Path]:
     folders: dict[str, Path] = {}
     with suppress(Unreadable):
-        for key in table(read_table(view, state_file(machine)).get("projects")):
+        for key in table(read_table(view, state_file(machine)), "projects"):
             folders.setdefault(folder_key(key), Path(key))
     return list(folders.values())
-
-
-def git_dir(view: View, root: Path) -> Path:
-    """In a worktree or a submodule, `.git` is a file that names it."""
-    with suppress(Unreadable):
-        if view.is_file(root / ".git"):
-            return view.real(root / (view.text(root / ".git") or "").removeprefix("gitdir:").strip())
-    return root / ".git"
-
-
-def _git_root(view: View, project: Path) -> Path | None:
-    marks = (folder / ".git" for folder in (project, *project.parents))
-    return next((mark.parent for mark in marks if view.is_dir(mark) or view.is_file(mark)), None)
 
 
 def _main_checkout(view: View, root: Path) -> Path:

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import reference
-from tare.core.hosts.claude_code.locations import Locations, locate
+from tare.core.hosts.claude_code.paths import Locations, locate
 from tare.core.hosts.claude_code.sizes import (
     AUTO,
     EAGER,
@@ -21,8 +23,8 @@ from tare.core.hosts.claude_code.sizes import (
     Size,
     Sizes,
 )
-from tare.core.model.intents import State
-from tare.core.model.items import Basis, Item, Kind, Scope, tool_traits
+from tare.core.hosts.kit.items import sized_item
+from tare.core.model.items import Basis, Item, Kind, tool_traits
 from tare.core.model.machine import Setup
 
 MODELS = (
@@ -170,29 +172,9 @@ class Part:
     def _is_deferred(self, name: str) -> bool:
         return self.defers and f"deferred:{name}" in self._left
 
-    def _item(
-        self,
-        key: str,
-        name: str,
-        size: Size,
-        on: bool = True,
-        lock: str | None = None,
-        note: str | None = None,
-        parent: str | None = None,
-        estimated: bool = False,
-    ) -> Item:
-        return Item(
-            id=f"system:builtin:{key}",
-            kind=Kind.SYSTEM,
-            name=name,
-            scope=Scope.BUILTIN,
-            parent=parent,
-            state=State.ON if on else State.OFF,
-            lock=lock,
-            basis=Basis.ESTIMATED if estimated else self._fixed.basis,
-            chars=size.chars,
-            tokens=size.tokens,
-            notes=(note,) if note else (),
+    def _item(self, key: str, name: str, size: Size, basis: Basis | None = None, note: str = "", **fields: Any) -> Item:
+        return sized_item(
+            Kind.SYSTEM, name, size, basis or self._fixed.basis, key, notes=(note,) * bool(note), **fields
         )
 
     def _size(self, key: str, path: Path | None = None) -> Size:
@@ -204,17 +186,17 @@ class Part:
         yield item("prompt", "System prompt", size("prompt"), lock=_PART_OF_HOST)
         yield item("environment", "Environment", size("environment", self._fixed.places.project), lock=_PART_OF_HOST)
         note = "Tells the agent how to keep notes between conversations."
-        yield item("auto-memory", "Auto-memory", size("auto-memory", on.memory_dir), on.auto_memory, note=note)
+        yield item("auto-memory", "Auto-memory", size("auto-memory", on.memory_dir), on=on.auto_memory, note=note)
         note = "Switching them off also shortens the Bash tool."
-        git = item("git-instructions", "Git instructions", size("git-instructions"), on.git_instructions, note=note)
+        git = item("git-instructions", "Git instructions", size("git-instructions"), on=on.git_instructions, note=note)
         yield git
         if on.git_root:
-            lock, guess = "It goes with the git instructions.", not self._fixed.recorded_git
+            lock, basis = "It goes with the git instructions.", None if self._fixed.recorded_git else Basis.ESTIMATED
             note = "It grows with the repository's changed files and latest commits."
-            yield item("git-status", "Git status", size("git-status"), True, lock, note, git.id, guess)
+            yield item("git-status", "Git status", size("git-status"), basis, note, lock=lock, parent=git.id)
         if "workflows" in self._fixed.sizes.effects:
             note = "Switching them off removes the Workflow tool and its skill."
-            yield item("workflows", "Workflows", Size(), on.workflows, note=note)
+            yield item("workflows", "Workflows", Size(), on=on.workflows, note=note)
         if self.defers and not self.needs_deferred_wrapper:
             yield self.wrapper("deferred-tools")
         yield from self._quoted_rules()
@@ -239,18 +221,6 @@ class Part:
         notes = ["Only its name is sent until the agent loads it."] if deferred else []
         if not sent and not denied:
             notes = ["It is not sent, because of another setting."]
-        return Item(
-            id=f"tool:builtin:{name}",
-            kind=Kind.TOOL,
-            name=name,
-            scope=Scope.BUILTIN,
-            state=State.OFF if denied else State.ON,
-            enabled=schema is not None,
-            basis=self._fixed.basis,
-            chars=size.chars,
-            tokens=size.tokens,
-            on_demand_tokens=schema.tokens if schema and deferred else None,
-            notes=tuple(notes),
-            traits=tool_traits(name, _ESSENTIAL, _SHAPE_WORK),
-            traces=(key,),
-        )
+        item = sized_item(Kind.TOOL, name, size, self._fixed.basis, on=not denied, enabled=schema is not None)
+        later, traits = schema.tokens if schema and deferred else None, tool_traits(name, _ESSENTIAL, _SHAPE_WORK)
+        return replace(item, on_demand_tokens=later, notes=tuple(notes), traits=traits)

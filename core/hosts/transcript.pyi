@@ -1,0 +1,1 @@
+from tare.core.hosts.kit.transcript import *  # noqa: F403
