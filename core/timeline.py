@@ -105,7 +105,7 @@ def load_timeline(host_id: str, setup: Setup) -> Timeline:
 
 def note_baseline(baseline: Baseline, setup: Setup) -> None:
     """A scan does not depend on it, so it never fails, and stays out of the scan's ledger."""
-    if setup.agent is None:
+    if setup.agent is None and not setup.added_folders:
         with suppress(Unreadable, OSError):
             Context().run(_note, baseline, setup)
 

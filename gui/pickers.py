@@ -17,7 +17,7 @@ from tare.gui.kit.layout import row
 from tare.gui.kit.text import tip
 from tare.gui.session import Session
 
-_OTHER = object()
+_OTHER, _ADD, _ALONE = object(), object(), object()
 
 
 class Picker(QComboBox):
@@ -72,7 +72,9 @@ class Pickers(QWidget):
         super().__init__()
         self._session, self._open = session, open_setup
         self.host = Picker(
-            "Host", "The coding agent", lambda host: self._open(host, replace(session.setup, model=None))
+            "Host",
+            "The coding agent",
+            lambda host: self._open(host, replace(session.setup, model=None, added_folders=())),
         )
         self.project = Picker("Project", "The folder that the agent is started in", self._pick_project, 280)
         self.model = Picker("Model", "The model decides how tokens are counted and what they cost", self._pick_model)
@@ -97,14 +99,28 @@ class Pickers(QWidget):
         self.host.offer([(each.title, each) for each in dict.fromkeys((*session.choices.hosts, host))], host)
         folders = dict.fromkeys((setup.project, *session.choices.projects))
         named = [(short_path(folder, setup.machine.home), folder) for folder in folders]
-        self.project.offer([*named, ("Open another folder…", _OTHER)], setup.project)
+        more = [("Open another folder…", _OTHER)]
+        if host.adds_folders:
+            more.append(("Add a folder, as --add-dir does…", _ADD))
+        if added := setup.added_folders:
+            named[0] = (" + ".join((named[0][0], *(folder.name for folder in added))), setup.project)
+            more.append(("Leave out the added folders", _ALONE))
+        self.project.offer([*named, *more], setup.project)
         default = f"{session.baseline.model} (default)" if session.baseline and not setup.model else "Default model"
         models = [(model, model) for model in dict.fromkeys((*host.models, setup.model)) if model]
         self.model.offer([(default, None), *models, ("Another model…", _OTHER)], setup.model)
         self.mode.offer([(mode.title(), mode) for mode in Mode], setup.mode)
 
     def _pick_project(self, folder: Path) -> None:
-        self.browse() if folder is _OTHER else self._change(project=folder)
+        if folder is _OTHER:
+            self.browse()
+        elif folder is _ADD:
+            dialogs.choose_folder(self, "Add a folder", self._add_folder)
+        else:
+            self._change(project=self._session.setup.project if folder is _ALONE else folder, added_folders=())
+
+    def _add_folder(self, folder: Path) -> None:
+        self._change(added_folders=tuple(dict.fromkeys((*self._session.setup.added_folders, folder))))
 
     def _pick_model(self, model: str | None) -> None:
         if model is _OTHER:

@@ -26,6 +26,8 @@ class Host(ABC):
     """Those of `on_demand_forms` that are loaded for files that match a pattern."""
     weighs_subagents = False
     """Whether `scan` honours `Setup.agent`."""
+    adds_folders = False
+    """Whether `scan` honours `Setup.added_folders`."""
     repeatable = False
     """Whether `installed` and `scan` learn all that they know through a view or the questions of `formats.disk`."""
 

@@ -41,7 +41,10 @@ class Record(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Baseline:
-    """Parents come before their children in `items`. `caveats` qualify all the figures."""
+    """Parents come before their children in `items`. `caveats` qualify all the figures.
+
+    `unmeasured` names what the host's own part has no sizes for, such as `Version 2.1.280`. Verifying measures it.
+    """
 
     host: str
     model: str
@@ -52,6 +55,7 @@ class Baseline:
     servers: tuple[Server, ...] = ()
     record: Record | None = None
     caveats: tuple[str, ...] = ()
+    unmeasured: str | None = None
 
     @cached_property
     def by_id(self) -> dict[str, Item]:

@@ -88,7 +88,8 @@ class Mode(StrEnum):
 class Setup:
     """One way of starting a host. `model` is None for the one that the host would choose.
 
-    With `agent`, the baseline is that subagent's, as the conversation so started would run it.
+    With `agent`, the baseline is that subagent's, as the conversation so started would run it. `added_folders` are
+    absolute, and named to the host at its start, as with Claude Code's `--add-dir`.
     """
 
     machine: Machine
@@ -96,3 +97,4 @@ class Setup:
     model: str | None = None
     mode: Mode = Mode.INTERACTIVE
     agent: str | None = None
+    added_folders: tuple[Path, ...] = ()

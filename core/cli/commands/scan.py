@@ -123,6 +123,7 @@ def _as_json(baseline: Baseline, with_text: bool) -> dict[str, Any]:
         "fixed_tokens": baseline.fixed_tokens,
         "record": baseline.record,
         "caveats": baseline.caveats,
+        "unmeasured": baseline.unmeasured,
         "items": [_item_as_json(item) | ({"text": _sent(item)} if with_text else {}) for item in baseline.items],
     }
 
@@ -142,6 +143,8 @@ def _sent(item: Item) -> str | None:
 def _print(title: str, baseline: Baseline, with_text: bool) -> None:
     say(f"{title}, {baseline.model}: {count(baseline.total_tokens)} tokens per request")
     say(f"{count(baseline.fixed_tokens)} come with the host, {count(baseline.configured_tokens)} from your setup.")
+    if baseline.unmeasured:
+        say(f"{baseline.unmeasured} has not been measured, so the host's part is an estimate. Run `tare verify`.")
     if record := baseline.record:
         say(
             " ".join(

@@ -20,13 +20,14 @@ from tare.gui.kit.icons import Glyph
 from tare.gui.kit.jobs import Job
 from tare.gui.kit.layout import STRETCH, column, holding, row
 from tare.gui.kit.legend import Legend
-from tare.gui.kit.text import ElidedLabel, Label
+from tare.gui.kit.text import ElidedLabel, Label, button, tip
 
 _SHORT = {Layer.RULES: "Rules", Layer.SKILLS: "Skills", Layer.PLUGINS: "Plugins"}
 
 
 class Headline(Card):
     layer_chosen = Signal(object)
+    verify_wanted = Signal()
 
     def __init__(self, backlog: Executor, picker: QWidget | None = None) -> None:
         self._backlog = backlog
@@ -41,8 +42,12 @@ class Headline(Card):
         self.change.setProperty("large", True)
         figures = row(self.before, self._arrow, self.after, self.unit, STRETCH, self.change)
         below = row(*filter(None, [picker]), (self.parts, 1))
+        self._doubt, self.verify = ElidedLabel("", "muted"), button("Verify now…", self.verify_wanted.emit, "inline")
+        self.unmeasured = holding(row(Glyph("warning", "warning", 15), self._doubt, self.verify, STRETCH, gap=6))
         figures.setAlignment(self.change, Qt.AlignmentFlag.AlignVCenter)
-        super().__init__(figures, below, 7, STRETCH, chart, 4, self._legend, gap=0, margins=(18, 6, 16, 9))
+        words = (figures, below, self.unmeasured)
+        super().__init__(*words, 7, STRETCH, chart, 4, self._legend, gap=0, margins=(18, 6, 16, 9))
+        self.unmeasured.hide()
         self.setAccessibleName("Baseline")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.bars: Any = None
@@ -77,10 +82,17 @@ class Headline(Card):
         if unknown:
             parts.append(f"{numbers.plural(len(unknown), 'item')} unknown")
         self.parts.setText("  ·  ".join(parts))
+        self._show_unmeasured(before, host_title)
         layers = [layer for layer in Layer if before.tokens_by_layer[layer] or after.tokens_by_layer[layer]]
         self._legend.set_entries([(_SHORT.get(layer, layer.value), LAYER_COLOURS[layer]) for layer in layers])
         if self.bars:
             self.bars.set_tokens(before.tokens_by_layer, after.tokens_by_layer)
+
+    def _show_unmeasured(self, baseline: Baseline, host_title: str) -> None:
+        if what := baseline.unmeasured:
+            self._doubt.setText(f"{what} has not been measured, so {host_title}'s own part is an estimate.")
+            self.verify.setToolTip(tip(f"Run your {host_title} against Tare's recorder, once. It costs nothing."))
+        self.unmeasured.setVisible(bool(what))
 
     def _add_bars(self, module: Any) -> None:
         self.bars = module.LayerBars()

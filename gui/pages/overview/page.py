@@ -149,7 +149,8 @@ class OverviewPage(Page):
         self.note.set(" ".join(note for note, applies in notes.items() if applies))
 
     def _open(self, place: Row) -> None:
-        setup = replace(self.session.setup, project=place.project or self.session.machine.home, model=None)
+        project = place.project or self.session.machine.home
+        setup = replace(self.session.setup, project=project, model=None, added_folders=())
         self.session.setup_wanted.emit(place.host, setup)
 
 
