@@ -27,7 +27,6 @@ _SHORT = {Layer.RULES: "Rules", Layer.SKILLS: "Skills", Layer.PLUGINS: "Plugins"
 
 class Headline(Card):
     layer_chosen = Signal(object)
-    verify_wanted = Signal()
 
     def __init__(self, backlog: Executor, picker: QWidget | None = None) -> None:
         self._backlog = backlog
@@ -42,7 +41,7 @@ class Headline(Card):
         self.change.setProperty("large", True)
         figures = row(self.before, self._arrow, self.after, self.unit, STRETCH, self.change)
         below = row(*filter(None, [picker]), (self.parts, 1))
-        self._doubt, self.verify = ElidedLabel("", "muted"), button("Verify now…", self.verify_wanted.emit, "inline")
+        self._doubt, self.verify = ElidedLabel("", "muted"), button("Verify now…", role="inline")
         self.unmeasured = holding(row(Glyph("warning", "warning", 15), self._doubt, self.verify, STRETCH, gap=6))
         figures.setAlignment(self.change, Qt.AlignmentFlag.AlignVCenter)
         words = (figures, below, self.unmeasured)

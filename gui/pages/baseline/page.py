@@ -142,7 +142,7 @@ class BaselinePage(Page):
         self.tree.reselected.connect(lambda: self.detail.set_selection(self.tree.keys))
         self.tree.menu_wanted.connect(lambda at: row_menu(self.tree, session).popup(at))
         self.headline.layer_chosen.connect(self._select_layer)
-        self.headline.verify_wanted.connect(self.verify.click)
+        self.headline.verify.clicked.connect(self.verify.click)
         self.notes.searched.connect(self.search.setText)
         self.notes.probe_wanted.connect(self._probe)
         self.notes.anchor_wanted.connect(lambda: AnchorDialog(self, session).open())
