@@ -47,12 +47,14 @@ _PATH = re.compile(
     r"|[\w./-]+\.(?:json|ya?ml|toml|env|txt|md|log|pem|key|crt|p12|db|sqlite|[cm]?js|py|sh)"
 )
 _NUMBERS = re.compile(r"[\d.:/,^~-]+(?:tcp|udp)?")
-_MODEL = re.compile(r"(?:[\w.-]+[./:])*(?:claude|gpt|gemini|o\d\b|llama|qwen|mistral|deepseek|grok)[\w.:@\[\]-]*")
+_MODEL = re.compile(
+    r"(?:[\w.:/-]{0,100}[./:])?(?:claude|gpt|gemini|o\d\b|llama|qwen|mistral|deepseek|grok)[\w.:@\[\]-]*"
+)
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]+|[A-Z]+|v?\d{1,4}[a-z]?)(?:[ _.,:/@-]+(?:[A-Z]?[a-z]+|[A-Z]+|v?\d{1,4}[a-z]?))*")
 _RUN = re.compile(r"[A-Za-z0-9]+")
 _TURN = re.compile(r"(?=[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z])")
 _RANDOM = re.compile(r"(?<![\w=+-])(?=[\w=+-]*\d[\w=+-]*\d[\w=+-]*\d)(?=[\w=+-]*[A-Za-z])[\w=+-]{20,200}(?![\w=+-])")
-_USER = re.compile(r"://(?:([^\s/:]*):(\S+)|([^\s/:]+))@")
+_USER = re.compile(r"://(?:([^\s/:]{0,200}):(\S{1,500})|([^\s/:]{1,500}))@")
 _PAIR = re.compile(r"(?:^|[?&#; ])([\w.-]{1,60})=([^&#;\s]+)")
 _NAMED = re.compile(r"([\w.-]{1,60})(?:=|:(?!//)\s*)(.+)", re.S)
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token|ApiKey|Bot) +(\S+)", re.I)
@@ -89,7 +91,7 @@ def in_server(server: "Server") -> Found:
 
 def in_variables(variables: Mapping[str, Any]) -> Found:
     for name, value in variables.items():
-        if isinstance(value, str | int):
+        if isinstance(value, str) or (isinstance(value, int) and value.bit_length() < 256):
             yield from _in_value(str(name), str(value))
 
 
@@ -134,7 +136,7 @@ def _in_member(role: str, key: str, value: object) -> Found:
         if isinstance(value, str) and (is_password or not _WORDS.fullmatch(value)):
             yield from _in_value(key, value)
     elif isinstance(value, list):
-        yield from _in_words([str(word) for word in value if isinstance(word, str | int)])
+        yield from _in_words([word for word in value if isinstance(word, str)])
     elif isinstance(value, str):
         yield from _in_words([value])
 
@@ -152,21 +154,20 @@ def _describes(name: str) -> bool:
 
 def _in_value(name: str, value: str) -> Found:
     value = value.strip()
-    if not _SHORTEST <= len(value) <= _LONGEST or _PLACEHOLDER.fullmatch(value):
+    if not _SHORTEST <= len(value) <= _LONGEST:
         return
     if reference := _REFERENCE.search(value):
         yield from _in_value(name, reference[1] or "")
         yield from _in_users(value)
     elif scheme := _SCHEME.fullmatch(value):
-        if credentials := list(_in_value("token", scheme[1])):
+        if credentials := list(_whole("token", scheme[1])):
             yield from (*credentials, (value, Certainty.WEAK))
         with suppress(ValueError):
-            yield from _in_value("password", base64.b64decode(scheme[1], validate=True).decode().partition(":")[2])
+            yield from _whole("password", base64.b64decode(scheme[1], validate=True).decode().partition(":")[2])
     elif "://" in value and not value.startswith("{"):
         yield from _in_address(value)
     else:
-        if certainty := _certainty(name, value):
-            yield value, certainty
+        yield from _whole(name, value)
         yield from _in_parts(name, value)
 
 
@@ -174,14 +175,20 @@ def _in_parts(name: str, value: str) -> Found:
     """A program may print one line of a key, one field of a connection string, or one value of embedded JSON."""
     if "\n" in value:
         for line in value.splitlines():
-            yield from _in_value(name, line) if _is_random(line) else ()
+            yield from _whole(name, line.strip()) if _is_random(line) else ()
     if value.startswith("{"):
         with suppress(ValueError, RecursionError):
             yield from in_variables(json.loads(value))
     for inner, part in _PAIR.findall(value):
-        yield from _in_value(inner, part) if _names_a_secret(inner) or _is_random(part) else ()
+        yield from _whole(inner, part) if _names_a_secret(inner) or _is_random(part) else ()
     if "-" in value and " " in value:
         yield from _in_flags(_split(value))
+
+
+def _whole(name: str, value: str) -> Found:
+    is_given = len(value) >= _SHORTEST and not (_PLACEHOLDER.fullmatch(value) or _REFERENCE.search(value))
+    if is_given and (certainty := _certainty(name, value)):
+        yield value, certainty
 
 
 def _certainty(name: str, value: str) -> Certainty | None:
@@ -212,14 +219,14 @@ def _in_users(text: str) -> Found:
         # An unescaped `@` may be in the password, or later in the address.
         for value in {password, password.partition("@")[0], unquote(password)} if password else {alone}:
             if not re.match(r"\d*[/?]", value):
-                yield from _in_value("password" if password else "", value)
+                yield from _whole("password" if password else "", value)
 
 
 def _in_address(address: str) -> Found:
     yield from _in_users(address)
     for name, value in _PAIR.findall(address):
         for spelling in {value, unquote(value)}:
-            yield from _in_value(name, spelling)
+            yield from _whole(name, spelling)
     # A key in the path has no name to know it by.
     path = address.partition("://")[2].partition("/")[2].partition("?")[0]
     yield from ((part, Certainty.LIKELY) for part in _RANDOM.findall(path[:2000]))

@@ -3,8 +3,10 @@
 import json
 import re
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 
+from tare.core.formats.secrets import mask
 from tare.core.formats.view import View
 from tare.core.model.edits import Edit, ReplaceText, Target
 
@@ -20,15 +22,19 @@ def rewrite(view: View, path: Path, change: Callable[[str], str]) -> tuple[Edit,
     old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
     head = _shared(old, new)
     tail = _shared(old[head:][::-1], new[head:][::-1])
-    context = 1
-    while True:
-        start, rest = max(0, head - context), max(0, tail - context)
+
+    def around(above: int, below: int) -> ReplaceText | None:
+        start, rest = max(0, head - above), max(0, tail - below)
         was, now = ("".join(lines[start : len(lines) - rest]) for lines in (old, new))
-        if before.count(was) == after.count(now) == 1 and now not in before.replace(was, "", 1):
-            return (ReplaceText(Target(path), was, now),)
-        if not start and not rest:
-            return (ReplaceText(Target(path), before, after),)
-        context *= 2
+        is_unique = before.count(was) == after.count(now) == 1 and now not in before.replace(was, "", 1)
+        return ReplaceText(Target(path), was, now) if is_unique or not (start or rest) else None
+
+    edit = next(filter(None, (around(2**power, 2**power) for power in count())))
+    if mask(edit.old) == edit.old:
+        return (edit,)
+    # The journal keeps these lines, so those on one side are better where the other has a secret.
+    sided = (around(*sides) for lines in (1, 2, 4) for sides in ((0, lines), (lines, 0)))
+    return (next((other for other in sided if other and mask(other.old) == other.old), edit),)
 
 
 def _shared(one: list[str], other: list[str]) -> int:

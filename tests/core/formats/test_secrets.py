@@ -6,6 +6,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from tare.core.formats.secrets import MASK, mask, mask_config, mask_file, put_back, set_aside
 from tare.core.formats.secrets_known import KNOWN
@@ -162,3 +164,17 @@ def test_comments_keep_their_lines_but_not_their_text():
 def test_a_file_that_does_not_parse_shows_only_its_outline(rest):
     shown = mask_config('{"env": {"A": ' + rest, None)
     assert shown.startswith('{"env": {"A": ') and "swordfish" not in shown
+
+
+@given(
+    st.lists(st.sampled_from([*"\"'\\{}@:=/.$%&? \n\ud800é", "-p", "://", "key=", "Basic ", "${", "a1"])).map("".join)
+)
+@example("a." * 5000)
+@example("key=" * 3000)
+@example("://a:" * 300 + "%40@" * 300)
+def test_any_value_can_be_looked_through(value):
+    KNOWN.forget()
+    note_document({"env": {"TOKEN": value, "A": value, "B": 16**5000}, "args": ["-p", value], "command": value})
+    note_broken(value.encode(errors="replace"))
+    note_document({"env": {"PASSWORD": "hunter2"}})
+    assert "hunter2" not in mask(f"{value} hunter2")
