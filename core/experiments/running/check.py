@@ -5,29 +5,25 @@ from dataclasses import replace as replace_fields
 
 from msgspec.structs import replace
 
-from tare.core.experiments.running.proposal import HOST_ID, ArmPlan
-from tare.core.experiments.running.stage import Stage
+from tare.core.experiments.running.proposal import HOST_ID, ArmPlan, trial
 from tare.core.experiments.wording import listed
 from tare.core.formats.secrets import mask
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code.launch import first_request
-from tare.core.hosts.claude_code.locations import table
-from tare.core.hosts.claude_code.sandbox import Sandbox
+from tare.core.hosts.kit.weighing import weigh
 from tare.core.hosts.registry import get_host
-from tare.core.hosts.weighing import weigh
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError
 from tare.core.model.items import Item, Kind, Scope
 from tare.core.model.machine import Setup
 from tare.core.model.progress import Progress
-from tare.core.probe.mirror import temporary_folder
-from tare.core.verify import Consent, Verification, find_program, verify
+from tare.core.probe.trial import Staging
+from tare.core.verify import Consent, Verification, verify
 
 # The recorder's run has no sign-in, so servers and the host's own tools may be missing from it with no fault.
 _ALWAYS_SENT = (Kind.RULE, Kind.MEMORY, Kind.SKILL, Kind.COMMAND, Kind.AGENT)
 
 
-def check_arm(stage: Stage, plan: ArmPlan, progress: Progress) -> None:
+def check_arm(stage: Staging, plan: ArmPlan, progress: Progress) -> None:
     """The user has confirmed the servers and hooks by now, so they start here too."""
     host, view = get_host(HOST_ID), View()
     with stage.fresh(plan) as setup:
@@ -48,14 +44,10 @@ def check_arm(stage: Stage, plan: ArmPlan, progress: Progress) -> None:
 
 def _of_effort(plan: ArmPlan, setup: Setup, copied: Baseline, progress: Progress) -> Iterator[str]:
     """Claude Code takes the flag for any model, and says nothing where the model has no such effort."""
-    if not plan.arm.effort:
-        return
-    with temporary_folder() as root:
-        program = find_program(get_host(HOST_ID), setup.machine)
-        launch = Sandbox(View(), setup, copied, Consent(), root).launch(program)
-        body = first_request(replace_fields(launch, flags=(*launch.flags, *plan.flags)), progress)
-    if table(body.get("output_config")).get("effort") != plan.arm.effort:
-        yield f"{body.get('model')} is not asked for {plan.arm.effort} effort"
+    if plan.arm.effort:
+        model, effort = trial().effort_sent(setup, copied, plan.flags, progress)
+        if effort != plan.arm.effort:
+            yield f"{model} is not asked for {plan.arm.effort} effort"
 
 
 def _of_programs(planned: Baseline, copied: Baseline) -> Iterator[str]:

@@ -12,25 +12,16 @@ from tare.core.costs import figures
 from tare.core.costs.prices import Price
 from tare.core.experiments.model import Arm, Experiment, Task
 from tare.core.experiments.starting import HOST_ID as HOST_ID
-from tare.core.experiments.wording import listed
 from tare.core.formats.programs import guarded_setup
 from tare.core.formats.secrets import mask
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code import server_configs
-from tare.core.hosts.claude_code.locations import table
-from tare.core.hosts.claude_code.plugins import find_plugins
-from tare.core.hosts.claude_code.survey import Survey
-from tare.core.hosts.claude_code.version import PROGRAM_VARIABLE, find_program
-from tare.core.hosts.registry import get_host
-from tare.core.hosts.weighing import weigh
+from tare.core.hosts.registry import get_host, part
 from tare.core.model.baseline import Baseline
-from tare.core.model.edits import AddToList, Target
 from tare.core.model.errors import TareError
-from tare.core.model.items import Kind, Scope, Trait
+from tare.core.model.items import Kind, Trait
 from tare.core.model.machine import Mode, Setup
+from tare.core.probe.trial import Trial, Variant
 from tare.core.workbench import Workbench
-
-_EFFORT_VARIABLE = "CLAUDE_CODE_EFFORT_LEVEL"
 
 
 class Effect(NamedTuple):
@@ -43,27 +34,20 @@ class Effect(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ArmPlan:
-    """`view` is the files as the arm has them, and `edited` the paths at which that differs from the disk.
-
-    `denials` are the settings that keep unapproved servers from starting, and `denied` their names.
-    """
-
+class _OfArm:
     arm: Arm
-    setup: Setup
-    view: View
-    edited: tuple[Path, ...]
-    baseline: Baseline
-    denials: dict[str, list[object]]
-    denied: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class ArmPlan(Variant, _OfArm):
+    """Its fields are the arm, those of a variant, and these."""
+
     prices: Mapping[str, Price] = field(default_factory=dict)
     """Those that the user has entered."""
 
     @property
     def flags(self) -> list[str]:
-        """`effortLevel` in the user's settings does not reach every model, and the flag does."""
-        chosen = {"model": self.arm.model, "effort": self.arm.effort}
-        return [f"--{name}={value}" for name, value in chosen.items() if value]
+        return trial().flags(self.arm.model, self.arm.effort)
 
 
 @dataclass(frozen=True)
@@ -113,6 +97,13 @@ class Proposal:
         )
 
 
+def trial() -> Trial:
+    module = part(HOST_ID, "trial")
+    assert module
+    found: Trial = module.TRIAL
+    return found
+
+
 def propose(setup: Setup, experiment: Experiment) -> Proposal:
     """Raises `TareError` with the reason why the experiment cannot be run."""
     setup = guarded_setup(Setup(setup.machine, setup.project.resolve(), None, Mode.HEADLESS))
@@ -120,39 +111,19 @@ def propose(setup: Setup, experiment: Experiment) -> Proposal:
         raise TareError("No task has a prompt. Edit the experiment, and write what the agent should do.")
     if experiment.sample:
         raise TareError("This experiment is sample data. Make a new one for real runs.")
-    program = find_program(setup.machine)
-    if program is None:
-        raise TareError(f"Tare finds no Claude Code to run. Install it, or set {PROGRAM_VARIABLE} to its path.")
-    survey = Survey(View(), setup)
-    _refuse_unsafe(survey)
-    a, b = (_plan(survey, arm) for arm in experiment.arms)
+    program = trial().program(View(), setup)
+    a, b = (_plan(setup, arm) for arm in experiment.arms)
     arms_of: dict[Effect, list[str]] = {}
     for plan in (a, b):
         for effect in dict.fromkeys(_effects(plan.baseline)):
             arms_of.setdefault(effect, []).append(plan.arm.name)
     effects = tuple(effect._replace(arms=tuple(arms)) for effect, arms in sorted(arms_of.items()))
-    started = json.dumps([_started(plan) for plan in (a, b)], default=str)
+    started = json.dumps([trial().started(plan) for plan in (a, b)], default=str)
     return Proposal(setup, experiment, program, (a, b), effects, hash((effects, started, program)))
 
 
-def _refuse_unsafe(survey: Survey) -> None:
-    places = survey.places
-    root = places.git_root or places.project
-    if places.home.is_relative_to(root):
-        raise TareError(f"Each run needs a copy of {root}, which holds your whole home. Open a project's folder.")
-    if void := next((file for file in survey.settings.files if file.void), None):
-        raise TareError(f"Claude Code would ignore {void.path} and its permissions: {void.void}. Mend it first.")
-    own = server_configs.users_own(survey)
-    foreign = [file for file in survey.settings.files if file.values and file not in own]
-    if foreign and not server_configs.is_trusted(survey):
-        raise TareError(
-            f"A run would obey {foreign[0].path} without asking, and you have not told Claude Code to trust this "
-            "folder. Start Claude Code here once to be asked."
-        )
-
-
-def _plan(survey: Survey, arm: Arm) -> ArmPlan:
-    setup = Setup(survey.setup.machine, survey.setup.project, arm.model, Mode.HEADLESS)
+def _plan(setup: Setup, arm: Arm) -> ArmPlan:
+    setup = Setup(setup.machine, setup.project, arm.model, Mode.HEADLESS)
     bench = Workbench(get_host(HOST_ID), setup)
     bench.refresh()
     plan = bench.plan
@@ -165,46 +136,9 @@ def _plan(survey: Survey, arm: Arm) -> ArmPlan:
         plan = bench.preview([*plan.intents, *arm.intents])
         if plan.refusals:
             raise TareError(mask(f"{arm.name} cannot be set up here. {plan.refusals[0].reason}"))
-    after = Survey(plan.view, setup)
-    environments = (setup.machine.env, *(table(file.get("env")) for file in after.settings.files))
-    if arm.effort and any(env.get(_EFFORT_VARIABLE) not in (None, "", arm.effort) for env in environments):
-        raise TareError(f"{_EFFORT_VARIABLE} is set, and would overrule the effort of {arm.name}. Remove it first.")
-    kept = after.settings.entries("permissions", "deny")
-    if lifted := [str(rule) for rule in survey.settings.entries("permissions", "deny") if rule not in kept]:
-        raise TareError(
-            f"{arm.name} would lift your deny rule for {listed(lifted)}, and a run never widens permissions. Apply "
-            f"{f'the profile {arm.profile}' if arm.profile else 'that change'} yourself, and let the other arm "
-            "switch things off."
-        )
-    # Approval is judged on the files as they are, so that no profile can grant it.
-    own = server_configs.users_own(survey)
-    unapproved = [
-        config.name
-        for config in server_configs.configs(after, find_plugins(plan.view, after.places))
-        if config.scope is Scope.PROJECT and not server_configs.is_approved(survey, config.name, own)
-    ]
-    of_plugins = [
-        server.name
-        for server in plan.after.servers
-        if server.refusal and (item := plan.after.by_id[server.item_id]).enabled and item.scope is Scope.PLUGIN
-    ]
-    denials: dict[str, list[object]] = {
-        "disabledMcpjsonServers": [*unapproved],
-        "deniedMcpServers": [{"serverName": name} for name in of_plugins],
-    }
-    settings = survey.settings.user.path
-    view = plan.view.over(AddToList(Target(settings), (key,), each) for key, all_ in denials.items() for each in all_)
-    baseline = weigh(bench.host, view, setup)
-    return ArmPlan(
-        arm,
-        setup,
-        view,
-        (*plan.paths, settings),
-        baseline,
-        denials,
-        (*unapproved, *of_plugins),
-        bench.preferences.prices,
-    )
+    planned = Variant(setup, plan.view, tuple(plan.paths), plan.after, {}, ())
+    source = f"the profile {arm.profile}" if arm.profile else "that change"
+    return ArmPlan(arm, **vars(trial().variant(planned, arm.name, arm.effort, source)), prices=bench.preferences.prices)
 
 
 def _effects(baseline: Baseline) -> Iterator[Effect]:
@@ -227,10 +161,3 @@ def _host_of(url: str) -> str:
         return urlsplit(url).hostname or ""
     except ValueError:
         return ""
-
-
-def _started(plan: ArmPlan) -> list[object]:
-    survey = Survey(plan.view, plan.setup)
-    installed = find_plugins(plan.view, survey.places)
-    entries = [config.entry for config in server_configs.configs(survey, installed)]
-    return [[file.values for file in survey.settings.files], installed.hooks, entries]

@@ -1,13 +1,11 @@
 """Checks both arms for free, and then does the runs, until they are done, cancelled or out of money."""
 
-import json
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,19 +13,18 @@ from tare.core.costs import figures
 from tare.core.experiments.conversations import run_of
 from tare.core.experiments.model import Experiment, Run, Task
 from tare.core.experiments.running.check import check_arm
-from tare.core.experiments.running.proposal import HOST_ID, ArmPlan, Proposal, propose
-from tare.core.experiments.running.stage import Stage
+from tare.core.experiments.running.proposal import HOST_ID, ArmPlan, Proposal, propose, trial
 from tare.core.experiments.running.task_check import checked
 from tare.core.experiments.store import Store
 from tare.core.experiments.wording import short
 from tare.core.history.history import History
 from tare.core.history.models import baseline_price
 from tare.core.model.errors import TareError
-from tare.core.model.machine import Machine
 from tare.core.model.progress import Progress
 from tare.core.preferences import update_preferences
 from tare.core.probe import process
 from tare.core.probe.mirror import temporary_folder
+from tare.core.probe.trial import Staging
 
 MINUTES_A_RUN = 30
 MOST_REPEATS = 20
@@ -69,7 +66,7 @@ def run(approval: Approval, progress: Progress, tell: Callable[[Tally], object] 
     tally = Tally(store.save(proposal.experiment))
     with temporary_folder() as scratch:
         progress.report(0, 0, "Copying the project…")
-        stage = Stage(proposal, scratch, progress)
+        stage = trial().stage(proposal, scratch, progress)
         for plan in proposal.arms:
             progress.report(0, 0, f"Checking {plan.arm.name} against the free recorder…")
             check_arm(stage, plan, progress)
@@ -95,21 +92,21 @@ def _first_call(plan: ArmPlan) -> float:
 
 
 def _run_once(
-    program: Path, stage: Stage, plan: ArmPlan, task: Task, dollars: float, progress: Progress
+    program: Path, stage: Staging, plan: ArmPlan, task: Task, dollars: float, progress: Progress
 ) -> tuple[Run, str]:
     """The run, and any reason not to go on."""
-    options = ["--output-format=json", f"--max-budget-usd={dollars:.4f}", *plan.flags, *stage.flags]
+    arguments = trial().arguments(task.prompt, dollars, [*plan.flags, *stage.flags])
     with stage.fresh(plan) as setup:
         source = f"Run by Tare, {datetime.now():%Y-%m-%d %H:%M:%S}"
         finished = process.run(
-            [program, "-p", *options, "--", task.prompt],
+            [program, *arguments],
             setup.project,
             setup.machine.env,
             seconds=MINUTES_A_RUN * 60,
             until=lambda: progress.cancelled,
         )
         # The index of this throwaway home goes with the copy, so the user's history gains nothing.
-        throwaway = Machine(stage.config_dir, {"CLAUDE_CONFIG_DIR": str(stage.config_dir)})
+        throwaway = stage.machine
         update_preferences(throwaway, prices=plan.prices)
         history = History.load(throwaway, HOST_ID)
         longest = max(history.conversations, key=lambda each: each.totals.calls, default=None)
@@ -123,7 +120,7 @@ def _run_once(
 
 
 def _judged(made: Run, finished: process.Finished, progress: Progress) -> tuple[Run, str]:
-    result = _result(finished.output)
+    result = trial().result(finished.output)
     if result is None:
         if progress.cancelled:
             note = "It was cancelled."
@@ -133,25 +130,14 @@ def _judged(made: Run, finished: process.Finished, progress: Progress) -> tuple[
             note = f"Claude Code ended with code {finished.code} and no result. {short(finished.output)}".strip()
         # What it spent is known only up to its last whole call, so the maximum could no longer be kept.
         return replace(made, ok=False, note=note), f"Stopped during a run. {note} Its last call is not counted."
-    denied = len(result.get("permission_denials") or ())
-    made = replace(made, cost_usd=result["total_cost_usd"], duration_ms=result.get("duration_ms"), denied=denied)
-    if result.get("subtype") == "error_max_budget_usd":
+    denied = result.denied
+    made = replace(made, cost_usd=result.dollars, duration_ms=result.duration_ms, denied=denied)
+    if result.over_budget:
         return replace(made, ok=False, note="It reached the maximum."), "The maximum was reached."
-    if result.get("is_error"):
-        note = short(str(result.get("result") or result.get("errors") or result.get("subtype")))
+    if result.error is not None:
+        note = short(result.error)
         # With no answer at all, as when signed out, the next run would fare no better.
         return replace(made, ok=False, note=note), "" if made.output else f"Claude Code got no answer: {note}"
     if not made.cost_usd:
         return made, "Claude Code gives no price for this model, so the maximum cannot be kept."
     return replace(made, note=f"{figures.plural(denied, 'tool call')} denied." if denied else ""), ""
-
-
-def _result(output: str) -> dict[str, Any] | None:
-    """With `verbose` in the settings, the result is the last of a list."""
-    for line in reversed(output.split("\n")):
-        with suppress(ValueError):
-            printed = json.loads(line)
-            last = printed[-1] if isinstance(printed, list) and printed else printed
-            if isinstance(last, dict) and isinstance(last.get("total_cost_usd"), int | float):
-                return last
-    return None

@@ -5,12 +5,12 @@ from msgspec.structs import replace
 
 from tare.core.advice.profiles import Profile, save_profile
 from tare.core.experiments.model import Task
-from tare.core.experiments.running.copying import Copy
 from tare.core.experiments.running.proposal import propose
 from tare.core.experiments.running.runner import Approval, run
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine, Setup
 from tare.core.model.progress import Progress
+from tare.core.probe.copying import Copy
 from tests.support.cli import tare
 from tests.support.files import git, lay_out, snapshot
 from tests.support.paid_runs import EXPERIMENT, furnish

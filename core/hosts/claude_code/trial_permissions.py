@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tare.core.experiments.running.copying import Copy
-from tare.core.hosts.claude_code.locations import Locations, strings
+from tare.core.hosts.claude_code.paths import Locations
 from tare.core.hosts.claude_code.settings import SettingsFile
 from tare.core.hosts.claude_code.survey import Survey
+from tare.core.hosts.kit.paths import resolved
+from tare.core.hosts.kit.untyped import strings
 from tare.core.model.items import Scope
+from tare.core.probe.copying import Copy
 
 _PATH_RULE = re.compile(r"(Read|Edit|Write|Glob|Grep|NotebookEdit)\((//|~/|/)(.*)\)", re.S)
 
@@ -33,7 +35,7 @@ def restrictions(survey: Survey, copy: Copy) -> dict[str, Any]:
 
 def with_copies(patterns: list[str], places: Locations, copy: Copy) -> list[str]:
     """Absolute paths and globs, followed by their places in the copy."""
-    paths = [places.home / each[2:] if each.startswith("~/") else Path(each) for each in patterns]
+    paths = [resolved(each, Path(), places.home) for each in patterns]
     return [*patterns, *(copy.path(path).as_posix() for path in paths if path.is_absolute())]
 
 

@@ -12,17 +12,17 @@ from typing import Any
 
 import platformdirs
 
-from tare.core.experiments.running.copying import Copy
-from tare.core.experiments.running.permissions import restrictions, with_copies
-from tare.core.experiments.running.proposal import ArmPlan, Proposal
 from tare.core.hosts.claude_code import memory
 from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.claude_code.survey import Survey
+from tare.core.hosts.claude_code.trial_permissions import restrictions, with_copies
 from tare.core.hosts.kit.paths import git_dir
 from tare.core.hosts.kit.untyped import strings, table
 from tare.core.model.items import Item, Kind, Scope
-from tare.core.model.machine import Setup
+from tare.core.model.machine import Machine, Setup
 from tare.core.model.progress import Progress
+from tare.core.probe.copying import Copy
+from tare.core.probe.trial import Comparison, Staging, Variant
 
 # Never the transcripts, and never the sign-in.
 _CONFIG_PARTS = ("CLAUDE.md", "rules", "skills", "commands", "agents", "output-styles", "hooks", "plugins")
@@ -33,15 +33,15 @@ _IN_FILES = (Kind.RULE, Kind.SKILL, Kind.COMMAND, Kind.AGENT)
 _POINTING_HOME = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "CLAUDE_PROJECT_DIR", "OLDPWD")
 
 
-class Stage:
-    """The copy is taken once, so every run starts from the same files, whatever the user does meanwhile."""
-
-    def __init__(self, proposal: Proposal, scratch: Path, progress: Progress) -> None:
+class Stage(Staging):
+    def __init__(self, proposal: Comparison, scratch: Path, progress: Progress) -> None:
         self._copy = copy = Copy(scratch, progress)
-        survey = Survey(proposal.arms[0].view, proposal.setup)
+        survey = Survey(proposal.arms[0].view, proposal.arms[0].setup)
         self._places = places = survey.places
         self.config_dir, self.project = copy.path(places.config_dir), copy.path(places.project)
         self._restrictions = scratch / "restrictions.json"
+        self.flags = ["--settings", str(self._restrictions)]
+        self.machine = Machine(self.config_dir, {"CLAUDE_CONFIG_DIR": str(self.config_dir)})
         self._memory = places.config_dir / "projects" / slug(copy.path(places.repository)) / "memory"
         copy.take(places.git_root or places.project)
         own = places.git_root and git_dir(survey.view, places.git_root)
@@ -56,23 +56,16 @@ class Stage:
             if item.path and item.kind in _IN_FILES and item.scope not in (Scope.MANAGED, Scope.PLUGIN):
                 copy.take(item.path.parent if item.path.name == "SKILL.md" else item.path)
 
-    @property
-    def flags(self) -> list[str]:
-        """They only ever take permissions away."""
-        return ["--settings", str(self._restrictions)]
-
     def path_of(self, item: Item) -> Path | None:
         if item.path is None:
             return None
         return self._copy.path(self._memory / item.path.name if item.kind is Kind.MEMORY else item.path)
 
     def in_copy(self, command: str) -> str:
-        """A command that names the project by its path must not act on the original."""
         return str(self._relocated(command))
 
     @contextmanager
-    def fresh(self, plan: ArmPlan) -> Iterator[Setup]:
-        """The arm's setup in a new copy. Its machine's environment is the one to run Claude Code in."""
+    def fresh(self, plan: Variant) -> Iterator[Setup]:
         machine, survey = plan.setup.machine, Survey(plan.view, plan.setup)
         env = {name: value for name, value in machine.env.items() if name not in _POINTING_HOME}
         # Claude Code finds and renews its sign-in where it always does. A copy, once renewed, would sign the user out.
@@ -87,8 +80,8 @@ class Stage:
             logs = platformdirs.user_cache_path("claude-cli-nodejs", appauthor=False)
             shutil.rmtree(logs / slug(self.project), ignore_errors=True)
 
-    def _files(self, plan: ArmPlan, survey: Survey) -> dict[Path, bytes | None]:
-        """What the arm edits, and every file that holds absolute paths."""
+    def _files(self, plan: Variant, survey: Survey) -> dict[Path, bytes | None]:
+        """What the variant edits, and every file that holds absolute paths."""
         places, view = self._places, plan.view
         documents = {
             file.path: self._settings(file.values)
