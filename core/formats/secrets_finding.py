@@ -102,6 +102,11 @@ def in_environment(variables: Mapping[str, str]) -> Found:
             yield from _in_value(name, value) if _names_a_secret(name) else _in_users(value)
 
 
+def is_harmless(name: str, value: str) -> bool:
+    """For a variable that nothing marks as a secret. Any other still may be one."""
+    return len(value) < 8 or value.lower() in _USUAL or _describes(name) or bool(_PATH.fullmatch(value))
+
+
 def in_broken(text: str) -> Found:
     """What can still be made out in a file that does not parse."""
     for name, value in _LOOSE_PAIR.findall(text):

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from tare.core.formats.secrets import MASK, mask
-from tare.core.formats.secrets_finding import Certainty, in_environment, in_server
+from tare.core.formats.secrets_finding import Certainty, in_environment, in_server, is_harmless
 from tare.core.formats.secrets_known import KNOWN, Secrets
 from tare.core.model.servers import Listing, Server
 
@@ -20,7 +20,7 @@ _NAMING_KEYS = ("name", "type", "required")
 def without_secrets(text: str, server: Server, env: Mapping[str, str] | None = None) -> str:
     """For what a server or its client has said. `env` is what it inherits."""
     found = dict((*in_server(server), *in_environment(env or {})))
-    given = [value for value in (*server.env.values(), *server.headers.values()) if len(value) >= 8]
+    given = [value for name, value in (*server.env.items(), *server.headers.items()) if not is_harmless(name, value)]
     return mask(Secrets({*found, *given, *in_queries(server)}).hide(text))
 
 
