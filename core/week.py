@@ -12,6 +12,7 @@ from tare.core.history.history import WORKLOAD_DAYS, Agent, History
 from tare.core.history.models import baseline_price
 from tare.core.history.pace import Pace, habits_for
 from tare.core.model.errors import TareError
+from tare.core.model.intents import Switch
 from tare.core.workbench import Workbench
 
 
@@ -90,6 +91,10 @@ class Week:
 
     def of_plan(self, plan: Plan) -> Weekly:
         """Scans each subagent that history shows in use, so keep it off the window's thread."""
+        comes_back = self.bench.host.comes_back
+        lasting = [each for each in plan.intents if not (isinstance(each, Switch) and comes_back(each.item_id))]
+        if len(lasting) < len(plan.intents):
+            plan = self.bench.preview(lasting, plan.reach)
         main = self.of_tokens(plan.tokens_saved)
         tokens, weighted, dollars = 0.0, main.weighted, main.dollars
         for agent, calls in self.agents if plan.actions else ():

@@ -101,6 +101,7 @@ class Situation:
             item
             for item in self.baseline.items
             if item.enabled and item.switchable and item.id not in self.protected and Trait.ESSENTIAL not in item.traits
+            if not self.bench.host.comes_back(item.id)
         ]
 
     def sparing(self, item_ids: Collection[str]) -> "Situation":

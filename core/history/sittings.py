@@ -79,6 +79,7 @@ class Trail:
         self.project, self.mode = project, mode
         self._machine, self._model = machine, model
         self._anywhere = not get_host(host_id).has_projects
+        self._comes_back = get_host(host_id).comes_back
         concerned = (entry for entry in entries if entry.concerns(host_id, None if self._anywhere else project))
         self.entries = sorted(concerned, key=lambda entry: entry.at)
         self.timeline, self.problem = Timeline(), ""
@@ -189,8 +190,16 @@ class Trail:
         return gone - set((left and left.sizes) or ())
 
     def _matters(self, entry: Entry) -> bool:
-        """A setting that weighs nothing, such as the status line, is no occasion to measure from."""
+        """A setting that weighs nothing, such as the status line, is no occasion to measure from.
+
+        Nor is a switch that the host will undo by itself.
+        """
+        if entry.actions and len(self._passing(entry)) == sum(not action.housekeeping for action in entry.actions) > 0:
+            return False
         return entry.before_tokens != entry.after_tokens or any(action.item_id for action in entry.actions)
+
+    def _passing(self, entry: Entry) -> list[Action]:
+        return [action for action in entry.actions if action.item_id and self._comes_back(action.item_id)]
 
     def _worth(self, entry: Entry, restored: float) -> dict[str, float]:
         """What each of its new actions takes off a request here. `restored` is the effect of its other actions."""
@@ -198,8 +207,13 @@ class Trail:
         whole = (entry.before_tokens or 0) - (entry.after_tokens or 0) - restored
         if not entry.actions and not entry.reverts:
             return {entry.id: whole}
-        is_own = self.is_own(entry)
-        figures = self._figures(entry.id) if len(fresh) > 1 or not is_own else None
+        is_own, passing = self.is_own(entry), self._passing(entry)
+        figures = self._figures(entry.id) if len(fresh) > 1 or not is_own or passing else None
+        if passing and figures:
+            # In a full list others take up the room, so that less is saved than the items weighed.
+            lost = sum(figures.saved.get(key or "", 0) for key in {action.item_id for action in passing})
+            whole = max(whole - lost, min(whole, 0))
+            fresh = [action for action in fresh if action not in passing]
         parts = [abs(figures.saved.get(action.item_id or "", 0)) if figures else 1 for action in fresh]
         if unnamed := [place for place, action in enumerate(fresh) if not action.item_id and figures]:
             rest = max(round(abs(whole)) - sum(parts), 0) // len(unnamed)
@@ -207,6 +221,8 @@ class Trail:
         total = sum(parts)
         found = {}
         for action, part in zip(fresh, parts, strict=True):
+            if action in passing:
+                continue
             share = whole * part / total if total else whole / len(fresh)
             if is_own:
                 found[action.id] = share

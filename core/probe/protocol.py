@@ -52,6 +52,8 @@ class Prober(ABC):
 
     program_variable: str
     """The environment variable that names the host's program, where PATH does not."""
+    proves = ""
+    """What a run shows, where that is less than the whole request."""
 
     @abstractmethod
     def program(self, machine: Machine) -> Path | None: ...

@@ -14,19 +14,23 @@ from tare.core.model import limits
 
 @dataclass(frozen=True)
 class Request:
-    """`body` is the parsed JSON, or None. Header names are in lower case."""
+    """`body` is the parsed JSON, or None, and `raw` its bytes. Header names are in lower case."""
 
     method: str
     path: str
     headers: Mapping[str, str] = field(repr=False)
     body: Any = field(repr=False)
+    raw: bytes = field(default=b"", repr=False)
 
 
 @dataclass(frozen=True)
 class Response:
+    """One that is `held_open` is the start of a stream, which lasts until the host hangs up."""
+
     body: bytes = b"{}"
     status: int = 200
     content_type: str = "application/json"
+    held_open: bool = False
 
 
 NOT_FOUND = Response(status=404)
@@ -86,17 +90,29 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _serve(self) -> None:
         headers = {name.lower(): value for name, value in self.headers.items()}
-        try:
-            body = json.loads(self.rfile.read(max(0, min(int(headers.get("content-length", 0)), limits.FILE_BYTES))))
-        except ValueError:
-            body = None
-        response = self.server.take(Request(self.command, self.path, headers, body))
+        raw, body = b"", None
+        with suppress(ValueError):
+            raw = self._content(headers)
+            body = json.loads(raw)
+        response = self.server.take(Request(self.command, self.path, headers, body, raw))
         self.send_response(response.status)
         self.send_header("Content-Type", response.content_type)
-        self.send_header("Content-Length", str(len(response.body)))
+        if not response.held_open:
+            self.send_header("Content-Length", str(len(response.body)))
         self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(response.body)
+        if response.held_open:
+            self.rfile.read(1)
+
+    def _content(self, headers: Mapping[str, str]) -> bytes:
+        if headers.get("transfer-encoding") != "chunked":
+            return self.rfile.read(max(0, min(int(headers.get("content-length", 0)), limits.FILE_BYTES)))
+        content = b""
+        while 0 < (size := int(self.rfile.readline(), 16)) <= limits.FILE_BYTES - len(content):
+            content += self.rfile.read(size + 2)[:size]
+        self.rfile.readline()
+        return content
 
     do_GET = do_HEAD = do_POST = do_PUT = do_CONNECT = _serve
 

@@ -42,6 +42,11 @@ def can_verify(host: Host) -> bool:
     return registry.part(host.id, "probe") is not None
 
 
+def proves(host: Host) -> str:
+    """What a run shows, where that is less than the whole request."""
+    return _prober(host).proves if can_verify(host) else ""
+
+
 def find_program(host: Host, machine: Machine) -> Path:
     """Raises a `TareError` that says what to do where there is none."""
     prober = _prober(host)

@@ -45,8 +45,8 @@ class VerifyDialog(dialogs.Dialog):
         self._content, self.bar, self.error = column(), JobBar(), Banner()
         text = (
             f"Tare runs your {self._host.title} against a recorder on this computer, on a throwaway copy of your setup "
-            "and with a dummy key. Nothing is billed, and none of your files is touched."
-        )
+            "and with a dummy key. Nothing is billed, and none of your files is touched. " + verify.proves(self._host)
+        ).strip()
         super().__init__(parent, "Verify", text, self.error, (self._content, 1), self.bar, width=640)
         self.footer.insertWidget(0, button("Choose the program…", self._choose))
         self.start = self.add_buttons("Verify", self._run)

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -44,6 +45,15 @@ def workspace_database(machine, project, rows=None):
     """As after the project was first opened."""
     folder = paths.editor_folder(machine) / "workspaceStorage" / hashlib.md5(str(project).encode()).hexdigest()
     lay_out(folder, {"workspace.json": {"folder": project.as_uri()}})
+    return put_rows(folder / "state.vscdb", rows or {})
+
+
+def multi_root_database(machine, file, roots, rows=None):
+    """As after a `.code-workspace` file of those folders was first opened."""
+    lay_out(file.parent, {file.name: {"folders": [{"path": os.path.relpath(root, file.parent)} for root in roots]}})
+    folder = lay_out(
+        paths.editor_folder(machine) / "workspaceStorage/multi", {"workspace.json": {"workspace": file.as_uri()}}
+    )
     return put_rows(folder / "state.vscdb", rows or {})
 
 

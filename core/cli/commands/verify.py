@@ -48,7 +48,7 @@ def verify(
         about = {"host": host.id, "model": baseline.model, "version": baseline.version, "program": outcome.program}
         say_json(about | msgspec.structs.asdict(outcome.now) | {"planned": outcome.planned})
         return
-    _print(f"{host.title} {baseline.version}, {baseline.model}", outcome.now)
+    _print(f"{host.title} {baseline.version or ''}".strip() + f", {baseline.model}", outcome.now)
     if outcome.planned and outcome.saving:
         _print("\nWith those items off", outcome.planned)
         say("\nCharacters saved: {:,} predicted, {:,} recorded.".format(*outcome.saving))

@@ -7,7 +7,7 @@ from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
 from tare.core.hosts.kit.untyped import table
 from tare.core.model.errors import Unreadable
-from tare.core.model.machine import Setup
+from tare.core.model.machine import Mode, Setup
 from tare.core.model.servers import Listing
 
 
@@ -19,8 +19,11 @@ def described(view: View, setup: Setup, identifier: str) -> Listing | None:
 def folders(view: View, setup: Setup) -> dict[str, Path]:
     """By identifier. Folder names are sanitised, so it is taken from the metadata."""
     found = {}
+    window = paths.window_of(view, setup.machine, setup.project) if setup.mode is Mode.INTERACTIVE else None
+    opened = dict.fromkeys((setup.project, window.opened if window else setup.project))
     with suppress(Unreadable):
-        for entry in view.entries(paths.project_folder(setup.machine, setup.project) / "mcps"):
+        caches = (paths.project_folder(setup.machine, each) / "mcps" for each in opened)
+        for entry in (entry for cache in caches for entry in view.entries(cache)):
             with suppress(Unreadable):
                 identifier = table(view.document(entry.path / "SERVER_METADATA.json")).get("serverIdentifier")
                 found[identifier if isinstance(identifier, str) else entry.name] = entry.path

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tare.core.formats.view import View
-from tare.core.hosts.cursor import mdc
-from tare.core.hosts.kit.rewriting import rewrite, with_header
+from tare.core.hosts.cursor import mdc, prose
+from tare.core.hosts.cursor.prose import rewrite
+from tare.core.hosts.kit.rewriting import with_header
 from tare.core.model.baseline import Problem
 from tare.core.model.edits import Rename, Target
 from tare.core.model.intents import Amendment
@@ -63,8 +64,6 @@ def faults(view: View, path: Path, text: str, rule: mdc.Rule, item_id: str) -> I
 
 
 def not_loaded(view: View, path: Path, text: str, item_id: str) -> Problem:
-    if "\0" in text:
-        return Problem(path, "Cursor does not load this rule, because it is not UTF-8 text. Save it as UTF-8.", item_id)
     if not text.strip() or text.lstrip().startswith("---"):
         return Problem(
             path, "Cursor does not load this rule: it needs a header between `---` lines, then text.", item_id
@@ -75,12 +74,12 @@ def not_loaded(view: View, path: Path, text: str, item_id: str) -> Problem:
 
 def wrong_extension(view: View, path: Path) -> Problem:
     renamed = path.with_suffix(".mdc")
-    text = view.text(path) or ""
+    text = prose.read(view, path) or ""
     rule = mdc.parse(text)
     edits = (*(() if rule else rewrite(view, path, _always)), Rename(Target(path), renamed))
     fix = Amendment(f"Rename {path.name} to {renamed.name}", edits, (_NOW_SENT,) if not rule or rule.always else ())
     message = "Cursor does not load this file: a rule's name must end in .mdc."
-    return Problem(path, message, fix=None if view.is_file(renamed) or "\0" in text else fix)
+    return Problem(path, message, fix=None if view.is_file(renamed) else fix)
 
 
 def _always(text: str) -> str:

@@ -1,10 +1,12 @@
 """Cursor behind the host protocol."""
 
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from tare.core.costs.figures import plural
 from tare.core.formats.view import View
-from tare.core.hosts.cursor import descriptors, paths, record, settings, switches, tree
+from tare.core.hosts.cursor import agents, descriptors, paths, record, settings, switches, tree
 from tare.core.hosts.cursor.chats import last_chat
 from tare.core.hosts.cursor.scan import add_all, declared_servers
 from tare.core.hosts.kit.findings import Findings
@@ -12,9 +14,9 @@ from tare.core.hosts.kit.host import SKILL_FORM, SurveyedHost
 from tare.core.hosts.kit.renaming import OFF_SUFFIX
 from tare.core.hosts.kit.survey import Survey
 from tare.core.mcp.cache import cached_listing, store_listing
-from tare.core.model.baseline import Baseline
+from tare.core.model.baseline import Baseline, Notice
 from tare.core.model.errors import TareError
-from tare.core.model.intents import Amendment, Reach, State
+from tare.core.model.intents import Amendment, Reach, State, Switch
 from tare.core.model.items import Item
 from tare.core.model.machine import Machine, Mode, Setup
 
@@ -49,6 +51,7 @@ class Cursor(SurveyedHost):
             paths.projects_folder(machine),
             machine.home / ".claude" / "settings.json",
             *(machine.home / holder / "skills" for holder in tree.SKILL_HOLDERS),
+            *(machine.home / holder / "agents" for holder in agents.HOLDERS),
             *(machine.home / name for name in names),
         )
 
@@ -68,6 +71,17 @@ class Cursor(SurveyedHost):
 
     def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
         return switches.switch(view, setup, item, state, reach)
+
+    def comes_back(self, item_id: str) -> bool:
+        return item_id.startswith("skill:builtin:")
+
+    def notices(self, view: View, setup: Setup, baseline: Baseline, held: Collection[str]) -> list[Notice]:
+        back = [item for key in held if self.comes_back(key) and (item := baseline.by_id[key]).enabled]
+        if not back:
+            return []
+        tokens = sum(item.tokens or 0 for item in back)
+        text = f"Cursor's sync has brought back {plural(len(back), 'built-in skill')}: {tokens:,} tokens a request."
+        return [Notice(text, "Switch off again", tuple(Switch(item.id, State.OFF) for item in back))]
 
     def before_write(self, view: View, setup: Setup) -> None:
         """Cursor clears its cache of a server that is off. With a copy, the weight is still known afterwards."""

@@ -1,13 +1,11 @@
 """Rules: `.mdc` files, AGENTS.md and its kin, and `.cursorrules`, in the project, above it and below it."""
 
-import os
-from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from tare.core.formats.view import Entry, View
-from tare.core.hosts.cursor import faults, mdc, tree
+from tare.core.hosts.cursor import faults, ignoring, mdc, prose, tree
 from tare.core.hosts.cursor.settings import without_import
 from tare.core.hosts.kit.findings import Findings, Found, Refused, gathered
 from tare.core.hosts.kit.items import on_demand, state_of, unsent
@@ -26,8 +24,23 @@ _ABOVE = "It lies above the project. Cursor's command line reads such rules; the
 _NESTED = "It is in a subfolder, so Cursor attaches it only when the agent works there."
 
 
+def rules(view: View, setup: Setup, third_party: bool) -> Findings:
+    found = Findings()
+    by_path: dict[Path | None, Item] = {}
+    for root in sorted(tree.roots(view, setup), key=lambda root: root != setup.project):
+        for item in found.items_of(view.remember(_rules_of_root, tree.seen_from(setup, root), third_party)):
+            if item.path not in by_path and root != setup.project:
+                name = tree.prefix(setup, root) * (item.scope is not Scope.USER) + item.name
+                item = replace(item, id=f"rule:{item.scope}:{name}", name=name)
+                by_path[item.path] = tree.locked_outside(view, setup, root, item)
+            elif (known := by_path.setdefault(item.path, item)) is not item and item.text and not known.text:
+                by_path[item.path] = replace(item, id=known.id, name=known.name)  # A root inside another.
+    found.items += by_path.values()
+    return found
+
+
 @gathered
-def rules(view: View, setup: Setup, third_party: bool) -> Found:
+def _rules_of_root(view: View, setup: Setup, third_party: bool) -> Found:
     nested = view.remember(tree.nested, setup)
     yield from nested.problems
     yield view.remember(_legacy_file, setup)
@@ -61,15 +74,13 @@ def _placed(view: View, setup: Setup, owner: Path, path: Path, name: str, rule: 
     scope = Scope.LOCAL if name == "CLAUDE.local.md" else Scope.PROJECT
     if owner == setup.machine.home:
         scope = Scope.USER
-    elif owner != setup.project:
-        name = f"{Path(os.path.relpath(owner, setup.project)).as_posix()}/{name}"
+    name = tree.prefix(setup, owner) + name
     is_above = owner != setup.project and len(owner.parts) < len(setup.project.parts)
     item = rule_item(path, rule, f"rule:{scope}:{name}", name, scope, owner != setup.project and not is_above)
     if is_above and path.name != ".cursorrules":
         item = replace(item, notes=(*item.notes, _ABOVE))
-    is_outside = is_above and not owner.is_relative_to(git_root(view, setup.project) or setup.project)
-    if is_outside and scope is not Scope.USER:
-        item = replace(item, lock=f"It lies outside this project. Open {owner} in Tare to switch it.")
+    if is_above:
+        item = tree.locked_outside(view, setup, owner, item)
     return replace(item, since=view.modified(path))
 
 
@@ -79,7 +90,7 @@ def _may_follow(view: View, setup: Setup, path: Path) -> bool:
         return True
     real, project = view.real(path), view.real(setup.project)
     is_allowed = real.name.lower().endswith(_MARKDOWN) or real.is_relative_to(project)
-    return is_allowed and not tree.is_ignored(view, project / ".cursorignore", real)
+    return is_allowed and not ignoring.cursor_ignores(view, real)
 
 
 def _text(view: View, setup: Setup, path: Path) -> str:
@@ -87,7 +98,7 @@ def _text(view: View, setup: Setup, path: Path) -> str:
         raise Refused(
             path, "Cursor does not follow this link", "its target is ignored, or is neither Markdown nor in the project"
         )
-    return view.text(path) or ""
+    return prose.read(view, path) or ""
 
 
 @gathered
@@ -106,7 +117,7 @@ def _instruction_files(view: View, setup: Setup, third_party: bool) -> Findings:
                 item = without_import(item)
             elif item.enabled and item.state is State.ON:
                 path = folder / name
-                same = kept.setdefault((view.text(path) or "").strip(), [])
+                same = kept.setdefault((prose.read(view, path) or "").strip(), [])
                 if (first := next((other for other in same if folder.is_relative_to(other.parent)), None)) is None:
                     same.append(path)
                 elif view.real(path) == view.real(first.parent) / first.name:
@@ -136,28 +147,35 @@ def _instruction_file(view: View, setup: Setup, folder: Path, name: str) -> Foun
     if path := present(view, folder / name):
         text = _text(view, setup, path)
         body = text.encode()[:_INSTRUCTION_BYTES].decode(errors="ignore")
+        if is_cut := body != text:
+            # As long as Cursor's own notice.
+            body += f"\n\n[cut short: {name} is {len(text.encode()) / 1024:.0f} KB; only its first 100 KB is uploaded]"
         item = _placed(view, setup, folder, path, name, mdc.Rule(body, always=True))
-        if body != text:
+        if is_cut:
             note = f"Cursor cuts it at {_INSTRUCTION_BYTES:,} bytes, so the model never sees the rest."
             item = replace(item, notes=(*item.notes, note))
-        is_ignored = tree.is_ignored(view, setup.project / ".cursorignore", folder / name)
-        yield unsent(item, "The project's .cursorignore hides it from Cursor.") if is_ignored else item
+        is_ignored = ignoring.cursor_ignores(view, folder / name)
+        yield unsent(item, "A .cursorignore hides it from Cursor.") if is_ignored else item
 
 
 def _rule_folder(view: View, setup: Setup, owner: Path) -> Findings:
     found = Findings()
-    folder, ignore_file = owner / ".cursor" / "rules", owner / ".gitignore"
+    folder = owner / ".cursor" / "rules"
     if not view.is_dir(folder):
         return found
 
     def enter(entry: Entry) -> bool:
         """Ignoring the whole folder hides nothing, but ignoring a subfolder does."""
-        is_ignored = partial(tree.is_ignored, view, ignore_file, is_dir=True)
-        return not is_ignored(entry.path) or is_ignored(folder)
+        ignores = view.remember(ignoring.at, setup.machine, folder)
+        for between in reversed(entry.path.parents[: len(entry.path.parts) - len(folder.parts) - 1]):
+            ignores = ignoring.entered(view, ignores, between)
+        return not ignoring.hides(ignores, entry.path)
 
-    files = found.files(view, folder, enter)
+    is_nested = not setup.project.is_relative_to(owner)
+    files = found.listed(tree.nested_files(view, folder) if is_nested else view.walk(folder, enter))
     for path in on_or_off(files, (".mdc",)):
-        found.add(view.remember(_rule_file, setup, owner, path))
+        if not is_nested or live_path(path).suffix == ".mdc":
+            found.add(view.remember(_rule_file, setup, owner, path))
     skills = {path.parent for path in files if path.name == "SKILL.md"}
     for path in files:
         if path.name.lower().endswith(".md") and path.stem.lower() != "readme" and skills.isdisjoint(path.parents):

@@ -55,9 +55,16 @@ def parse(text: str) -> Rule | None:
         body="---".join(pieces[1:]).strip(),
         always=fields.get("alwaysApply") is True,
         globs=split_globs(fields.get("globs")),
-        description=description.strip()[:DESCRIPTION_CHARS] if isinstance(description, str) else "",
+        description=cut(description) if isinstance(description, str) and description.strip() else "",
         local=runs_locally(fields.get("metadata.environments"), fields.get("metadata.disabledEnvironments")),
     )
+
+
+def cut(description: str) -> str:
+    """Cursor counts in UTF-16 units, so an emoji is two."""
+    if len(description) * 2 <= DESCRIPTION_CHARS:
+        return description
+    return description.encode("utf-16-le", "replace")[: DESCRIPTION_CHARS * 2].decode("utf-16-le", "ignore")
 
 
 def read_header(header: str) -> dict[str, Value]:
@@ -92,7 +99,7 @@ def read_header(header: str) -> dict[str, Value]:
 
 def split_globs(value: object) -> tuple[str, ...]:
     if isinstance(value, list):
-        return tuple(entry for entry in value if isinstance(entry, str) and entry)
+        return tuple(entry.strip() for entry in value if isinstance(entry, str) and entry.strip())
     if not isinstance(value, str):
         return ()
     pieces, start, depth = [], 0, 0
@@ -101,7 +108,7 @@ def split_globs(value: object) -> tuple[str, ...]:
         if mark[0] == "," and not depth:
             pieces.append(value[start : mark.start()])
             start = mark.end()
-    return tuple(filter(None, map(str.strip, [*pieces, value[start:]])))
+    return tuple(filter(None, map(str.strip, [*pieces, *value[start:].split(",", -1 if depth else 0)])))
 
 
 def runs_locally(environments: object, disabled: object) -> bool:

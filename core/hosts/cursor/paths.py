@@ -1,11 +1,15 @@
 """Where Cursor keeps things on each system."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path, PurePath
+from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from tare.core.formats.view import View
+from tare.core.hosts.kit.untyped import dig, string, tables
+from tare.core.model.edits import Syntax
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine
 
@@ -57,25 +61,58 @@ def folder_of_uri(uri: object) -> Path | None:
     return None
 
 
-def workspaces(view: View, machine: Machine) -> list[tuple[Path, Path]]:
-    """Each folder that the editor has opened, with its database. The last used comes first."""
+class Window(NamedTuple):
+    """What the editor has opened: a folder, or a `.code-workspace` file with its roots."""
+
+    opened: Path
+    roots: tuple[Path, ...]
+    database: Path
+
+
+def windows(view: View, machine: Machine) -> list[Window]:
+    """The last used comes first."""
     found = []
     with suppress(Unreadable):
         for entry in view.entries(editor_folder(machine) / "workspaceStorage"):
             with suppress(Unreadable):
                 described = view.document(entry.path / "workspace.json")
-                if isinstance(described, dict) and (folder := folder_of_uri(described.get("folder"))):
-                    found.append((folder, entry.path / "state.vscdb"))
-    return sorted(found, key=lambda pair: -(view.modified(pair[1].parent) or 0))
+                if folder := folder_of_uri(dig(described, "folder")):
+                    found.append(Window(folder, (folder,), entry.path / "state.vscdb"))
+                elif file := folder_of_uri(dig(described, "workspace")):
+                    found.append(Window(file, tuple(filter(None, folders_of(view, file))), entry.path / "state.vscdb"))
+    return sorted(found, key=lambda window: -(view.modified(window.database.parent) or 0))
+
+
+def folders_of(view: View, file: Path) -> list[Path | None]:
+    """Of a `.code-workspace` file. None stands for one on another computer."""
+    return [
+        Path(os.path.normpath(file.parent / path)) if path and "\0" not in path else folder_of_uri(entry.get("uri"))
+        for entry in tables(dig(view.document(file, Syntax.JSONC), "folders"))
+        for path in [string(entry.get("path"))]
+    ]
+
+
+def workspaces(view: View, machine: Machine) -> list[tuple[Path, Path]]:
+    """Each folder that the editor has opened, with its database. The last used comes first."""
+    return [(root, window.database) for window in windows(view, machine) for root in window.roots]
+
+
+def window_of(view: View, machine: Machine, project: Path) -> Window | None:
+    """The one in which the project was last open. Among its roots, the project is spelled as given."""
+    return next((each for each in view.remember(_windows_of, machine, project) if view.is_file(each.database)), None)
 
 
 def workspace_database(view: View, machine: Machine, project: Path) -> Path | None:
-    return next(filter(view.is_file, view.remember(_databases_of, machine, project)), None)
+    return window.database if (window := window_of(view, machine, project)) else None
 
 
-def _databases_of(view: View, machine: Machine, project: Path) -> list[Path]:
+def _windows_of(view: View, machine: Machine, project: Path) -> list[Window]:
     keys = {same_folder_key(project), same_folder_key(view.real(project))}
-    return [database for folder, database in workspaces(view, machine) if same_folder_key(folder) in keys]
+    return [
+        window._replace(roots=roots)
+        for window in windows(view, machine)
+        if project in (roots := tuple(project if same_folder_key(root) in keys else root for root in window.roots))
+    ]
 
 
 def managed_hooks(machine: Machine) -> Path:

@@ -1,28 +1,24 @@
 """What one plugin brings."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
-from tare.core.hosts.cursor import mdc, server_configs, skills
-from tare.core.hosts.cursor.agents import MARKDOWN, subagent
+from tare.core.hosts.cursor import agents, manifests, mdc, prose, server_configs, skills
 from tare.core.hosts.cursor.hooks import hook_items
 from tare.core.hosts.cursor.instructions import rule_item
+from tare.core.hosts.cursor.plugin_files import PluginFiles
 from tare.core.hosts.cursor.plugins import Plugin
 from tare.core.hosts.kit import yaml_header
 from tare.core.hosts.kit.findings import Findings
-from tare.core.hosts.kit.items import file_item, state_of
-from tare.core.hosts.kit.paths import inside
-from tare.core.hosts.kit.untyped import as_strings, string, table
-from tare.core.model.baseline import Problem
+from tare.core.hosts.kit.items import file_item, state_of, unsent
+from tare.core.hosts.kit.untyped import table
 from tare.core.model.edits import Syntax
 from tare.core.model.items import Item, Kind, Scope, Trait
 from tare.core.model.machine import Setup
 
-_MANIFESTS = (".cursor-plugin/plugin.json", ".claude-plugin/plugin.json", "plugin.json")
 _LOCKS = {
     "account": "It is installed on your account. Remove it in Cursor Settings, under Plugins.",
     "folder": "Cursor loads it while its folder is there. Put a dot before the folder's name to switch it off.",
@@ -37,17 +33,18 @@ def plugin_parts(view: View, setup: Setup, plugin: Plugin) -> tuple[Findings, li
     item = replace(item, state=state_of(plugin.is_on is not False), lock=_LOCKS.get(plugin.source))
     if plugin.is_on is None:
         return Findings([replace(item, text=None, notes=(_UNCONFIRMED,))]), []
+    if plugin.barred:
+        return Findings([unsent(item, plugin.barred)]), []
     if not view.is_dir(plugin.folder):
         found.problem(plugin.folder, f"The folder of the plugin {plugin.name} is missing.", item.id)
-    manifest = _manifest(view, plugin.folder, found)
-    _add_prose(view, setup, plugin, manifest, found)
-    for path, document in _documents(view, plugin.folder, manifest.get("hooks"), ["hooks/hooks.json"], found):
-        events = document if "hooks" in document else {"hooks": document}
-        found.items += hook_items(events, path, f"hook:plugin:{plugin.label}:", Scope.PLUGIN)
+    valid = manifests.valid(view, plugin.folder, found)
+    manifest = manifests.for_parts(valid)
+    _add_prose(PluginFiles(view, plugin.folder, manifest, found), setup, f"plugin:{plugin.label}:")
+    with found.reading():
+        found.items += _hooks(view, plugin, manifest.get("hooks", "hooks"))
     origin = server_configs.Origin(Scope.PLUGIN, plugin.label, plugin.name, plugin.folder, item.id)
     declared: dict[str, server_configs.Declared] = {}
-    for path, document in _documents(view, plugin.folder, manifest.get("mcpServers"), [".mcp.json", "mcp.json"], found):
-        entries = table(document, "mcpServers") if "mcpServers" in document else document
+    for path, entries in manifests.servers(view, plugin.folder, valid, found):
         declared |= {one.identifier: one for one in server_configs.declare(view, setup, entries, path, origin, found)}
     parts = [_inside(part, plugin) for part in found.items]
     traces = [trace for part in parts for trace in part.traces]
@@ -67,54 +64,40 @@ def _inside(part: Item, plugin: Plugin) -> Item:
     return replace(part, lock=_WITH_PLUGIN, traits=part.traits & ~Trait.CAN_BE_MANUAL)
 
 
-def _manifest(view: View, folder: Path, found: Findings) -> dict[str, Any]:
-    for name in _MANIFESTS:
-        with found.reading():
-            if isinstance(manifest := view.document(folder / name, Syntax.JSONC), dict):
-                return manifest
-    return {}
+def _hooks(view: View, plugin: Plugin, named: str | dict[str, Any]) -> list[Item]:
+    path, document = plugin.folder, table(named)
+    if isinstance(named, str) and (place := manifests.place(plugin.folder, named)):
+        path = place if place.suffix == ".json" else place / "hooks.json"
+        document = table(view.document(path, Syntax.JSONC))
+    events = document if "hooks" in document else {"hooks": document}
+    return hook_items(events, path, f"hook:plugin:{plugin.label}:", Scope.PLUGIN)
 
 
-def _named(folder: Path, value: object, defaults: list[str]) -> list[Path]:
-    return inside(folder, as_strings(value) or defaults)
-
-
-def _documents(
-    view: View, folder: Path, value: object, defaults: list[str], found: Findings
-) -> Iterator[tuple[Path, dict[str, Any]]]:
-    if isinstance(value, dict):
-        yield folder, value
-    for path in _named(folder, value, defaults):
-        with found.reading():
-            yield path, table(view.document(path, Syntax.JSONC))
-
-
-def _add_prose(view: View, setup: Setup, plugin: Plugin, manifest: dict[str, Any], found: Findings) -> None:
-    def files(part: str) -> list[Path]:
-        places = _named(plugin.folder, manifest.get(part), [part])
-        listed = [path for place in places for path in ([place] if view.is_file(place) else found.files(view, place))]
-        return [path for path in dict.fromkeys(listed) if path.suffix.lower() in MARKDOWN]
-
-    prefix = f"plugin:{plugin.label}:"
-    folders = _named(plugin.folder, manifest.get("skills"), ["skills"])
-    skill_files = [path for folder in folders for path in skills.skill_files(view, folder, found)]
-    for path in dict.fromkeys(skill_files or [plugin.folder / "SKILL.md"]):
-        found.add(view.remember(skills.skill, path, f"skill:{prefix}{path.parent.name}", Scope.PLUGIN, setup.mode))
-    for path in files("rules"):
-        with found.reading():
-            found.add(_rule(path, view.text(path) or "", f"rule:{prefix}{path.stem}"))
-    for path in files("agents"):
-        found.add(subagent(view, path, f"agent:{prefix}", Scope.PLUGIN))
-    for path in files("commands"):
+def _add_prose(files: PluginFiles, setup: Setup, prefix: str) -> None:
+    view, found = files.view, files.found
+    for kind, listed in (
+        (Kind.SKILL, files.skills()),
+        (Kind.RULE, files.pages("rules")),
+        (Kind.AGENT, files.pages("agents")),
+    ):
+        for path in listed:
+            try:
+                found.items += _part(view, setup, kind, path, files.text(path), f"{kind}:{prefix}")
+            except yaml_header.BadHeader as error:
+                found.problem(path, f"Cursor drops this plugin's {kind.noun}: its header is not YAML ({error}).")
+    for path in files.pages("commands", (*prose.MARKDOWN, ".txt")):
         found.add(skills.command(view, path, f"command:{prefix}", Scope.PLUGIN))
 
 
-def _rule(path: Path, text: str, item_id: str) -> Findings:
-    """Unlike a project's rule, it has a YAML header, and the header is sent too."""
-    try:
-        fields = yaml_header.read(text)
-    except yaml_header.BadHeader as error:
-        return Findings(problems=[Problem(path, f"Cursor drops this plugin's rule: its header is not YAML ({error}).")])
-    description = string(fields.get("description")).strip()[: mdc.DESCRIPTION_CHARS]
-    rule = mdc.Rule(text, fields.get("alwaysApply") is True, mdc.split_globs(fields.get("globs")), description)
-    return Findings([rule_item(path, rule, item_id, path.stem, Scope.PLUGIN)])
+def _part(view: View, setup: Setup, kind: Kind, path: Path, text: str, prefix: str) -> list[Item]:
+    """Unlike a project's, each has a YAML header. That of a rule is sent too."""
+    if kind is Kind.SKILL:
+        return [skills.plugin_skill(view, path, prefix + path.parent.name, text, setup.mode)]
+    fields, body = prose.page(text)
+    description = prose.words(fields, "description", text)
+    if kind is Kind.AGENT:
+        name, prompt = prose.words(fields, "name", text), body.lstrip("\ufeff").strip()
+        return [agents.described(view, path, prefix, Scope.PLUGIN, name, description, prompt)] if prompt else []
+    always, globs = fields.get("alwaysApply") is True, mdc.split_globs(fields.get("globs"))
+    rule = mdc.Rule(text, always, globs, mdc.cut(description), skills.is_local(fields))
+    return [rule_item(path, rule, prefix + path.stem, path.stem, Scope.PLUGIN)]

@@ -13,11 +13,15 @@ from tare.core.model.edits import Syntax
 from tare.core.model.items import Scope
 from tare.core.model.machine import Setup
 
+_LINKED = "Cursor rejects a local plugin that is a link to a folder elsewhere. Put a copy of the folder here."
 _SNAPSHOTS = [f"workbench.customize.primitiveSourceSnapshot.{part}.v3" for part in ("skills", "mcps")]
 
 
 class Plugin(NamedTuple):
-    """`key` is its name in the settings file that switches it. `is_on` is None where nothing on disk tells."""
+    """`key` is its name in the settings file that switches it. `is_on` is None where nothing on disk tells.
+
+    `barred` says why Cursor does not load it, whatever its switch.
+    """
 
     source: Literal["account", "project", "folder", "claude"]
     name: str
@@ -26,6 +30,7 @@ class Plugin(NamedTuple):
     folder: Path
     is_on: bool | None
     label: str = ""
+    barred: str | None = None
 
     @property
     def item_id(self) -> str:
@@ -38,7 +43,14 @@ def plugins(view: View, setup: Setup, editor: settings.Editor, found: Findings) 
         with found.reading():
             listed += source(view, setup, editor, found)
     taken: set[str] = set()
-    return [plugin._replace(label=unique_id(plugin.name, taken)) for plugin in listed]
+    listed = [plugin._replace(label=unique_id(plugin.name, taken)) for plugin in listed]
+    listed.sort(key=lambda plugin: (plugin.source == "folder", plugin.source == "claude"))
+    firsts: dict[Path, Plugin] = {}
+    for index, plugin in enumerate(listed):
+        is_loaded = plugin.is_on and not plugin.barred and (editor.third_party or plugin.source != "claude")
+        if is_loaded and (first := firsts.setdefault(view.real(plugin.folder), plugin)) is not plugin:
+            listed[index] = plugin._replace(barred=f"It is the same folder as {first.name}, which Cursor loads once.")
+    return listed
 
 
 def project_settings(setup: Setup) -> Path:
@@ -52,8 +64,15 @@ def claude_settings(setup: Setup) -> tuple[Path, Path, Path]:
 
 
 def _from_folders(view: View, setup: Setup, editor: settings.Editor, found: Findings) -> list[Plugin]:
-    folders = [entry for entry in view.entries(paths.dot_folder(setup.machine) / "plugins" / "local") if entry.is_dir]
-    return [Plugin("folder", name.lstrip("."), name, Scope.USER, path, name[0] != ".") for name, path, *_ in folders]
+    listed, local = [], paths.dot_folder(setup.machine) / "plugins" / "local"
+    for name, path, is_dir, *_ in view.entries(local):
+        if is_dir:
+            plugin = Plugin("folder", name.lstrip("."), name, Scope.USER, path, name[0] != ".")
+            if plugin.is_on and not view.real(path).is_relative_to(view.real(local)):
+                plugin = plugin._replace(barred=_LINKED)
+                found.problem(path, _LINKED)
+            listed.append(plugin)
+    return listed
 
 
 def _from_marketplaces(view: View, setup: Setup, editor: settings.Editor, found: Findings) -> list[Plugin]:

@@ -1,8 +1,10 @@
 """Everything that the files and switches say Cursor sends, put together."""
 
+from collections.abc import Iterator
+
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import builtins, instructions, server_configs, settings, skill_list
-from tare.core.hosts.cursor.agents import subagents
+from tare.core.hosts.cursor.agents import displaced, subagents
 from tare.core.hosts.cursor.hooks import hooks
 from tare.core.hosts.cursor.plugin_parts import plugin_parts
 from tare.core.hosts.cursor.plugins import plugins
@@ -28,8 +30,9 @@ def add_all(survey: Survey, window: int) -> None:
     declared = declared_servers(view, setup, editor, found)
     survey.take(found)
     survey.take(servers(view, setup, editor, declared))
-    listed = _tagged(sent(survey.items.values()), skill_list.TAG)
-    survey.items |= {item.id: item for item in skill_list.fitted(listed, window)}
+    on = sent(survey.items.values())
+    changed = (*displaced(on), *skill_list.fitted(_tagged(on, skill_list.TAG), window))
+    survey.items |= {item.id: item for item in changed}
     survey.take(Findings(wrappings(sent(survey.items.values()))))
 
 
@@ -46,13 +49,20 @@ def declared_servers(
     """Also adds the plugins, which declare some of them, to `found`."""
     declared, problems = view.remember(server_configs.configured, setup)
     found.problems += problems
+    addresses: dict[str, str] = {}
     for plugin in plugins(view, setup, editor, found):
         parts, own = view.remember(plugin_parts, setup, plugin)
         if plugin.source == "claude" and not editor.third_party:
             parts = Findings([without_import(parts.items[0]), *parts.items[1:]])
         found.add(parts)
-        declared = declared + own
+        declared = [*declared, *(_once(own, addresses) if sent(parts.items[:1]) else own)]
     return declared
+
+
+def _once(own: list[server_configs.Declared], addresses: dict[str, str]) -> Iterator[server_configs.Declared]:
+    for one in own:
+        first = addresses.setdefault(one.server.url.rstrip("/"), one.identifier) if one.server.url else one.identifier
+        yield one if first == one.identifier else one._replace(repeats=first)
 
 
 def wrappings(on: list[Item]) -> list[Item]:

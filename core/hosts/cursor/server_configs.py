@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tare.core.formats.view import View
-from tare.core.hosts.cursor import paths
+from tare.core.hosts.cursor import manifests, tree
 from tare.core.hosts.kit.findings import Findings
 from tare.core.hosts.kit.servers import dotenv, looks_disabled, started
 from tare.core.hosts.kit.untyped import compact, table
@@ -23,7 +23,10 @@ _VARIABLE = re.compile(r"\$\{([^{}]+)\}")
 
 
 class Declared(NamedTuple):
-    """`identifier` is Cursor's name for it in prompts and switches. Any entry of `approvals` approves it."""
+    """`identifier` is Cursor's name for it in prompts and switches. Any entry of `approvals` approves it.
+
+    `repeats` names the plugin's server that Cursor takes instead, as it has the same address.
+    """
 
     server: Server
     identifier: str
@@ -33,10 +36,14 @@ class Declared(NamedTuple):
     looks_disabled: bool
     approvals: tuple[str, ...] = ()
     parent: str | None = None
+    repeats: str | None = None
 
 
 class Origin(NamedTuple):
-    """A plugin's servers carry its `label` in their ids, and its `name` in their identifiers."""
+    """A plugin's servers carry its `label` in their ids, and its `name` in their identifiers.
+
+    So do those of a workspace's root, whose name starts with its number.
+    """
 
     scope: Scope
     label: str = ""
@@ -48,15 +55,20 @@ class Origin(NamedTuple):
 def configured(view: View, setup: Setup) -> tuple[list[Declared], list[Problem]]:
     found = Findings()
     declared = []
-    files = {setup.project / ".cursor": Scope.PROJECT, paths.dot_folder(setup.machine): Scope.USER}
-    for folder, scope in files.items():
+    home = setup.machine.home
+    origins = {
+        root: Origin(Scope.PROJECT, tree.prefix(setup, root).rstrip("/"), f"{index}-{root.name}")
+        for index, root in enumerate(tree.roots(view, setup))
+    }
+    for owner, origin in (origins | {home: Origin(Scope.USER)}).items():
+        where = setup if owner == home else tree.seen_from(setup, owner)
         with found.reading():
-            path = folder / "mcp.json"
+            path = owner / ".cursor" / "mcp.json"
             if (document := view.document(path, Syntax.JSONC)) is None:
                 continue
             if not isinstance(document, dict) or not isinstance(document.get("mcpServers", {}), dict):
                 found.problem(path, "Cursor finds no server here: `mcpServers` must be an object.")
-            declared += declare(view, setup, table(document, "mcpServers"), path, Origin(scope), found)
+            declared += declare(view, where, table(document, "mcpServers"), path, origin, found)
     return declared, found.problems
 
 
@@ -64,14 +76,15 @@ def declare(
     view: View, setup: Setup, entries: dict[str, Any], path: Path, origin: Origin, found: Findings
 ) -> list[Declared]:
     headless = setup.mode is Mode.HEADLESS
-    prefixes = {Scope.USER: "user", Scope.PROJECT: f"project-0-{setup.project.name}"}
+    prefixes = {Scope.USER: "user", Scope.PROJECT: f"project-{origin.name or f'0-{setup.project.name}'}"}
     prefix = prefixes.get(origin.scope, f"plugin-{origin.name}")
     declared = []
     for name, config in entries.items():
-        if fault := _fault(config, headless):
-            outcome = "the command line ignores this whole file" if headless else "Cursor skips it"
+        voids_file = headless and origin.scope is not Scope.PLUGIN
+        if fault := _fault(config, voids_file):
+            outcome = "the command line ignores this whole file" if voids_file else "Cursor skips it"
             found.problem(path, f"The server {name} {fault}, so {outcome}.")
-            if headless:
+            if voids_file:
                 return []
             continue
         in_editor = f"{prefix}-{name}"
@@ -114,7 +127,7 @@ def _fault(config: object, headless: bool) -> str | None:
     for key, kind in (("args", list), ("env", dict), ("headers", dict), ("envFile", str)):
         if config.get(key) is not None and not isinstance(config[key], kind):
             return f"has the wrong kind of value for `{key}`"
-    return None
+    return manifests.server_fault(config) if headless else None
 
 
 def _server(view: View, setup: Setup, name: str, config: dict[str, Any], origin: Origin, found: Findings) -> Server:

@@ -57,6 +57,8 @@ def servers(view: View, setup: Setup, editor: settings.Editor, declared: list[De
         )
         if not is_approved:
             item = unsent(item, _UNAPPROVED)
+        elif one.repeats:
+            item = unsent(item, f"Cursor takes {one.repeats} instead, which has the same address.")
         elif one.identifier in names:
             item = unsent(item, "The project has a server of the same name, which the command line takes instead.")
         elif one.looks_disabled and item.state is State.ON:

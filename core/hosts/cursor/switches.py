@@ -1,19 +1,30 @@
 """The edits that switch each kind of item, by Cursor's own means where it has any."""
 
+import re
 from pathlib import Path
 
 from tare.core.formats.view import View
-from tare.core.hosts.cursor import builtins, mdc, servers, settings, tree
+from tare.core.hosts.cursor import builtins, mdc, prose, servers, settings, tree
 from tare.core.hosts.cursor.plugins import claude_settings, plugins, project_settings
+from tare.core.hosts.cursor.prose import rewrite, with_field
 from tare.core.hosts.cursor.scan import declared_servers
 from tare.core.hosts.cursor.server_configs import Declared
-from tare.core.hosts.cursor.skills import FLAG
-from tare.core.hosts.kit import yaml_header
+from tare.core.hosts.cursor.skills import FLAG, UNTIL_SYNC
 from tare.core.hosts.kit.findings import Findings
 from tare.core.hosts.kit.renaming import live_path, off_path
-from tare.core.hosts.kit.rewriting import rewrite, with_field
 from tare.core.hosts.kit.untyped import dig, strings, table
-from tare.core.model.edits import AddToList, Edit, RemoveFromList, Rename, SetContent, SetValue, Syntax, Target
+from tare.core.hosts.kit.yaml_header import BadHeader
+from tare.core.model.edits import (
+    AddToList,
+    Edit,
+    RemoveFromList,
+    Rename,
+    ReplaceText,
+    SetContent,
+    SetValue,
+    Syntax,
+    Target,
+)
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.items import Item, Kind, Scope, Trait
@@ -60,6 +71,8 @@ def switch(view: View, setup: Setup, item: Item, wanted: State, reach: Reach) ->
 
 
 def _file(view: View, setup: Setup, item: Item, path: Path, wanted: State, title: str) -> Amendment:
+    if item.scope is Scope.BUILTIN and wanted is not State.ON and (edits := _flagged_first(view, path)):
+        return Amendment(title, edits, (UNTIL_SYNC,), everywhere=True)
     if item.kind is Kind.SKILL:
         edits = rewrite(view, path, lambda text: with_field(text, FLAG, None) if wanted is State.ON else _hidden(text))
     else:
@@ -71,8 +84,21 @@ def _file(view: View, setup: Setup, item: Item, path: Path, wanted: State, title
     )
     cautions = [f"This file is also read by {reader}, so the change reaches there too." for reader in readers]
     if item.scope is Scope.PROJECT and not path.is_relative_to(setup.project):
-        cautions.append("This file lies above the project, so the change reaches the projects beside it too.")
-    return Amendment(title, edits, tuple(cautions), everywhere=item.scope in (Scope.USER, Scope.PLUGIN))
+        cautions.append("This file lies above or beside the project, so the change reaches other projects too.")
+    if item.scope is Scope.BUILTIN and wanted is not State.ON:
+        cautions.append(UNTIL_SYNC)
+    return Amendment(title, edits, tuple(cautions), everywhere=item.scope in (Scope.USER, Scope.PLUGIN, Scope.BUILTIN))
+
+
+def _flagged_first(view: View, path: Path) -> tuple[Edit, ...]:
+    """It leans on as little as it can, so that an undo still finds its place in a newer text from Cursor's sync."""
+    text = view.text(path) or ""
+    opening = re.match(r"(---\n\w+:).*\n", text)
+    if opening and not re.search(f"{FLAG}|alwaysApply", text.partition("\n---")[0]):
+        for old in (opening[1], opening[0]):
+            if text.count(old) == 1:
+                return (ReplaceText(Target(path), old, old.replace("\n", f"\n{FLAG}: true\n", 1)),)
+    return ()
 
 
 def _renamed(view: View, item: Item, live: Path, wanted: State) -> tuple[Edit, ...]:
@@ -96,7 +122,11 @@ def _telling_parts(path: Path, setup: Setup) -> tuple[str, ...]:
 
 def _hidden(text: str) -> str:
     """`alwaysApply` would send the skill in spite of the flag."""
-    if yaml_header.read(text.encode(errors="replace").decode()).get("alwaysApply") is True:
+    try:
+        fields = prose.page(text.encode(errors="replace").decode())[0]
+    except BadHeader as error:
+        raise TareError(f"This skill's header is not valid YAML ({error}). Repair it first.") from error
+    if fields.get("alwaysApply") is True:
         text = with_field(text, "alwaysApply", "false")
     return with_field(text, FLAG, "true")
 

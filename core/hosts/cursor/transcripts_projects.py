@@ -10,8 +10,7 @@ from pathlib import Path
 from tare.core.formats.database import reading
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
-from tare.core.hosts.untyped import dig, string, tables
-from tare.core.model.edits import Syntax
+from tare.core.hosts.untyped import dig
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine
 
@@ -92,11 +91,7 @@ def _storage(machine: Machine) -> Path:
 
 def _root_of(view: View, file: Path) -> Path | None:
     """The folder of a `.code-workspace` file that holds its others. A chat across several belongs to no one of them."""
-    folders = [
-        Path(os.path.normpath(file.parent / path)) if path else paths.folder_of_uri(entry.get("uri"))
-        for entry in tables(dig(view.document(file, Syntax.JSONC), "folders"))
-        for path in [string(entry.get("path"))]
-    ]
+    folders = paths.folders_of(view, file)
     return next((top for top in folders if top and all(each and each.is_relative_to(top) for each in folders)), None)
 
 

@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from tare.core.formats import protobuf
 from tare.core.formats.database import reading
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
@@ -27,7 +27,6 @@ SDK_FOLDER = "sdk-agent-store"
 # The numbers of protobuf fields: in the root, then in an archive of summarized messages or a category of tokens.
 _MESSAGES, _TOKENS, _TURNS, _WORKSPACES, _ARCHIVES = 1, 5, 8, 9, 13
 _BREAKDOWN, _CATEGORIES, _NAME, _ESTIMATE = 3, 3, 1, 3
-_FIXED_BYTES = {1: 8, 5: 4}
 # What Cursor adds to the user's side of a chat, and leaves out of its transcript.
 _CONTEXT = re.compile(
     r"<(mcp_\w+|\w*(?:rules|skills|instructions|notification|files)|user_info|project_layout|system[_-]reminder"
@@ -35,8 +34,6 @@ _CONTEXT = re.compile(
     re.S,
 )
 _WORKSPACE = re.compile(r"^Workspace Path: (.+?)\r?$", re.M)
-
-_Fields = defaultdict[int, list[bytes | int]]
 
 
 class _Subagent(Struct, rename="camel"):
@@ -95,11 +92,13 @@ def _read(connection: sqlite3.Connection, source: Source) -> list[Thread]:
 
     stored = connection.execute("SELECT CAST(value AS TEXT) FROM meta WHERE key = '0' AND value NOT NULL").fetchone()
     meta = decode_leniently(_META, bytes.fromhex(stored[0])) if stored else _Meta()
-    root = _fields(blob(meta.latest_root_blob_id) if meta.latest_root_blob_id else b"")
-    archived = [name for archive in _bytes(root, _ARCHIVES) for name in _bytes(_fields(blob(archive.hex())), _MESSAGES)]
-    order = [name.hex() for name in (*archived, *_bytes(root, _MESSAGES))]
+    root = protobuf.Message(blob(meta.latest_root_blob_id) if meta.latest_root_blob_id else b"")
+    archived = [
+        name for archive in root.values(_ARCHIVES) for name in protobuf.Message(blob(archive.hex())).values(_MESSAGES)
+    ]
+    order = [name.hex() for name in (*archived, *root.values(_MESSAGES))]
     messages = dict(_messages(connection))
-    if not order and (messages or root[_TURNS]):
+    if not order and (messages or root.fields[_TURNS]):
         raise LookupError("no messages are listed")
     listed = [messages[name] for name in order]
     chat_id, spawned = meta.agent_id or source.path.parent.name, meta.subagent_info or _Subagent()
@@ -137,13 +136,13 @@ def _add_tools(chat: Chat, at: float, message: _Message) -> None:
             chat.tool(at, part.tool_name, part.args)
 
 
-def _project(source: Source, chat_id: str, root: _Fields, messages: list[_Message]) -> str | None:
+def _project(source: Source, chat_id: str, root: protobuf.Message, messages: list[_Message]) -> str | None:
     path = source.path
     with suppress(Unreadable):
         if folder := string(dig(View().document(path.with_name("meta.json")), "cwd")):
             return folder
     named: list[str | Path | None] = [found[1] for each in messages[:2] if (found := _WORKSPACE.search(each.text))]
-    named += [paths.folder_of_uri(uri.decode(errors="replace")) for uri in _bytes(root, _WORKSPACES)]
+    named += [paths.folder_of_uri(uri.decode(errors="replace")) for uri in root.values(_WORKSPACES)]
     if first := next(filter(None, named), None):
         return str(first)
     known = workspaces(source.machine)
@@ -152,41 +151,9 @@ def _project(source: Source, chat_id: str, root: _Fields, messages: list[_Messag
     return next((folder for folder in known.folders.values() if digest(folder) == path.parent.parent.name), None)
 
 
-def _baseline(root: _Fields) -> int:
+def _baseline(root: protobuf.Message) -> int:
     found = [root]
     for number in (_TOKENS, _BREAKDOWN, _CATEGORIES):
-        found = [_fields(data) for message in found for data in _bytes(message, number)]
-    counted = (each for each in found if b"".join(_bytes(each, _NAME)).decode() not in NOT_BASELINE)
-    return sum(tokens for each in counted for tokens in each[_ESTIMATE] if isinstance(tokens, int))
-
-
-def _fields(data: bytes) -> _Fields:
-    """One protobuf message, by field number. Raises a `LookupError` if it is none."""
-    fields: _Fields = defaultdict(list)
-    position = 0
-
-    def number() -> int:
-        nonlocal position
-        value = 0
-        for shift in range(0, 70, 7):
-            byte, position = data[position], position + 1
-            value |= (byte & 0x7F) << shift
-            if byte < 0x80:
-                break
-        return value
-
-    while position < len(data):
-        field, kind = divmod(number(), 8)
-        if kind == 0:
-            fields[field].append(number())
-        else:
-            size = number() if kind == 2 else _FIXED_BYTES[kind]
-            position += size
-            if position > len(data):
-                raise LookupError("a field is cut off")
-            fields[field].append(data[position - size : position])
-    return fields
-
-
-def _bytes(fields: _Fields, number: int) -> list[bytes]:
-    return [value for value in fields[number] if isinstance(value, bytes)]
+        found = [protobuf.Message(data) for message in found for data in message.values(number)]
+    counted = (each for each in found if b"".join(each.values(_NAME)).decode() not in NOT_BASELINE)
+    return sum(tokens for each in counted for tokens in each.fields[_ESTIMATE] if isinstance(tokens, int))

@@ -50,7 +50,9 @@ def test_the_hosts_wording_counts_with_the_item_that_it_follows():
     [
         (["--host", "claude-code"], "Claude Code is not installed"),
         (["--host", "claude-code", "--program", "absent"], "is not a program"),
-        (["--host", "cursor"], "cannot be verified"),
+        (["--host", "claude-desktop"], "cannot be verified"),
+        (["--host", "cursor"], "set TARE_CURSOR_SDK"),
+        (["--host", "cursor", "--program", "."], "does not hold node_modules/@cursor/sdk"),
     ],
 )
 def test_with_nothing_to_run_it_says_so(arguments, cause):

@@ -31,7 +31,7 @@ def test_the_parts_of_a_plugin(setup, home, machine, project):
 
 
 def test_a_manifests_path_replaces_the_default_and_stays_inside(setup, home):
-    manifest = {".cursor-plugin/plugin.json": {"skills": "./own", "rules": "../../.."}}
+    manifest = {".cursor-plugin/plugin.json": {"name": "acme", "skills": "./own", "rules": "../../.."}}
     lay_out(home / ".cursor/plugins/local/acme", {**PARTS, **manifest, "own/a/SKILL.md": skill()})
     parts = weighed(setup).children["plugin:user:acme"]
     assert [item.name for item in parts if item.kind in ("skill", "rule")] == ["a"]

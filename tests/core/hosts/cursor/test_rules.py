@@ -196,9 +196,14 @@ def test_sound_rules_have_no_problem(setup, project, header):
     assert weighed(setup).problems == ()
 
 
-def test_a_rule_saved_as_utf_16_is_named_and_not_repaired(setup, project):
-    lay_out(project, {".cursor/rules/a.mdc": ALWAYS.encode("utf-16")})
-    assert [("UTF-8" in problem.message, problem.fix) for problem in weighed(setup).problems] == [(True, None)]
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_rule_saved_as_utf_16_loads_and_is_edited_in_that_encoding(setup, project, encoding):
+    path = lay_out(project, {".cursor/rules/a.mdc": ALWAYS.encode(encoding)}) / ".cursor/rules/a.mdc"
+    assert ">Use tabs.<" in rules(setup)["a"].text and weighed(setup).problems == ()
+    cursor.run(setup, "off", "rule:project:a", "--keep-command")
+    assert path.read_bytes() == ALWAYS.replace("alwaysApply", "# alwaysApply").encode(encoding)
+    cursor.run(setup, "undo")
+    assert path.read_bytes() == ALWAYS.encode(encoding)
 
 
 def test_the_published_rules_load_and_their_repairs_hold(setup, project, shared):

@@ -33,7 +33,7 @@ def test_where_skills_are_found(setup, home, project):
     listed = skills(setup)
     assert set(listed) == {*(f"project:{name}" for name in "abcde"), "project:api/n", "user:a", "builtin:canvas"}
     assert listed["project:api/n"].tokens == 0
-    assert listed["builtin:canvas"].tokens and not listed["builtin:canvas"].switchable
+    assert listed["builtin:canvas"].tokens and "next sync" in listed["builtin:canvas"].notes[0]
 
 
 def test_copies_at_the_same_place_or_real_path_are_one_skill(setup, home, project, machine):
