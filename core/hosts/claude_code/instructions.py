@@ -1,10 +1,13 @@
 """Which instruction files are sent, given the exclusions."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from tare.core.formats.view import View
 from tare.core.hosts.claude_code.instruction_files import MAX_HOPS, Document, Found, Root, find_instructions
+from tare.core.hosts.claude_code.paths import Locations
 from tare.core.hosts.claude_code.patterns import Excludes
 from tare.core.hosts.claude_code.settings import Settings
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey
@@ -19,22 +22,28 @@ _LABEL_CHARS = {Scope.MANAGED: 40, Scope.USER: 51, Scope.PROJECT: 47, Scope.LOCA
 _UNAPPROVED = "It lies outside the project, so Claude Code sends it only once you approve that there."
 
 
+class _Choices(NamedTuple):
+    """All that the walk takes from the settings, so that switching another kind of item does not repeat it."""
+
+    excludes: tuple[str, ...]
+    policy: tuple[str, ...]
+    outside_approved: bool
+    disabled: bool
+
+
 def find(survey: Survey) -> Found:
     return survey.view.remember(find_instructions, survey.places, survey.older)
 
 
 def instruction_items(survey: Survey) -> list[Item]:
-    found = find(survey)
-    survey.problems += found.problems
-    walk = _Walk(survey, found)
-    if survey.flag("CLAUDE_CODE_DISABLE_CLAUDE_MDS"):
-        why = "CLAUDE_CODE_DISABLE_CLAUDE_MDS is set, so no instruction file is sent."
-    else:
-        why = "It is not sent while the project has a CLAUDE.md, and steps in when the last one is switched off."
-        walk.send_all()
-    for root in found.roots:
-        walk.list_unsent(root, why)
-    items = list(walk.items.values())
+    survey.problems += find(survey).problems
+    choices = _Choices(
+        _excludes(survey.settings),
+        _excludes(survey.settings.managed),
+        survey.approved("hasClaudeMdExternalIncludesApproved"),
+        bool(survey.flag("CLAUDE_CODE_DISABLE_CLAUDE_MDS")),
+    )
+    items = list(survey.view.remember(_walked, survey.places, survey.older, choices))
     if policy := survey.settings.managed.deciding("claudeMd"):
         heading = file_heading("<managed-settings>", _LABEL_CHARS[Scope.MANAGED])
         text = policy.get("claudeMd").strip() + "\n\n"
@@ -43,19 +52,32 @@ def instruction_items(survey: Survey) -> list[Item]:
     return items
 
 
-def _excludes(settings: Settings) -> Excludes:
-    return Excludes(strings(settings.entries("claudeMdExcludes")))
+def _excludes(settings: Settings) -> tuple[str, ...]:
+    return tuple(strings(settings.entries("claudeMdExcludes")))
+
+
+def _walked(view: View, places: Locations, older: bool, choices: _Choices) -> tuple[Item, ...]:
+    found = view.remember(find_instructions, places, older)
+    walk = _Walk(found, choices)
+    if choices.disabled:
+        why = "CLAUDE_CODE_DISABLE_CLAUDE_MDS is set, so no instruction file is sent."
+    else:
+        why = "It is not sent while the project has a CLAUDE.md, and steps in when the last one is switched off."
+        walk.send_all()
+    for root in found.roots:
+        walk.list_unsent(root, why)
+    return tuple(walk.items.values())
 
 
 class _Walk:
     """First all that is sent, in the host's order; then the rest, so that an import sits under what brings it in."""
 
-    def __init__(self, survey: Survey, found: Found) -> None:
+    def __init__(self, found: Found, choices: _Choices) -> None:
         self.items: dict[str, Item] = {}
         self._found = found
-        self._excludes = _excludes(survey.settings)
-        self._policy = _excludes(survey.settings.managed)
-        self._outside_approved = survey.approved("hasClaudeMdExternalIncludesApproved")
+        self._excludes = Excludes(choices.excludes)
+        self._policy = Excludes(choices.policy)
+        self._outside_approved = choices.outside_approved
         self._sent: set[str] = set()
         self._listed: set[tuple[str, int]] = set()
 

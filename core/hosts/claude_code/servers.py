@@ -93,12 +93,10 @@ class Servers:
         survey = self._survey
         for server, answer, always in self._rows:
             yield server
-            for tool in answer.tools if answer else ():
-                full, denied = always or tool.always or not defers, survey.denials.has_tool(tool.name)
-                lock = POLICY_LOCK if denied and survey.policy_denials.has_tool(tool.name) else None
-                item = tool_item(server, tool.name, key=tool.name, on=not denied, traces=(f"tool:{tool.name}",))
-                item = replace(item, lock=lock, basis=server.basis, text=tool.schema)
-                yield item if full else on_demand(item, _BY_NAME, f"{tool.name}\n")
+            if answer:
+                denied = frozenset(tool.name for tool in answer.tools if survey.denials.has_tool(tool.name))
+                locked = frozenset(filter(survey.policy_denials.has_tool, denied))
+                yield from survey.view.remember(_tool_items, server, answer.tools, always or not defers, denied, locked)
 
     @cached_property
     def _own_files(self) -> list[SettingsFile]:
@@ -255,3 +253,14 @@ def _tool(server: str, entry: dict[str, Any], older: bool) -> _Tool:
 def _cut(text: str, older: bool) -> str:
     limit = _CUT_CHARS[older]
     return f"{js_cut(text, limit)}… [truncated]" if js_length(text) > limit else text
+
+
+def _tool_items(
+    view: View, server: Item, tools: tuple[_Tool, ...], in_full: bool, denied: frozenset[str], locked: frozenset[str]
+) -> list[Item]:
+    items = []
+    for tool in tools:
+        item = tool_item(server, tool.name, key=tool.name, on=tool.name not in denied, traces=(f"tool:{tool.name}",))
+        item = replace(item, lock=POLICY_LOCK if tool.name in locked else None, basis=server.basis, text=tool.schema)
+        items.append(item if in_full or tool.always else on_demand(item, _BY_NAME, f"{tool.name}\n"))
+    return items
