@@ -76,7 +76,8 @@ class Draft:
         return self._after(view, lifter)
 
     def tidied(self, journal: Journal) -> "Draft":
-        """Clears away what Tare made and these actions have emptied, though an earlier change may have made it."""
+        """The last step. Clears away what Tare made, in any change, and these actions have emptied."""
+        self.splicer.check()
         emptied = {step.target: action.project for action in self.actions if action.own for step in action.steps}
         if not emptied:
             return self

@@ -53,9 +53,11 @@ def digest(content: bytes | None) -> str | None:
 
 
 def make(view: View, edits: tuple[Edit, ...], splicer: Splicer | None = None) -> tuple[View, tuple[Step, ...]]:
-    """The view after the edits, and a step for each that changed anything. Calls in a row may share a `splicer`."""
+    """The view after the edits, and a step for each that changed anything. Calls in a row may share a `splicer`,
+    which the caller then checks.
+    """
     steps: list[Step] = []
-    splicer = splicer or Splicer()
+    shared, splicer = splicer, splicer or Splicer()
     for edit in edits:
         if isinstance(edit, Rename):
             view = view.over([edit])
@@ -66,16 +68,20 @@ def make(view: View, edits: tuple[Edit, ...], splicer: Splicer | None = None) ->
         if after != before:
             view = view.holding(edit.target, after)
             steps.append(_step(edit, undo or editing.inverse(edit, before), before, after))
+    if not shared:
+        splicer.check()
     return view, tuple(steps)
 
 
 def take_back(view: View, steps: tuple[Step, ...], splicer: Splicer | None = None) -> tuple[View, tuple[Step, ...]]:
     """Raises `Conflict` where someone has since put in a value of their own."""
     made: list[Step] = []
-    splicer = splicer or Splicer()
+    shared, splicer = splicer, splicer or Splicer()
     for step in reversed(steps):
         view, more = _take_back(view, step, splicer)
         made += more
+    if not shared:
+        splicer.check()
     return view, tuple(made)
 
 

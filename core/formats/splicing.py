@@ -1,7 +1,7 @@
 """A run of edits to one long list or table, without reading the whole file again for each.
 
 `values` makes the first, and checks it by parsing. Those that follow are spliced in by an index of the members, and
-give the same bytes. Whatever the index is not sure of goes back to `values`.
+give the same bytes, which are parsed once at the end. Whatever the index is not sure of goes back to `values`.
 """
 
 import codecs
@@ -20,6 +20,7 @@ from tare.core.model.edits import (
     Syntax,
     Target,
 )
+from tare.core.model.errors import Unreadable
 
 _MemberEdit = SetValue | RemoveValue | AddToList | RemoveFromList
 Spliced = tuple[bytes, tuple[ContentEdit, ...]]
@@ -54,6 +55,7 @@ class _File:
     text: Text
     data: Any
     containers: dict[Keys, _Members | None] = field(default_factory=dict)
+    is_checked: bool = True
 
 
 class Splicer:
@@ -74,6 +76,7 @@ class Splicer:
             return None
         file = self._files.get(edit.target)
         if file is None or file.content is not before or file.syntax is not edit.syntax:
+            self.check(edit.target)
             file = self._files[edit.target] = _opened(edit, before)
         if (members := _members(file, keys)) is None:
             return None
@@ -82,8 +85,22 @@ class Splicer:
             return None
         if undo:
             bom = codecs.BOM_UTF8 if before.startswith(codecs.BOM_UTF8) else b""
-            file.content = bom + file.text.text.encode()
+            file.content, file.is_checked = bom + file.text.text.encode(), False
         return file.content, undo
+
+    def check(self, only: Target | None = None) -> None:
+        """Raises `Unreadable` unless the files that were spliced differ in just the values meant."""
+        for target, file in self._files.items():
+            if file.is_checked or only not in (None, target):
+                continue
+            for keys, members in file.containers.items():
+                if members:
+                    meant = values.find(file.data, keys)
+                    meant.clear()
+                    meant.extend(members.values.values()) if members.is_list else meant.update(members.values)
+            if not values.same(documents.parse(target.path, file.content, file.syntax), file.data):
+                raise Unreadable(target.path, "so many values cannot be changed without disturbing the rest")
+            file.is_checked = True
 
     def holds(self, edit: ContentEdit, content: bytes | None) -> bool:
         """Whether the value that the edit set is known to be there still."""

@@ -28,16 +28,16 @@ def apply(edit: ValueEdit, before: bytes | None) -> bytes | None:
     data = documents.parse(edit.target.path, before, edit.syntax)
     current = find(data, edit.keys)
     match edit:
-        case SetValue() if not _same(current, edit.value):
+        case SetValue() if not same(current, edit.value):
             return _set(edit, before, data, edit.keys, edit.value)
         case AddToList() if current is _ABSENT or (current is None and edit.keys):
             return _set(edit, before, data, edit.keys, [edit.value])
         case AddToList() if not isinstance(current, list):
             raise Unreadable(edit.target.path, f"{_dotted(edit.keys)} is not a list")
-        case AddToList() if not any(_same(entry, edit.value) for entry in current):
+        case AddToList() if not any(same(entry, edit.value) for entry in current):
             return _set(edit, before, data, (*edit.keys, len(current)), edit.value)
         case RemoveFromList() if isinstance(current, list):
-            for index in reversed([index for index, entry in enumerate(current) if _same(entry, edit.value)]):
+            for index in reversed([index for index, entry in enumerate(current) if same(entry, edit.value)]):
                 before = _remove(edit, before, data, (*edit.keys, index))
         case RemoveIfEmpty() if not edit.keys:
             return None if before.strip() in (b"", b"{}", b"[]") else before
@@ -74,7 +74,7 @@ def overridden(edit: ValueEdit, raw: bytes | None, original: tuple[ContentEdit, 
         return False
     current = find(documents.parse(edit.target.path, raw, edit.syntax), edit.keys)
     return not any(
-        _same(current, step.value if isinstance(step, SetValue) else _ABSENT)
+        same(current, step.value if isinstance(step, SetValue) else _ABSENT)
         for step in (edit, *original)
         if isinstance(step, SetValue | RemoveValue)
     )
@@ -95,12 +95,12 @@ def find(data: Any, keys: Keys) -> Any:
     return data
 
 
-def _same(one: Any, other: Any) -> bool:
+def same(one: Any, other: Any) -> bool:
     """Stricter than `==`, for which 1 is True and NaN is not itself."""
     if isinstance(one, dict) and isinstance(other, dict):
-        return one.keys() == other.keys() and all(_same(value, other[key]) for key, value in one.items())
+        return one.keys() == other.keys() and all(same(value, other[key]) for key, value in one.items())
     if isinstance(one, list | tuple) and isinstance(other, list | tuple):
-        return len(one) == len(other) and all(map(_same, one, other))
+        return len(one) == len(other) and all(map(same, one, other))
     return type(one) is type(other) and (one == other or repr(one) == repr(other))
 
 
@@ -148,7 +148,7 @@ def _rewritten(edit: ValueEdit, raw: bytes, expected: Any, keys: Keys, value: An
         raise refusal from error
     if edit.syntax is Syntax.TOML:
         found, expected = (_without_empty_parents(data, keys) for data in (found, expected))
-    if repr(found) != repr(expected) and not _same(found, expected):  # The first test is the quick one.
+    if repr(found) != repr(expected) and not same(found, expected):  # The first test is the quick one.
         raise refusal
     return after
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tare.core.changes import steps
-from tare.core.formats import values
+from tare.core.formats import json_text, values
 from tare.core.formats.splicing import Splicer
 from tare.core.formats.view import View
 from tare.core.model.edits import AddToList, RemoveFromList, RemoveValue, SetValue, Syntax, Target
@@ -80,6 +80,7 @@ def test_a_run_equals_its_single_edits(syntax, text, bom, newline):
             view, in_run = outcome(steps.make, view, (edit,), splicer)
             assert in_run == alone
             made += in_run or ()
+        splicer.check()
         for step in choose.sample(made, len(made)):
             alone = outcome(steps.take_back, view, (step,), None)[1]
             view, in_run = outcome(steps.take_back, view, (step,), splicer)
@@ -94,3 +95,12 @@ def test_only_the_first_of_a_run_go_the_long_way(syntax, text, monkeypatch):
 
     assert len(steps.make(View().holding(TARGET, text.encode()), edits)[1]) == 50
     assert len(long_way) <= 2
+
+
+def test_a_run_that_would_disturb_another_value_is_refused(monkeypatch):
+    appended = json_text.appended
+    monkeypatch.setattr(json_text, "appended", lambda *given: appended(*given).replace('"n2"', '"n9"'))
+    edits = tuple(AddToList(TARGET, ("last",), f"n{n}") for n in range(4))
+
+    with pytest.raises(TareError, match="so many values"):
+        steps.make(View().holding(TARGET, JSON[3].encode()), edits)
