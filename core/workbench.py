@@ -1,5 +1,6 @@
 """The way in for the window and the commands: one host in one project, and the changes pending there."""
 
+import logging
 from collections.abc import Callable, Collection, Iterable
 from copy import copy
 from dataclasses import replace
@@ -27,6 +28,7 @@ from tare.core.model.machine import Machine, Setup
 from tare.core.preferences import Preferences, load_preferences, set_entry
 from tare.core.timeline import note_baseline
 
+_log = logging.getLogger(__name__)
 _NO_CONSENT = Consent()
 _FILE_KINDS = (Kind.RULE, Kind.SKILL, Kind.COMMAND, Kind.AGENT)
 # Trying one file's edits takes a scan of each other host. With more files, those that load a file count as reached.
@@ -50,7 +52,6 @@ class Workbench:
     def __init__(self, host: Host, setup: Setup) -> None:
         self.host = host
         self.setup = replace(setup, project=setup.project.resolve())
-        self.preferences = Preferences()
         self._own_problems: tuple[Problem, ...] = ()
         self._intents: tuple[Intent, ...] = ()
         self._earlier: tuple[tuple[Intent, ...], ...] = ()
@@ -60,6 +61,14 @@ class Workbench:
     def plan(self) -> Plan:
         """The pending changes, with the baseline before and after them."""
         return self.preview(self._intents)
+
+    @cached_property
+    def preferences(self) -> Preferences:
+        """As last read. The defaults where they never could be."""
+        try:
+            return load_preferences(self.setup.machine)
+        except Unreadable:
+            return Preferences()
 
     @cached_property
     def other_hosts(self) -> OtherHosts:
@@ -88,6 +97,10 @@ class Workbench:
         self._planner = self._scanned()
         self.other_hosts = OtherHosts(self.host, self.view, self.setup)
         return self._replan(self._intents)
+
+    def is_current(self) -> bool:
+        """Whether `refresh` would find all as it was. It reads the files again, but weighs nothing."""
+        return self._planner.is_current()
 
     def baseline_of(self, project: Path) -> Baseline:
         return self._planner.baseline_of(project)
@@ -263,7 +276,11 @@ class Workbench:
     def _scanned(self) -> Planner:
         self._read_preferences()
         planner = self._new_planner(self.host, self.setup)
-        note_baseline(planner.baseline, self.setup)
+        found = planner.baseline
+        note_baseline(found, self.setup)
+        _log.debug("%s, %s: %d items, %d tokens", found.host, self.setup.project, len(found.items), found.total_tokens)
+        for problem in found.problems:
+            _log.debug("%s: %s", problem.path, problem.message)
         return planner
 
     def _read_preferences(self) -> None:

@@ -34,11 +34,12 @@ def _window(
     """Open the window."""
     from tare.gui.launch import Request, launch
 
-    raise typer.Exit(launch(Request(common.host, folder or common.project, common.home, common.model, common.mode)))
+    project = folder or common.project
+    raise typer.Exit(launch(Request(common.host, project, common.home, common.model, common.mode, debug=common.debug)))
 
 
 def _demo(common: Common) -> None:
     """Open the window on a sample setup in a temporary folder."""
     from tare.gui.launch import Request, launch
 
-    raise typer.Exit(launch(Request(common.host, model=common.model, mode=common.mode, demo=True)))
+    raise typer.Exit(launch(Request(common.host, model=common.model, mode=common.mode, demo=True, debug=common.debug)))

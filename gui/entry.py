@@ -18,14 +18,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         return launch(Request())
 
+    from tare.core.cli.pipes import outlive_readers
+
+    outlive_readers()
     # A command builds many objects and drops few. Going through them all again on the way out is time lost.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    if words[0] == "scan":
+    if words[0] == "scan" and "--debug" not in words:
         from tare.core.cli.repeating import run_or_repeat
 
         return run_or_repeat(words, lambda: _run(words))
-    if words[0] == "status" and "--line" in words and not {"-h", "--help", "--install-line"} & set(words):
+    if words[0] == "status" and "--line" in words and not {"-h", "--help", "--install-line", "--debug"} & set(words):
         from tare.core.cli import line
 
         return line.show(line.options_in(words))

@@ -8,11 +8,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from tare.core.model.machine import Machine, Mode
+from tare.core.model.machine import Machine
 from tare.core.system.login import adopting_the_shells_environment
 from tare.core.tokens import keep_apart
+from tare.gui.request import Request as Request
 
 # A worker thread that computes hands the interpreter to the GUI thread this soon. A repaint asks for it many times.
 _SWITCH_SECONDS = 0.00005
@@ -20,17 +21,6 @@ _SWITCH_SECONDS = 0.00005
 _COLLECT_AFTER = (10_000, 3, 150)
 # Starting makes modules and widgets, which stay. Looking for garbage among them takes a tenth of its time.
 _STARTING_MS = 3000
-
-
-class Request(NamedTuple):
-    """What the command line asked for. None leaves the choice to Tare."""
-
-    host: str | None = None
-    project: Path | None = None
-    home: Path | None = None
-    model: str | None = None
-    mode: Mode | None = None
-    demo: bool = False
 
 
 def launch(request: Request) -> int:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
@@ -12,18 +11,16 @@ from tare.gui import actions
 from tare.gui.dialogs import about
 from tare.gui.dialogs.anchor import AnchorDialog
 from tare.gui.dialogs.servers import ServersDialog
+from tare.gui.frame import Frame
 from tare.gui.kit import theme
 from tare.gui.kit.page import SEARCH
-
-if TYPE_CHECKING:
-    from tare.gui.window import MainWindow
-    from tare.gui.workspace import Workspace
+from tare.gui.workspace import Workspace
 
 _Key = QKeySequence.StandardKey
 _THEMES = {"system": "As the &system", "light": "&Light", "dark": "&Dark"}
 
 
-def fill_menus(window: "MainWindow", workspace: "Workspace") -> None:
+def fill_menus(window: Frame, workspace: Workspace) -> None:
     session = workspace.session
     conditions: list[tuple[QAction, Callable[[], object]]] = []
 
@@ -89,6 +86,7 @@ def fill_menus(window: "MainWindow", workspace: "Workspace") -> None:
     add(tools, "&Type in a total…", lambda: AnchorDialog(workspace, session).open(), when=scanned)
 
     add(help_menu, "&How to read the figures", partial(about.show_key, window), _Key.HelpContents)
+    add(help_menu, "Open the &log", partial(about.open_log, window, window.machine))
     add(help_menu, "&About Tare", partial(about.show_about, window)).setMenuRole(QAction.MenuRole.AboutRole)
 
     session.opened.connect(update)

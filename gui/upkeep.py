@@ -1,6 +1,7 @@
 """Keeps a session current: scans again when a file changes, and applies a waiting change once its host has closed."""
 
-from typing import TYPE_CHECKING
+from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol, cast
 
 from PySide6.QtCore import QObject, QTimer
 
@@ -9,16 +10,27 @@ from tare.core.workbench import Workbench
 from tare.gui.following import Follower
 from tare.gui.kit.jobs import Job
 
-if TYPE_CHECKING:
-    from tare.gui.session import Session
-
 _RESCAN_MS = 300
 _WAITING_MS = 2000
 
 
+class _Session(Protocol):
+    """What is needed of the session, which is a `QObject` and owns its upkeep."""
+
+    bench: Workbench | None
+    worker: ThreadPoolExecutor
+    backlog: ThreadPoolExecutor
+
+    def refresh(self) -> Job | None: ...
+
+    def notify(self, text: str) -> None: ...
+
+    def warn(self, message: str) -> None: ...
+
+
 class Upkeep(QObject):
-    def __init__(self, session: "Session") -> None:
-        super().__init__(session)
+    def __init__(self, session: _Session) -> None:
+        super().__init__(cast(QObject, session))
         self._session = session
         self._rescan: Job | None = None
         self._follower = Follower(self, _RESCAN_MS)

@@ -4,29 +4,28 @@ import threading
 from contextlib import suppress
 from importlib import import_module
 from types import TracebackType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QByteArray, QSize, Signal
 from PySide6.QtGui import QCloseEvent, QColor, QPaintEvent, QPalette
-from PySide6.QtWidgets import QMainWindow
 
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine
-from tare.core.preferences import Preferences, load_preferences, update_preferences
+from tare.core.preferences import Preferences, load_preferences
+from tare.gui.frame import Frame
 from tare.gui.kit.colors import DARK, LIGHT
-from tare.gui.launch import Request
+from tare.gui.request import Request
 
 if TYPE_CHECKING:
     from tare.gui.workspace import Workspace
 
 
-class MainWindow(QMainWindow):
+class MainWindow(Frame):
     _imported = Signal()
 
     def __init__(self, machine: Machine, request: Request) -> None:
-        super().__init__()
-        self.machine, self.request = machine, request
+        super().__init__(machine, request)
         self.workspace: Workspace | None = None
         self._importer = threading.Thread(target=self._import_kit, daemon=True)
         preferences = Preferences()
@@ -39,10 +38,6 @@ class MainWindow(QMainWindow):
             self.setPalette(QPalette(QColor((DARK if self._theme == "dark" else LIGHT).window)))
         if not self.restoreGeometry(QByteArray.fromBase64(preferences.geometry.encode())):
             self.resize(self.screen().availableSize().boundedTo(QSize(1360, 860)))
-
-    def set_theme(self, choice: str) -> None:
-        import_module("tare.gui.kit.theme").apply(choice)
-        self._remember(theme=choice)
 
     def show_crash(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
         from tare.gui.dialogs.crash import show_crash
@@ -71,6 +66,9 @@ class MainWindow(QMainWindow):
 
     def _import_kit(self) -> None:
         try:
+            from tare.core.formats.log import start_log
+
+            start_log(self.machine, self.request.debug)
             # PySide builds each class when it is first named, and another thread can catch one half built.
             # So all are built here, while the GUI thread has nothing to do.
             for module in (QtCore, QtGui, QtWidgets):
@@ -87,13 +85,12 @@ class MainWindow(QMainWindow):
             self.setPalette(QPalette())
             theme.apply(self._theme)
             theme.dress(self)
-            jobs.Job(self, lambda _: import_module("tare.gui.workspace"), self._fill)
+            jobs.Job(self, lambda _: import_module("tare.gui.menus"), self._fill)
 
-    def _fill(self, module: Any) -> None:
-        self.workspace = workspace = module.Workspace(self)
+    def _fill(self, _: object) -> None:
+        from tare.gui.menus import fill_menus
+        from tare.gui.workspace import Workspace
+
+        self.workspace = workspace = Workspace(self)
+        self.filled.connect(lambda: fill_menus(self, workspace))
         workspace.start(self, self.request)
-
-    def _remember(self, **settings: str) -> None:
-        if not self.request.demo:
-            with suppress(TareError, OSError):
-                update_preferences(self.machine, **settings)

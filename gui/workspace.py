@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -14,26 +13,23 @@ from tare.core.presenting.choosing import saving_words
 from tare.core.presenting.opening import first_setup
 from tare.gui import actions
 from tare.gui.demo import DemoFolder, demo_note
+from tare.gui.frame import Frame
 from tare.gui.kit import dialogs, icons, numbers, steps
 from tare.gui.kit.jobs import Job
 from tare.gui.kit.layout import STRETCH, Island, column, holding, row
 from tare.gui.kit.page import Page
 from tare.gui.kit.steps import Steps
 from tare.gui.kit.text import button
-from tare.gui.launch import Request
-from tare.gui.menus import fill_menus
 from tare.gui.pages import PAGES, load_page
 from tare.gui.pages.baseline.page import BaselinePage
 from tare.gui.pending import PendingBar
 from tare.gui.pickers import Pickers
 from tare.gui.placeholder import Placeholder
 from tare.gui.profiles.button import ProfileButton
+from tare.gui.request import Request
 from tare.gui.session import Session
 from tare.gui.sidebar import Sidebar
 from tare.gui.toast import Toast
-
-if TYPE_CHECKING:
-    from tare.gui.window import MainWindow
 
 
 class _PageStack(QStackedWidget):
@@ -42,7 +38,7 @@ class _PageStack(QStackedWidget):
 
 
 class Workspace(QWidget):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Frame) -> None:
         super().__init__(window)
         self._machine = window.machine
         self.session = Session(Setup(window.machine, window.machine.home), self)
@@ -61,7 +57,7 @@ class Workspace(QWidget):
     def has_pending(self) -> bool:
         return bool(self.session.plan and self.session.plan.intents)
 
-    def start(self, window: "MainWindow", request: Request) -> None:
+    def start(self, window: Frame, request: Request) -> None:
         steps.run(self, self._assemble(window, request))
 
     def look_again(self) -> None:
@@ -105,7 +101,7 @@ class Workspace(QWidget):
         self.session.close()
         self._demo.remove()
 
-    def _assemble(self, window: "MainWindow", request: Request) -> Steps:
+    def _assemble(self, window: Frame, request: Request) -> Steps:
         session = self.session
         self._demo_note = demo_note(lambda: self._find(Request()))
         self.sidebar = Sidebar(PAGES, self._demo_note)
@@ -127,7 +123,7 @@ class Workspace(QWidget):
         self.sidebar.mark(self._wanted)
         self._show()
         window.setCentralWidget(self)
-        fill_menus(window, self)
+        window.filled.emit()
         self.show()
         yield from steps.pause()
         yield from self._add_page("baseline", BaselinePage)

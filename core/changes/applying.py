@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -67,6 +68,16 @@ def revert(machine: Machine, entry: Entry) -> Entry | None:
         return _write(machine, journal, undo)
 
 
+def last_change(machine: Machine, host_id: str | None, project: Path | None) -> Entry:
+    """The newest that waits or is still in force. None matches any host or project."""
+    journal = Journal(machine)
+    found = [entry for entry in journal.with_status(Status.WAITING) if entry.concerns(host_id, project)]
+    found += filter(None, [journal.last(host_id, project)])
+    if not found:
+        raise TareError("There is nothing to undo.")
+    return max(found, key=lambda entry: entry.id)
+
+
 def withdraw(host: Host, setup: Setup, item_ids: Collection[str]) -> list[str]:
     journal, withdrawn = Journal(setup.machine), []
     if not journal.with_status(Status.WAITING):
@@ -127,9 +138,7 @@ def _apply_waiting(new_planner: NewPlanner, machine: Machine, entry: Entry) -> s
 
 
 def _apply(planner: Planner, intents: Sequence[Intent], reach: Reach, consent: Consent) -> Entry | None:
-    plan, setup, journal = planner.plan(intents, reach), planner.setup, planner.journal
-    if plan.refusals:
-        raise TareError("\n".join(refusal.reason for refusal in plan.refusals))
+    plan, setup, journal = planner.plan(intents, reach).whole(), planner.setup, planner.journal
     if not plan.actions:
         return None
     review(plan).check(consent)

@@ -9,6 +9,7 @@ from tare.core.changes.journal import Action
 from tare.core.formats.view import View
 from tare.core.model.baseline import Baseline
 from tare.core.model.edits import RemoveFromList
+from tare.core.model.errors import TareError
 from tare.core.model.intents import Intent, Reach
 from tare.core.model.items import Item
 
@@ -33,6 +34,12 @@ class Plan:
     refusals: tuple[Refusal, ...] = ()
     after_elsewhere: Mapping[Path, Baseline] = field(default_factory=dict)
     """In the other projects that its switches name."""
+
+    def whole(self) -> "Plan":
+        """For callers that want all that they asked for, or nothing. Raises with the reasons of the refusals."""
+        if self.refusals:
+            raise TareError("\n".join(refusal.reason for refusal in self.refusals))
+        return self
 
     @property
     def tokens_saved(self) -> int:

@@ -1,5 +1,6 @@
 """Puts a change on the disk, all of it or none. The journal has it first, so a crash can be settled later."""
 
+import logging
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,8 @@ from tare.core.formats.view import View
 from tare.core.model.edits import Rename, SetContent, Target
 from tare.core.model.errors import Conflict, TareError
 
+_log = logging.getLogger(__name__)
+
 # All the steps on one file, which become one write; or one rename.
 _Write = tuple[Step, ...]
 
@@ -29,6 +32,7 @@ def write(journal: Journal, entry: Entry) -> Entry:
     try:
         journal.save(entry)
         for batch in writes:
+            _log.debug("Writing %s", batch[0].target.path)
             _perform(batch)
             done.append(batch)
         return _finish(journal, entry, writes)

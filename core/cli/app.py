@@ -3,12 +3,27 @@
 import pkgutil
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
 from tare.core.cli import commands
-from tare.core.cli.output import escape_unencodable, say_json, warn
+from tare.core.cli.output import escape_unencodable, say, say_json, warn
+from tare.core.formats.log import version
 from tare.core.model.errors import TareError
+
+
+def _say_version(asked: bool) -> None:
+    if asked:
+        say(f"tare {version()}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", help="Print the version.", callback=_say_version, is_eager=True)
+
+
+def _program(_: Annotated[bool, _VERSION] = False) -> None:
+    pass
 
 
 def build(command: str = "") -> typer.Typer:
@@ -20,7 +35,7 @@ def build(command: str = "") -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    app.callback()(lambda: None)
+    app.callback()(_program)
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
     for name in [command] if command in names else names:
         import_module(f"{commands.__name__}.{name}").register(app)

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -10,11 +11,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from tare.core.formats.environment import NotedVariables
+from tare.core.formats.log import start_log
 from tare.core.hosts.registry import HOST_IDS
+from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine, Mode, Setup
 
 if TYPE_CHECKING:
     from tare.core.workbench import Workbench
+
+_log = logging.getLogger(__name__)
 
 
 def _known_host(host: str | None) -> str | None:
@@ -41,6 +46,7 @@ class Common:
     model: Annotated[str | None, typer.Option(help="Default: the one that the host would use.")] = None
     mode: Annotated[Mode, typer.Option(help="How the host is started.")] = Mode.INTERACTIVE
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+    debug: Annotated[bool, typer.Option("--debug", help="Log each step, and print the log too.")] = False
 
     @functools.cached_property
     def machine(self) -> Machine:
@@ -72,7 +78,17 @@ def with_common(command: Callable[..., None]) -> Callable[..., None]:
     parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared]
 
     def run(**values: Any) -> None:
-        command(Common(**{parameter.name: values.pop(parameter.name) for parameter in shared}), **values)
+        common = Common(**{parameter.name: values.pop(parameter.name) for parameter in shared})
+        start_log(common.machine, common.debug)
+        _log.debug("%s in %s", command.__name__, common.project or "the current folder")
+        try:
+            command(common, **values)
+        except (typer.Exit, typer.Abort, typer.BadParameter):
+            raise
+        except Exception as error:
+            is_foreseen = isinstance(error, TareError | OSError)
+            _log.error("%s: %s", command.__name__, error, exc_info=common.debug or not is_foreseen)
+            raise
 
     run.__name__, run.__doc__ = command.__name__, command.__doc__
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

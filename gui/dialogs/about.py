@@ -1,19 +1,21 @@
-"""The Help menu's dialogs."""
+"""The Help menu's entries."""
 
 from PySide6.QtWidgets import QFormLayout, QWidget
 
+from tare.core.formats.log import log_path, note_versions
+from tare.core.formats.log import version as version
 from tare.core.model.items import Basis
-from tare.gui.kit.dialogs import Dialog, tell
+from tare.core.model.machine import Machine
+from tare.gui.kit.dialogs import Dialog, open_outside, tell
 from tare.gui.kit.text import Label
 
 
-def version() -> str:
-    from importlib import metadata
-
-    try:
-        return metadata.version("agent-tare")
-    except metadata.PackageNotFoundError:
-        return "(version unknown)"
+def open_log(parent: QWidget, machine: Machine) -> None:
+    note_versions()  # So there is always a file, and it ends with what a report of a fault needs.
+    if (path := log_path(machine)).is_file():
+        open_outside(path)
+    else:
+        tell(parent, "There is no log", f"Tare cannot write {path}.")
 
 
 def show_about(parent: QWidget) -> None:

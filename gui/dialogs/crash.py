@@ -1,5 +1,6 @@
 """What is shown when Tare meets an error that it did not expect."""
 
+import logging
 import platform
 import sys
 import traceback
@@ -33,6 +34,7 @@ def show_crash(parent: QWidget, error: BaseException, home: Path) -> None:
     trace = "".join(traceback.format_exception(error))
     details = mask(f"{versions}\n\n{trace}").replace(str(home), "~")
     print(details, file=sys.stderr)
+    logging.getLogger(__name__).error("%s", details)
     # A fault in painting would otherwise open dialogs without end.
     if not parent.findChild(CrashDialog):
         CrashDialog(parent, details).open()

@@ -1,5 +1,6 @@
 """Slow work, off the GUI thread."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -99,7 +100,9 @@ class Job(QObject):
         if error is None:
             if self._done:
                 self._done(result)
-        elif self._failed:
+            return
+        logging.getLogger(__name__).warning("%s", error)
+        if self._failed:
             self._failed(str(error))
         else:
             from tare.gui.kit.dialogs import tell

@@ -2,20 +2,16 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from tare.core.cli.changing import Scope, add_all
+from tare.core.cli.changing import Scope
 from tare.core.cli.options import Common, with_common
 from tare.core.cli.output import say, say_json
-from tare.core.costs.projection import MOST_PROMPTS, MOST_TURNS, Workload
+from tare.core.costs.projection import MOST_PROMPTS, MOST_TURNS
 from tare.core.model.errors import TareError
-from tare.core.model.intents import Reach, State, Switch
-
-if TYPE_CHECKING:
-    from tare.core.history.history import History
-    from tare.core.workbench import Workbench
+from tare.core.model.intents import Reach
 
 _KEYS = (
     "before_tokens",
@@ -73,18 +69,17 @@ def report(
     full: Annotated[bool, typer.Option("--full", help="Give every item, and not one page.")] = False,
 ) -> None:
     """Write a before and after report: of the named items, else of the last applied change."""
+    from tare.core import api
     from tare.core.report.export import export
-    from tare.core.report.sources import bench_for, change_report, plan_report
+    from tare.core.report.sources import bench_for
 
     if more and not off:
         raise typer.BadParameter(f"put --off before {more[0]}")
     bench = common.workbench()
     sources = [item.path for item in bench.baseline.items if item.path]
+    subject: api.Plan | api.Entry
     if off:
-        bench.set_reach(scope)
-        add_all(bench, (Switch(item_id, State.OFF) for item_id in dict.fromkeys([*off, *(more or ())])))
-        history, workload, notes = _work(bench, prompts, turns)
-        document = plan_report(bench, workload=workload, notes=notes, history=history)
+        subject = api.switch(api.Project(bench), [*off, *(more or ())], reach=scope)
     else:
         # A change made elsewhere is reported on only from a folder that has none of its own.
         journal, folder = bench.journal, bench.setup.project
@@ -92,9 +87,8 @@ def report(
         entry = (here and journal.last(common.host, folder)) or (not common.project and journal.last(common.host))
         if not entry:
             raise TareError("No change has been applied yet. Name items with --off to see what they would save.")
-        bench = bench_for(bench, entry, here)
-        history, workload, notes = _work(bench, prompts, turns)
-        document = change_report(bench, entry, workload=workload, notes=notes, history=history, here=here)
+        bench, subject = bench_for(bench, entry, here), entry
+    document = api.report(api.Project(bench), subject, prompts=prompts, turns=turns)
     export(document, out, common.machine.home, sources, full)
     if common.json:
         say_json({**{key: document.data[key] for key in _KEYS}, "file": out.absolute()})
@@ -102,23 +96,6 @@ def report(
         for figure in document.figures:
             say(f"{figure.label}: {'; '.join(filter(None, (figure.value, figure.note)))}")
         say(f"Wrote {out}.")
-
-
-def _work(
-    bench: "Workbench", prompts: float | None, turns: float | None
-) -> tuple["History", Workload | None, list[str]]:
-    """The options first, then the preferences, then history, which subagents always come from."""
-    from tare.core.history.history import History
-    from tare.core.history.pace import Pace, habits_for
-
-    history = History.load(bench.setup.machine, bench.host.id)
-    if prompts is None and turns is None:
-        return history, None, []
-    pace = Pace(habits_for(history, bench.setup), bench.preferences.workload)
-    usual, origin = pace.workload, pace.source
-    workload = Workload(usual.prompts if prompts is None else prompts, usual.turns if turns is None else turns)
-    taken = "Prompts" if prompts is None else "Turns" if turns is None else ""
-    return history, workload, [f"{taken}: {origin[0].lower()}{origin[1:]}"] if taken else []
 
 
 def register(app: typer.Typer) -> None:

@@ -7,7 +7,6 @@ import typer
 from tare.core.cli.changing import DryRun, Scope, Tracked, add_all, carry_out
 from tare.core.cli.options import Common, with_common
 from tare.core.cli.output import say, say_json, warn
-from tare.core.model.errors import TareError
 from tare.core.model.intents import Reach, State, Switch
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids from `tare scan`.")]
@@ -53,17 +52,10 @@ def on(
 def undo(common: Common) -> None:
     """Take back the last change. --host and --project narrow which one that is."""
     from tare.core.changes import applying
-    from tare.core.changes.journal import Journal, Status
 
     for notice in applying.recover(common.machine):
         warn(notice)
-    journal = Journal(common.machine)
-    waiting = [entry for entry in journal.with_status(Status.WAITING) if entry.concerns(common.host, common.project)]
-    entry = max(
-        filter(None, (*waiting, journal.last(common.host, common.project))), key=lambda found: found.id, default=None
-    )
-    if entry is None:
-        raise TareError("There is nothing to undo.")
+    entry = applying.last_change(common.machine, common.host, common.project)
     undone = applying.revert(common.machine, entry)
     files = undone.files if undone else []
     if common.json:

@@ -204,7 +204,7 @@ def test_the_program_repeats_without_the_scanner_and_minds_a_closed_pipe(in_proj
     os.close(reader)
     cut = subprocess.run([*PROGRAM, "scan"], stdout=writer, stderr=subprocess.PIPE, text=True)
     os.close(writer)
-    assert (cut.returncode, cut.stderr) == (1, "")
+    assert (cut.returncode, cut.stderr) == (0, "")
 
 
 @contextlib.contextmanager
