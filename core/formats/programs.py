@@ -14,8 +14,10 @@ def guarded(env: Mapping[str, str], project: Path | None, home: Path | None = No
 
     A child needs it too: an npm launcher looks for `node` itself.
     """
+    if "PATH" not in env:
+        return dict(env)
     top = _top(project, home or Path.home()) if project else None
-    entries = filter(os.path.isabs, env.get("PATH", os.defpath).split(os.pathsep))
+    entries = filter(os.path.isabs, env["PATH"].split(os.pathsep))
     kept = [entry for entry in entries if not (top and _is_within(entry, top))]
     # An empty PATH means the current folder, which Windows also searches unless it is told not to.
     only_path = {"NoDefaultCurrentDirectoryInExePath": "1"} if os.name == "nt" else {}
@@ -30,7 +32,7 @@ def guarded_setup(setup: Setup) -> Setup:
 
 def on_path(name: str, env: Mapping[str, str]) -> str | None:
     """By its whole path. Each folder is asked apart, as a search on Windows starts in the current folder."""
-    folders = filter(os.path.isabs, env.get("PATH", "").split(os.pathsep))
+    folders = filter(os.path.isabs, env.get("PATH", os.defpath).split(os.pathsep))
     return next((found for folder in folders if (found := disk.program(str(Path(folder, name)), ""))), None)
 
 
