@@ -1,26 +1,26 @@
 """The settings files, and what they come to together."""
 
-import json
-from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from tare import resources
 from tare.core.formats.view import View
+from tare.core.hosts.claude_code import settings_shapes
 from tare.core.hosts.claude_code.paths import Locations, read_table
 from tare.core.hosts.kit.servers import as_text as as_text
 from tare.core.hosts.kit.untyped import dig, table
 from tare.core.model.errors import Unreadable
 from tare.core.model.items import Scope
 
-_TYPES = {"boolean": (bool,), "string": (str,), "number": (int, float), "object": (dict,), "array": (list,)}
-_COUNTS = ("cleanupPeriodDays", "skillListingMaxDescChars")
+_NAMED = 3
 
 
 class SettingsFile(NamedTuple):
-    """`void` says why Claude Code ignores the whole file. Its `values` are then empty."""
+    """`void` says why Claude Code ignores the whole file. Its `values` are then empty.
+
+    They also lack any wrong value that Claude Code drops alone.
+    """
 
     path: Path
     scope: Scope
@@ -76,7 +76,7 @@ def local_folder(places: Locations) -> Path:
 def load_settings(view: View, places: Locations, older: bool = False) -> Settings:
     """Older versions know only the working folder's local file."""
     sources, local = view.remember(_sources, places, older)
-    files = {path: view.remember(_read, path, scope) for path, scope in sources}
+    files = {path: view.remember(_read, path, scope, older) for path, scope in sources}
     return Settings(list(files.values()), files[sources[0][0]], files[local])
 
 
@@ -97,58 +97,21 @@ def _sources(view: View, places: Locations, older: bool) -> tuple[list[tuple[Pat
     return sources, (places.project if older else local_folder(places)) / name
 
 
-def _read(view: View, path: Path, scope: Scope) -> SettingsFile:
+def _read(view: View, path: Path, scope: Scope, older: bool) -> SettingsFile:
     try:
         values = read_table(view, path)
     except Unreadable as error:
         return SettingsFile(path, scope, {}, error.reason)
-    faults = dict(_faults(values))
+    values, faults = settings_shapes.read(values, older)
     if faults and scope is not Scope.MANAGED:
-        return SettingsFile(path, scope, {}, next(iter(faults.values())))
+        named = ", and ".join(map(str, faults[:_NAMED]))
+        return SettingsFile(
+            path, scope, {}, named + (f" ({len(faults) - _NAMED} more follow)" if faults[_NAMED:] else "")
+        )
     # A policy loses only its bad keys.
-    return SettingsFile(path, scope, {key: value for key, value in values.items() if key not in faults})
+    bad = {fault.keys[0] for fault in faults}
+    return SettingsFile(path, scope, {key: value for key, value in values.items() if key not in bad})
 
 
-def is_valid(values: dict[str, Any]) -> bool:
-    return not any(_faults(values))
-
-
-@cache
-def _expected() -> dict[str, list[tuple[list[str], str | list[str]]]]:
-    """By top-level key, the places where a wrong value voids the file: a type, or the values allowed."""
-    found: dict[str, list[tuple[list[str], str | list[str]]]] = {}
-    for place, wanted in json.loads((resources.FOLDER / "claude-code-settings.json").read_bytes()).items():
-        key, *below = place.split(".")
-        found.setdefault(key, []).append((below, wanted))
-    return found
-
-
-def _faults(values: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for key, value in values.items():
-        for below, wanted in _expected().get(key, ()):
-            place = ".".join([key, *below]).replace(".*", "")
-            subject = f"each entry of {place}" if "*" in below else place
-            found = _at(value, below)
-            if isinstance(wanted, list):
-                if any(entry not in wanted for entry in found):
-                    yield key, f"{subject} must be one of: {', '.join(wanted)}"
-            elif not {kind for name in wanted.split(" or ") for kind in _TYPES[name]}.issuperset(map(type, found)):
-                yield key, f"{subject} must be a JSON {wanted}"
-        if isinstance(value, int | float):
-            if key in _COUNTS and not (value >= 1 and value % 1 == 0):
-                yield key, f"{key} must be a whole number, 1 or more"
-            elif key == "skillListingBudgetFraction" and not 0 < value <= 1:
-                yield key, f"{key} must be above 0 and at most 1"
-
-
-def _at(value: object, keys: list[str]) -> list[object]:
-    found = [value]
-    for key in keys:
-        if key == "*":
-            groups = [
-                node.values() if isinstance(node, dict) else node for node in found if isinstance(node, dict | list)
-            ]
-            found = [entry for group in groups for entry in group]
-        else:
-            found = [node[key] for node in found if isinstance(node, dict) and key in node]
-    return found
+def is_valid(values: dict[str, Any], older: bool = False) -> bool:
+    return not settings_shapes.read(values, older).faults

@@ -13,6 +13,7 @@ from tare.core.model.items import Kind
 from tare.core.model.machine import Machine
 from tests.support.claude_home import LOCAL, MANAGED, SHARED, USER, ClaudeHome, skill
 from tests.support.claude_setups import plugin_files
+from tests.support.cli import tare
 from tests.support.files import git
 
 PDF = {"~/.claude/skills/pdf/SKILL.md": skill("Reads PDFs.")}
@@ -64,7 +65,12 @@ def test_a_subfolder_has_the_repositorys_local_settings_but_not_its_shared_ones(
         ({**OFF, "cleanupPeriodDays": "x"}, "cleanupPeriodDays"),
         ({**OFF, "cleanupPeriodDays": 0}, "1 or more"),
         ({**OFF, "permissions": {"defaultMode": "x"}}, "permissions.defaultMode"),
-        ({**OFF, "claudeMdExcludes": [1]}, "each entry of claudeMdExcludes"),
+        ({**OFF, "claudeMdExcludes": [1]}, "claudeMdExcludes[0] must be text"),
+        ({**OFF, "statusLine": {"command": "echo hi"}}, 'statusLine.type is missing, and must be "command"'),
+        ({**OFF, "attribution": {"commit": False}}, "attribution.commit must be text"),
+        ({**OFF, "hooks": {"PreToolUse": [{"hooks": [{"type": "http"}]}]}}, "hooks.PreToolUse[0].hooks[0].url"),
+        ({**OFF, "PreToolUse": [{"hooks": []}]}, "PreToolUse holds a hook"),
+        ({**OFF, **dict.fromkeys(("model", "agent", "language", "verbose", "tui"), 1)}, "2 more"),
     ],
 )
 def test_a_void_file_is_named_ignored_and_never_written(user, content, cause):
@@ -72,6 +78,39 @@ def test_a_void_file_is_named_ignored_and_never_written(user, content, cause):
     assert baseline.by_id["skill:user:pdf"].enabled
     assert [(problem.path, cause in problem.message) for problem in baseline.problems] == [(user.path(LOCAL), True)]
     assert cause in user.refusal("skill:user:pdf")
+
+
+@pytest.mark.parametrize("values", [{"statusLine": {"command": "echo hi"}}, {"attribution": {"commit": False}}])
+def test_off_writes_nothing_to_a_void_file_and_fails(user, project, values):
+    before = user.write({**PDF, LOCAL: values}).path(LOCAL).read_bytes()
+    result = tare("off", "skill:user:pdf", "--host", "claude-code", "--project", project)
+    assert (result.code, user.path(LOCAL).read_bytes()) == (1, before)
+    assert f"{next(iter(values))}." in result.err
+
+
+def test_a_wrong_value_that_the_host_drops_alone_voids_nothing(user):
+    denied = [{"serverName": "db", "serverUrl": "*"}]
+    values = {**OFF, "theme": 3, "env": {"N": 1}, "autoCompactWindow": 5, "deniedMcpServers": denied, "new": None}
+    baseline = user.write({**PDF, LOCAL: values, "~/.claude.json": {"mcpServers": {"db": {"command": "x"}}}}).scan()
+    assert not baseline.problems
+    assert [baseline.by_id[name].state for name in ("skill:user:pdf", "mcp_server:user:db")] == [State.OFF, State.ON]
+    user.apply("mcp_server:user:db")
+    assert user.read(LOCAL) == {**values, "deniedMcpServers": [*denied, {"serverName": "db"}]}
+
+
+def test_values_that_can_mean_one_thing_are_corrected(user):
+    values = {**OFF, "statusLine": {"command": "echo hi"}, "verbose": "false", "cleanupPeriodDays": "30"}
+    (problem,) = user.write({**PDF, LOCAL: values}).scan().problems
+    assert "hooks and permissions" in user.apply(problem.fix).cautions[0]
+    line = {"command": "echo hi", "type": "command"}
+    assert user.read(LOCAL) == {**OFF, "statusLine": line, "verbose": False, "cleanupPeriodDays": 30}
+    assert not user.scan().by_id["skill:user:pdf"].enabled
+
+
+def test_no_correction_is_offered_that_would_leave_the_file_void_and_no_value_is_quoted(user):
+    (problem,) = user.write({LOCAL: {"verbose": "false", "tui": "hunter2"}}).scan().problems
+    assert problem.fix is None
+    assert "tui must be one of" in problem.message and "hunter2" not in problem.message
 
 
 def test_comments_that_void_a_file_can_be_taken_out(user):
