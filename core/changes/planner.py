@@ -13,6 +13,7 @@ from msgspec.structs import replace as with_fields
 from tare.core.changes.bounds import check_allowed
 from tare.core.changes.draft import Draft, is_one_setting
 from tare.core.changes.journal import Action, Journal
+from tare.core.changes.naming import Naming
 from tare.core.changes.plan import Plan, Refusal
 from tare.core.changes.steps import Step
 from tare.core.formats.view import View
@@ -41,9 +42,10 @@ class Planner:
         self.view = View()
         self.journal = Journal(setup.machine)
         self._weigh = weigh
+        self._naming = Naming(host, self.view, self.journal)
         self._scans: dict[Path, tuple[Baseline, Callable[[Target], bool]]] = {}
         self._agent_scans: Callable[[str, View], Baseline] = lru_cache(_AGENT_SCANS_KEPT)(
-            lambda name, view: view.remember(weigh, replace(setup, agent=name))
+            lambda name, view: self._named(view.remember(weigh, replace(setup, agent=name)), setup.project)
         )
         self._trails: dict[Reach, tuple[tuple[Intent, ...], list[_Checkpoint]]] = {}
         self._latest: tuple[tuple[tuple[tuple[Intent, ...], Reach], Plan], ...] = ()
@@ -54,8 +56,13 @@ class Planner:
 
     def baseline_of(self, project: Path) -> Baseline:
         if project not in self._scans:
-            self._scans[project] = self.view.noting(lambda: self._weigh(self.view, self._in(project)))
+            found, was_read = self.view.noting(lambda: self._weigh(self.view, self._in(project)))
+            self._scans[project] = self._naming.settled(found, self._in(project)), was_read
         return self._scans[project][0]
+
+    def _named(self, found: Baseline, project: Path) -> Baseline:
+        self.baseline_of(project)
+        return self._naming.applied(found, project)
 
     def baseline_of_agent(self, name: str, view: View) -> Baseline:
         """`remember` keeps nothing that a view's own edits touch, so the last few views' results are kept here."""
@@ -193,6 +200,7 @@ class Planner:
             state=switch.state,
             previous=item.state,
         )
+        item = self._naming.as_scanned(item, setup.project)
         # Off switches do not hang on each other, so the host need not read its settings again after each.
         if draft.settled and item.state is State.ON:
             with suppress(TareError):
@@ -216,7 +224,9 @@ class Planner:
         """Each project's baseline after the draft, and the switches that it does not bear out."""
         switches = [intent for intent in intents if isinstance(intent, Switch)]
         after = {
-            project: self._weigh(draft.view, self._in(project)) if draft.actions else self.baseline_of(project)
+            project: self._named(self._weigh(draft.view, self._in(project)), project)
+            if draft.actions
+            else self.baseline_of(project)
             for project in {self.setup.project, *(switch.project for switch in switches if switch.project)}
         }
         # Whatever holds a parent off is no failure where Tare has only taken back its own switch.

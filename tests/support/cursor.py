@@ -11,6 +11,7 @@ from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
 from tare.core.hosts.cursor.host import HOST
 from tare.core.hosts.weighing import weigh
+from tare.core.model.machine import Machine
 from tests.support.cli import tare
 from tests.support.files import lay_out
 
@@ -109,3 +110,23 @@ def mdc(header, body="Use tabs."):
 
 def skill(description="Draft release notes.", header="", body="Steps."):
     return f"---\ndescription: {description}\n{header}---\n{body}\n"
+
+
+def one_of_everything(home, project):
+    """With no chat: what one carried is worked out anew after a change, so those rows can move by a little."""
+    machine, entry = Machine.detect(), {"command": "notes-mcp"}
+    parts = {"skills/lint/SKILL.md": skill(), "rules/kit.mdc": mdc("alwaysApply: true"), "mcp.json": {"board": entry}}
+    lay_out(home / ".cursor/plugins/local/kit", parts)
+    for folder in (home, project):
+        files = {
+            ".cursor/rules/style.mdc": mdc("alwaysApply: true"),
+            ".cursor/rules/release.mdc": mdc("description: How to release."),
+            ".cursor/agents/reviewer.md": skill("Reviews."),
+            ".cursor/mcp.json": {"mcpServers": {"notes": entry}},
+            ".claude/skills/pdf/SKILL.md": skill(),
+            "AGENTS.md": f"Work in {folder.name}.\n",
+        }
+        lay_out(folder, files)
+    global_database(machine, {"cursor/approvedProjectMcpServers": [f"project-0-{project.name}-notes"]})
+    workspace_database(machine, project)
+    return project

@@ -1,5 +1,6 @@
-"""Small setups that several tests start from."""
+"""Small setups that several tests start from, and the check of a plan over one."""
 
+from tare.core.changes.journal import Consent
 from tare.core.hosts.registry import get_host
 from tare.core.workbench import Workbench
 from tests.support import cursor
@@ -43,3 +44,28 @@ def state_of(home):
     """A snapshot in which the databases count by their rows, as SQLite's bytes never come back the same."""
     files = {name: content for name, content in snapshot(home).items() if "state.vscdb" not in name}
     return files, [cursor.rows_of(database) for database in sorted(home.rglob("state.vscdb"))]
+
+
+def figures(baseline):
+    return {item.id: (item.state, item.enabled, item.tokens, item.chars) for item in baseline.items}
+
+
+def check_plan(setup, host_id, switches, reach):
+    """The projection is what a fresh scan finds, twice is once, and undo is exact."""
+    home, bench = setup.machine.home, opened(setup, host_id)
+    before = state_of(home)
+    bench.set_reach(reach)
+    bench.add(switches)
+    plan = bench.plan
+
+    entry = bench.apply(Consent(tracked=True, guards=frozenset(plan.guards)))
+
+    fresh = opened(setup, host_id).baseline
+    differing = set(figures(fresh).items()) ^ set(figures(plan.after).items())
+    assert not differing, sorted(differing, key=str)
+    bench.add(plan.intents)
+    assert bench.apply(Consent(tracked=True)) is None
+    if entry:
+        bench.revert(entry)
+    assert state_of(home) == before
+    return entry

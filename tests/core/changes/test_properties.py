@@ -7,35 +7,11 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from tare.core.changes.journal import Consent
 from tare.core.demo import lay_out_demo
 from tare.core.model.intents import Reach, State, Switch
 from tare.core.model.machine import Setup
 from tests.support.files import lay_out
-from tests.support.setups import PDF, opened, state_of
-
-
-def figures(baseline):
-    return {item.id: (item.state, item.enabled, item.tokens, item.chars) for item in baseline.items}
-
-
-def check_plan(setup, host_id, switches, reach):
-    home, bench = setup.machine.home, opened(setup, host_id)
-    before = state_of(home)
-    bench.set_reach(reach)
-    bench.add(switches)
-    plan = bench.plan
-
-    entry = bench.apply(Consent(tracked=True))
-
-    fresh = opened(setup, host_id).baseline
-    assert figures(fresh) == figures(plan.after) and fresh.total_tokens == plan.after.total_tokens
-    bench.add(plan.intents)
-    assert bench.apply(Consent(tracked=True)) is None
-    if entry:
-        bench.revert(entry)
-    assert state_of(home) == before
-    return entry
+from tests.support.setups import PDF, check_plan, opened
 
 
 @pytest.mark.parametrize("host_id", ["claude-code", "cursor"])

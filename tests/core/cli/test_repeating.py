@@ -259,6 +259,7 @@ def test_all_that_a_scan_touches_is_in_its_ledger(home, tmp_path, machine, monke
         str(file.parent.with_name("counts")),
         str(project / "scan"),
         str(home / ".local/share/tare/baselines"),
+        str(home / ".local/share/tare/ids"),
     )
     inputs = [(path, by) for path, by in touched if path.startswith(str(tmp_path)) and not path.startswith(own)]
     assert len(inputs) > 50
