@@ -8,7 +8,7 @@ from tare.core.formats.view import View
 from tare.core.history.history import History
 from tare.core.history.models import baseline_price
 from tare.core.history.pace import Pace
-from tare.core.hosts.anchor import is_approximate
+from tare.core.hosts.kit.anchor import is_approximate
 from tare.core.hosts.protocol import Host
 from tare.core.hosts.registry import installed_hosts
 from tare.core.model.errors import Cancelled, TareError

@@ -14,11 +14,11 @@ from tare.core.changes.planner import Planner
 from tare.core.changes.review import Review, review
 from tare.core.changes.steps import make
 from tare.core.formats.view import View
-from tare.core.hosts.anchor import anchor_key, anchored, distance_to
+from tare.core.hosts.kit.anchor import anchor_key, anchored, distance_to
+from tare.core.hosts.kit.sharing import OtherHosts
+from tare.core.hosts.kit.weighing import weigh
 from tare.core.hosts.protocol import Host
 from tare.core.hosts.registry import HOST_IDS, get_host
-from tare.core.hosts.sharing import OtherHosts
-from tare.core.hosts.weighing import weigh
 from tare.core.model.baseline import Baseline, Problem
 from tare.core.model.edits import Edit
 from tare.core.model.errors import TareError, Unreadable

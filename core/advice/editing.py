@@ -9,7 +9,7 @@ from pathlib import Path
 from tare.core.advice import sections
 from tare.core.advice.marks import Mark, marks_in
 from tare.core.formats.secrets import mask, put_back, set_aside
-from tare.core.hosts.rewriting import rewrite
+from tare.core.hosts.kit.rewriting import rewrite
 from tare.core.model.edits import SetContent, Target
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Amendment

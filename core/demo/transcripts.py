@@ -11,7 +11,7 @@ import msgspec
 
 from tare.core.demo.samples import DAYS, MODEL, sample
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code.locations import config_dir, slug
+from tare.core.hosts.claude_code.paths import config_dir, slug
 from tare.core.hosts.registry import get_host
 from tare.core.model.items import Kind
 from tare.core.model.machine import Setup

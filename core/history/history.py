@@ -20,7 +20,7 @@ from tare.core.history.reading import Backlog
 from tare.core.history.slices import Slice, ThreadFacts, load_slices
 from tare.core.history.totals import Totals
 from tare.core.hosts import registry
-from tare.core.hosts.transcript import Reader, clues_of
+from tare.core.hosts.kit.transcript import Reader, clues_of
 from tare.core.model.activity import Origin
 from tare.core.model.machine import Machine, Mode
 from tare.core.model.progress import Progress

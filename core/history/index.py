@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from tare.core.formats.files import make_private_folder
 from tare.core.formats.stored import check_version
 from tare.core.history.worker import Row, ThreadRows
-from tare.core.hosts.transcript import Reader
+from tare.core.hosts.kit.transcript import Reader
 from tare.core.model.activity import Origin
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine

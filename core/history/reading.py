@@ -14,7 +14,7 @@ from typing import cast
 from tare.core.costs.prices import price_of
 from tare.core.history.index import FileState, Index
 from tare.core.history.worker import Part, ThreadRows, read_parts, start_worker, tail_of
-from tare.core.hosts.transcript import Reader, Source
+from tare.core.hosts.kit.transcript import Reader, Source
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine
 from tare.core.model.progress import Progress

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from tare.core.hosts.transcript import Reader, Source
+from tare.core.hosts.kit.transcript import Reader, Source
 from tare.core.model.activity import Thread
 from tare.core.model.errors import Unreadable
 from tare.core.model.progress import Progress

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tare.core.costs.figures import compact, count, money, percent, plural
 from tare.core.costs.prices import ASSUMED_WEIGHTS
 from tare.core.costs.projection import Projection
-from tare.core.hosts.anchor import is_approximate
+from tare.core.hosts.kit.anchor import is_approximate
 from tare.core.model.baseline import Baseline
 from tare.core.model.items import Item
 from tare.core.report.differences import TOKENS, changes, growth, layer_chart, moved, pairs_of

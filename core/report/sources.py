@@ -12,8 +12,8 @@ from tare.core.costs.projection import ASSUMED_MIX, CacheMix, Workload, project
 from tare.core.formats.view import View
 from tare.core.history.history import History
 from tare.core.history.models import baseline_price
+from tare.core.hosts.kit.weighing import weigh
 from tare.core.hosts.registry import get_host
-from tare.core.hosts.weighing import weigh
 from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Setup

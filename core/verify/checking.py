@@ -7,8 +7,8 @@ from pathlib import Path
 from tare.core.formats.programs import guarded_setup
 from tare.core.formats.view import View
 from tare.core.hosts import registry
+from tare.core.hosts.kit.weighing import weigh
 from tare.core.hosts.protocol import Host
-from tare.core.hosts.weighing import weigh
 from tare.core.mcp.consent import describe
 from tare.core.model.baseline import Baseline
 from tare.core.model.edits import Edit

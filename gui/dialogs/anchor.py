@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QSpinBox, QWidget
 
-from tare.core.hosts.anchor import ANCHOR_ID
+from tare.core.hosts.kit.anchor import ANCHOR_ID
 from tare.gui.dialogs.growing import GrowingDialog
 from tare.gui.kit.cards import Banner
 from tare.gui.kit.layout import STRETCH, row

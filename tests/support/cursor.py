@@ -10,7 +10,7 @@ from contextlib import closing
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
 from tare.core.hosts.cursor.host import HOST
-from tare.core.hosts.weighing import weigh
+from tare.core.hosts.kit.weighing import weigh
 from tare.core.model.machine import Machine
 from tests.support.cli import tare
 from tests.support.files import lay_out

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tare.core.changes.journal import Consent
-from tare.core.hosts import fixed_sizes
 from tare.core.hosts.codex import request as codex_request
 from tare.core.hosts.codex.launch import CodexLaunch
 from tare.core.hosts.gemini import request as gemini_request
 from tare.core.hosts.gemini.launch import GeminiLaunch
-from tare.core.hosts.launching import SECONDS
+from tare.core.hosts.kit import fixed_sizes
+from tare.core.hosts.kit.launching import SECONDS
+from tare.core.hosts.kit.transcript import Source
 from tare.core.hosts.registry import get_host, part
-from tare.core.hosts.transcript import Source
 from tare.core.mcp.cache import store_listing
 from tare.core.mcp.probing import probe_servers
 from tare.core.model.intents import Reach, State

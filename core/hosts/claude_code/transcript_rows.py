@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Raw, Struct, field
 
-from tare.core.hosts.transcript import MEDIA_CHARS
+from tare.core.hosts.kit.transcript import MEDIA_CHARS
 
 
 class Lifetimes(Struct, gc=False):

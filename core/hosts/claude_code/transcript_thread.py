@@ -18,7 +18,7 @@ from tare.core.hosts.claude_code.transcript_rows import (
     length_of,
     text_of,
 )
-from tare.core.hosts.transcript import skills_in
+from tare.core.hosts.kit.transcript import skills_in
 from tare.core.model.activity import (
     CHARS_PER_TOKEN,
     FAST,

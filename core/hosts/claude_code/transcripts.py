@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from tare.core.hosts.claude_code.transcript_rows import Block, Message, Row, text_of
 from tare.core.hosts.claude_code.transcript_thread import Follower
-from tare.core.hosts.transcript import BAD_ROW, Clues, Source, files_under, seconds
+from tare.core.hosts.kit.transcript import BAD_ROW, Clues, Source, files_under, seconds
 from tare.core.model.activity import Origin, Thread
 from tare.core.model.machine import Machine
 

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from tare.core.advice.pricing import Choice
 from tare.core.advice.suggestions import Advice
-from tare.core.hosts.anchor import is_approximate
+from tare.core.hosts.kit.anchor import is_approximate
 from tare.gui.kit import numbers
 from tare.gui.kit.cards import Card
 from tare.gui.kit.layout import STRETCH, column, row

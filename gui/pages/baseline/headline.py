@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tare.core.changes.plan import Plan
 from tare.core.costs.projection import Workload, project
-from tare.core.hosts.anchor import is_approximate
+from tare.core.hosts.kit.anchor import is_approximate
 from tare.core.model.baseline import Baseline
 from tare.core.model.items import Layer
 from tare.core.presenting.outline import known

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLayout, QWidget
 
 from tare.core.formats.secrets import mask
-from tare.core.hosts.anchor import ANCHOR_ID
+from tare.core.hosts.kit.anchor import ANCHOR_ID
 from tare.core.model.baseline import Baseline, Problem
 from tare.core.model.items import Item, Trait
 from tare.core.presenting.details import prose, unasked_servers

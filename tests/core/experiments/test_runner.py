@@ -11,7 +11,7 @@ from tare.core.experiments.running.proposal import propose
 from tare.core.experiments.running.runner import Approval, run
 from tare.core.experiments.statistics import compare
 from tare.core.experiments.store import Store
-from tare.core.hosts.claude_code.locations import slug
+from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.claude_code.trial_stage import Stage
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine, Setup

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tare.core.hosts import fixed_sizes
+from tare.core.hosts.kit import fixed_sizes
 from tests.support.cli import tare
 from tests.support.recording import bench_for, item_of
 

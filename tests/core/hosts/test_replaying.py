@@ -6,7 +6,7 @@ import pytest
 import tomli_w
 
 from tare.core.formats.view import View
-from tare.core.hosts import fixed_sizes
+from tare.core.hosts.kit import fixed_sizes
 from tare.core.model.items import Basis
 from tare.core.model.machine import Machine
 from tare.core.probe.recorder import NOT_FOUND, Recorder

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from tare.core.formats import editing
 from tare.core.formats.view import View
-from tare.core.hosts.rewriting import rewrite
+from tare.core.hosts.kit.rewriting import rewrite
 
 texts = st.lists(st.sampled_from(["---\n", "a\n", "a\r\n", "b", "\n", "flag: true\n"]), max_size=8).map("".join)
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tare.core.hosts import yaml_header
+from tare.core.hosts.kit import yaml_header
 
 
 def read(header):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tare.core.hosts.claude_code.locations import config_dir
+from tare.core.hosts.claude_code.paths import config_dir
 from tare.core.hosts.claude_code.version import find_program
 from tare.core.mcp.probing import probe_servers
 from tare.core.model.machine import Machine

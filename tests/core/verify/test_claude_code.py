@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from tare.core.hosts.claude_code import sizes
-from tare.core.hosts.claude_code.locations import slug
+from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.kit import launching
 from tare.core.probe.messages import Script
 from tare.core.probe.recorder import Recorder

@@ -7,9 +7,9 @@ import pytest
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import sizes
-from tare.core.hosts.claude_code.fixed import MODELS, Switches, fixed_part
+from tare.core.hosts.claude_code.builtins import MODELS, Switches, fixed_part
 from tare.core.hosts.claude_code.host import HOST
-from tare.core.hosts.weighing import weigh
+from tare.core.hosts.kit.weighing import weigh
 from tare.core.model.items import Basis
 from tare.core.model.machine import Machine, Mode, Setup
 from tests.support import claude, npm

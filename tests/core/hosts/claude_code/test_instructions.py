@@ -1,7 +1,7 @@
 import pytest
 
 from tare.core.hosts.claude_code.host import HOST
-from tare.core.hosts.claude_code.locations import slug
+from tare.core.hosts.claude_code.paths import slug
 from tare.core.model.edits import SetContent, Target
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Amendment, State, Switch

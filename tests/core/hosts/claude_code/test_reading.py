@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tare.core.hosts.claude_code import markdown
 from tare.core.hosts.claude_code.frontmatter import read_page
-from tare.core.hosts.claude_code.locations import slug
+from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.claude_code.patterns import Denials, Excludes, agent_entry, exclude_entry
 
 

@@ -6,9 +6,9 @@ import pytest
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code.host import HOST
-from tare.core.hosts.claude_code.locations import slug
+from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.claude_code.record import UNEXPLAINED
-from tare.core.hosts.weighing import weigh
+from tare.core.hosts.kit.weighing import weigh
 from tare.core.model.edits import AddToList, Target
 from tare.core.model.items import Basis
 from tare.core.model.machine import Mode

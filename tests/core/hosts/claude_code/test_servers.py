@@ -4,7 +4,7 @@ import pytest
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code.host import HOST
-from tare.core.hosts.claude_code.locations import slug
+from tare.core.hosts.claude_code.paths import slug
 from tare.core.model.intents import Reach, State, Switch
 from tare.core.model.items import Kind
 from tare.core.model.machine import Mode

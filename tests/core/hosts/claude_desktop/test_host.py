@@ -4,7 +4,7 @@ import pytest
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_desktop.host import HOST
-from tare.core.hosts.weighing import weigh
+from tare.core.hosts.kit.weighing import weigh
 from tare.core.mcp.cache import store_listing
 from tare.core.model.items import Basis
 from tare.core.model.machine import Machine, Setup

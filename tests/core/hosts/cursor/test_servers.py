@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tare.core.hosts.cursor import paths
-from tare.core.hosts.cursor.mcp_config import editor_hash
+from tare.core.hosts.cursor.server_configs import editor_hash
 from tare.core.mcp.cache import store_listing
 from tare.core.model.intents import State, Switch
 from tare.core.model.items import Basis

@@ -1,1 +1,0 @@
-from tare.core.hosts.kit.anchor import *  # noqa: F403

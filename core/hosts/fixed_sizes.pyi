@@ -1,1 +1,0 @@
-from tare.core.hosts.kit.fixed_sizes import *  # noqa: F403

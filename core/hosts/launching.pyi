@@ -1,1 +1,0 @@
-from tare.core.hosts.kit.launching import *  # noqa: F403

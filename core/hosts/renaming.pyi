@@ -1,1 +1,0 @@
-from tare.core.hosts.kit.renaming import *  # noqa: F403

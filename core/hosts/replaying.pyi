@@ -1,1 +1,0 @@
-from tare.core.hosts.kit.replaying import *  # noqa: F403

@@ -1,1 +1,0 @@
-from tare.core.hosts.kit.rewriting import *  # noqa: F403

@@ -1,1 +1,0 @@
-from tare.core.hosts.kit.sharing import *  # noqa: F403

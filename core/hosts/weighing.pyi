@@ -1,1 +1,0 @@
-from tare.core.hosts.kit.weighing import *  # noqa: F403

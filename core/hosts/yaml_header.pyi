@@ -1,1 +1,0 @@
-from tare.core.hosts.kit.yaml_header import *  # noqa: F403
