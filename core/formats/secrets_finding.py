@@ -110,7 +110,7 @@ def is_harmless(name: str, value: str) -> bool:
 def in_broken(text: str) -> Found:
     """What can still be made out in a file that does not parse."""
     for name, value in _LOOSE_PAIR.findall(text):
-        if name.isupper() or (_names_a_secret(name) and name != "key"):
+        if name.isupper() or (_names_a_secret(name) and (name != "key" or _is_random(value))):
             yield from _in_value(name, value)
     for line in text.splitlines():
         yield from _in_users(line)

@@ -38,7 +38,7 @@ def note_page(text: str) -> str:
     if header := risky_header(text):
         import yaml
 
-        KNOWN.learn(in_broken(header), header)
+        KNOWN.learn(in_broken(header), header)  # For its comments too: a host may send the page whole.
         with suppress(yaml.YAMLError, RecursionError, ValueError):
             KNOWN.learn(in_document(yaml.load(header[3:], yaml.BaseLoader)))
     return text
