@@ -92,6 +92,8 @@ def _attachment(situation: Situation, item: Item) -> tuple[int, int]:
     finding = situation.findings[item.id]
     if Trait.SHAPES_WORK in item.traits:
         return 2, finding.uses
+    if Trait.NEEDS_COPY in item.traits:  # Its plugin's hooks stay, but a copy is more to look after than a setting.
+        return (0, 1) if finding.verdict is Verdict.UNUSED else (1, finding.uses)
     if finding.verdict is Verdict.UNUSED and not situation.has_hooks(item):
         return 0, 0
     traceable = item.traces or any(child.traces for child in situation.baseline.children.get(item.id, ()))

@@ -13,6 +13,8 @@ _WORKS_DIFFERENTLY = "the agent works differently with you: in how it asks, plan
 
 
 def risk(situation: Situation, idea: Idea, plan: Plan, review: Review) -> str | None:
+    if any(Trait.NEEDS_COPY in situation.baseline.by_id[item_id].traits for item_id in idea.item_ids):
+        return "A trimmed copy will stand in for its plugin, and must be renewed when that is updated."
     if any(situation.has_hooks(situation.baseline.by_id[item_id]) for item_id in idea.item_ids):
         return "It touches a plugin that has hooks."
     if review.tracked:

@@ -44,12 +44,12 @@ def revert(machine: Machine, entry: Entry) -> Entry | None:
             raise TareError("That change has been taken back already.")
         draft = Draft(View())
         for action in reversed(entry.actions):
-            if action.id in journal.standing and not action.serves:
+            if action.id in journal.standing and not (action.serves or action.upkeep):
                 draft = draft.lifted(action, f"Undo: {action.title}", action.previous)
-        draft = draft.tidied(journal)
+        host = get_host(entry.host)
+        draft = draft.tidied(journal).kept_up(host, Setup(machine, entry.project, entry.model, entry.mode))
         for step in (step for action in draft.actions for step in action.steps):
             check_writable(step.edit)
-        host = get_host(entry.host)
         if any(action.needs_closed for action in draft.actions) and is_running(host, machine):
             raise TareError(f"{host.title} is open and would overwrite this. Close it, then undo again.")
         undo = Entry(

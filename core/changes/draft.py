@@ -6,12 +6,15 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tare.core.changes import git, steps
+from tare.core.changes.bounds import check_allowed
 from tare.core.changes.journal import Action, Journal
 from tare.core.formats.splicing import Splicer
 from tare.core.formats.view import View
+from tare.core.hosts.protocol import Host
 from tare.core.model.edits import AddToList, Rename, SetValue
 from tare.core.model.errors import Conflict
 from tare.core.model.intents import Amendment, State
+from tare.core.model.machine import Setup
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Draft:
             everywhere=amendment.everywhere,
             needs_closed=amendment.needs_closed,
             cautions=amendment.cautions,
+            upkeep=amendment.upkeep,
         )
         is_plain = action.previous is State.ON and is_one_setting(amendment)
         draft = self._after(view, action, (self.settled or self.view) if is_plain else None)
@@ -76,7 +80,7 @@ class Draft:
         return self._after(view, lifter)
 
     def tidied(self, journal: Journal) -> "Draft":
-        """The last step. Clears away what Tare made, in any change, and these actions have emptied."""
+        """Clears away what Tare made, in any change, and these actions have emptied."""
         self.splicer.check()
         emptied = {step.target: action.project for action in self.actions if action.own for step in action.steps}
         if not emptied:
@@ -91,6 +95,16 @@ class Draft:
             if action.serves in gone and action.id not in draft.lifts:
                 draft = draft.lifted(action, "Remove its line from git's exclude list", yielding=True)
         return draft
+
+    def kept_up(self, host: Host, setup: Setup) -> "Draft":
+        """With what the host says must follow from these actions."""
+        made = [step.edit for action in self.actions for step in action.steps]
+        if not (amendment := host.upkeep(self.view, setup, made)):
+            return self
+        for edit in amendment.edits:
+            check_allowed(self.view.on_disk, host, setup, edit)
+        own = all(action.own for action in self.actions)
+        return self.amended(amendment, Action(title=amendment.title, steps=(), project=setup.project, own=own))
 
     def _after(self, view: View, action: Action, settled: View | None = None) -> "Draft":
         lifts = self.lifts | {action.lifts} if action.lifts else self.lifts

@@ -37,7 +37,8 @@ class Action(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One thing that a change did. It stands until a standing action `lifts` it.
 
     With `item_id` it moved a switch from `previous` to `state`; `subject` is that item's file. With `serves` it only
-    keeps that file out of git. `own` marks the taking back of Tare's own edits, which needs no consent.
+    keeps that file out of git. `own` marks the taking back of Tare's own edits, which needs no consent. `upkeep`
+    is never lifted: the host works it out again after each change.
     """
 
     id: str = field(default_factory=new_id)
@@ -55,11 +56,12 @@ class Action(Struct, frozen=True, kw_only=True, omit_defaults=True):
     own: bool = False
     needs_closed: bool = False
     cautions: tuple[str, ...] = ()
+    upkeep: bool = False
 
     @property
     def housekeeping(self) -> bool:
         """Nobody asked for it: it comes and goes with the file that it serves."""
-        return self.serves is not None or (self.own and self.item_id is None)
+        return self.serves is not None or self.upkeep or (self.own and self.item_id is None)
 
     def reaches(self, project: Path) -> bool:
         return self.everywhere or self.reach is Reach.USER or workspace_of(self.project) == workspace_of(project)

@@ -52,7 +52,8 @@ class Plan:
 
     @property
     def title(self) -> str:
-        titles = list(dict.fromkeys(action.title for action in self.actions if not action.housekeeping))
+        asked = [action for action in self.actions if not action.housekeeping]
+        titles = list(dict.fromkeys(action.title for action in asked or self.actions))
         return "; ".join(titles[:3]) + (f"; and {len(titles) - 3} more" if len(titles) > 3 else "")
 
     @property

@@ -99,7 +99,7 @@ class Planner:
         draft, refusals = self._drafted(wanted, reach)
         refused = {id(refusal.intent) for refusal in refusals}
         wanted = tuple(intent for intent in wanted if id(intent) not in refused)
-        draft = draft.tidied(self.journal)
+        draft = draft.tidied(self.journal).kept_up(self.host, self.setup)
         after, unmet = self._outcome(draft, wanted)
         failures = []
         if unmet:
@@ -109,6 +109,7 @@ class Planner:
                     draft = self._by_host(draft, switch, item, switch.reach or reach)
                 except TareError as error:
                     failures.append(Refusal(switch, str(error)))
+            draft = draft.tidied(self.journal).kept_up(self.host, self.setup)
             after, unmet = self._outcome(draft, wanted)
             failures = failures or [
                 Refusal(switch, _why_unmet(switch, item, after[self.setup.project])) for switch, item in unmet

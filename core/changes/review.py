@@ -10,7 +10,7 @@ from tare.core.changes.bounds import check_writable
 from tare.core.changes.journal import Consent
 from tare.core.changes.plan import Plan
 from tare.core.changes.steps import Step
-from tare.core.formats import documents
+from tare.core.formats import copies, documents
 from tare.core.formats.secrets import mask, mask_config, mask_file
 from tare.core.formats.view import View
 from tare.core.model.edits import Rename, Syntax, Target, ValueEdit
@@ -113,6 +113,8 @@ def _described(plan: Plan, target: Target, steps: list[Step]) -> tuple[str, str]
 
 
 def _shown(target: Target, raw: bytes | None, syntax: Syntax | None, edited: list[object]) -> list[str]:
+    if raw and target.path.name.endswith(copies.SUFFIX):
+        return mask("\n".join(copies.parse(target.path, raw).lines)).splitlines()
     text = (raw or b"").decode("utf-8-sig", "replace")
     if raw is None or syntax is None:
         return mask_file(target.path, text).splitlines()

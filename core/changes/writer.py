@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tare.core.changes import steps
+from tare.core.changes import copying, steps
 from tare.core.changes.journal import Entry, Journal
 from tare.core.changes.steps import Step, digest
 from tare.core.formats.database import write_row
@@ -89,7 +89,7 @@ def _writes(all_steps: tuple[Step, ...]) -> list[_Write]:
 
 def _turn(batch: _Write) -> int:
     """Private copies are made first and files are removed last, so that what moves is never in neither place."""
-    if _is_private(batch[0]) and batch[0].before is None:
+    if (_is_private(batch[0]) and batch[0].before is None) or (_is_recipe(batch[0]) and batch[-1].after):
         return 0
     return 2 if not _is_rename(batch[0]) and batch[-1].after is None else 1
 
@@ -100,6 +100,10 @@ def _is_rename(step: Step) -> bool:
 
 def _is_private(step: Step) -> bool:
     return isinstance(step.edit, SetContent) and step.edit.private
+
+
+def _is_recipe(step: Step) -> bool:
+    return isinstance(step.edit, SetContent) and step.edit.is_recipe
 
 
 def _perform(batch: _Write) -> None:
@@ -114,6 +118,8 @@ def _perform(batch: _Write) -> None:
         raise Conflict(f"Another program changed {target.path} just now.")
     for step in batch:
         content = step.forward(content)
+    if _is_recipe(batch[0]):
+        copying.follow(target.path, content)
     if target.row is not None:
         write_row(target.path, target.row, before, content)
     elif content is None:
@@ -144,6 +150,10 @@ def _roll_back(journal: Journal, entry: Entry, done: list[_Write]) -> None:
                     _perform(undo)
             except Conflict:
                 overridden = True
+    # A copy changes just before its recipe does, so one may be ahead.
+    for path in {step.target.path for step in _steps(entry) if _is_recipe(step)}:
+        with suppress(OSError, TareError):
+            copying.follow(path, View().read(path))
     _remove_empty(set(entry.folders))
     journal.drop(entry)
 

@@ -40,7 +40,7 @@ def inverse(edit: ContentEdit, before: bytes | None) -> tuple[ContentEdit, ...]:
         case RemoveLine():
             return (AddLine(edit.target, edit.line),)
         case SetContent():
-            return (SetContent(edit.target, edit.expected, edit.content, edit.private),)
+            return (SetContent(edit.target, edit.expected, edit.content, edit.private, edit.is_recipe),)
     assert_never(edit)
 
 

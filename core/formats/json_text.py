@@ -43,6 +43,15 @@ def set_value(text: str, keys: Keys, value: Any) -> str:
     return appended(text, code, parent, keys[-1], value)
 
 
+def insert_value(text: str, keys: Keys, value: Any) -> str:
+    """In front of the element of a list that has that index now."""
+    code = without_comments(text)
+    member = container_at(code, keys[:-1]).members[int(keys[-1])]
+    indent = _indent_before(text, member.start)
+    gap = _newline(text) + indent if indent is not None else "" if _is_compact(code) else " "
+    return text[: member.start] + _render(text, value, indent) + "," + gap + text[member.start :]
+
+
 def remove_value(text: str, keys: Keys) -> str:
     """Removes every member of that name, as an earlier duplicate would otherwise come to life."""
     while True:

@@ -67,7 +67,7 @@ class Splicer:
 
     def spliced(self, edit: ContentEdit, before: bytes | None) -> Spliced | None:
         """None where the edit must be made the long way."""
-        if before is None or not isinstance(edit, _MemberEdit):
+        if before is None or not isinstance(edit, _MemberEdit) or getattr(edit, "at", None) is not None:
             return None
         keys = edit.keys[:-1] if isinstance(edit, SetValue | RemoveValue) else edit.keys
         if (edit.target, keys) not in self._seen:

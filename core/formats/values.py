@@ -35,7 +35,10 @@ def apply(edit: ValueEdit, before: bytes | None) -> bytes | None:
         case AddToList() if not isinstance(current, list):
             raise Unreadable(edit.target.path, f"{_dotted(edit.keys)} is not a list")
         case AddToList() if not any(same(entry, edit.value) for entry in current):
-            return _set(edit, before, data, (*edit.keys, len(current)), edit.value)
+            if edit.at is None or edit.at >= len(current):
+                return _set(edit, before, data, (*edit.keys, len(current)), edit.value)
+            current.insert(edit.at, edit.value)
+            return _rewritten(edit, before, data, (*edit.keys, edit.at), edit.value, inserting=True)
         case RemoveFromList() if isinstance(current, list):
             for index in reversed([index for index, entry in enumerate(current) if same(entry, edit.value)]):
                 before = _remove(edit, before, data, (*edit.keys, index))
@@ -127,7 +130,7 @@ def _remove(edit: ValueEdit, raw: bytes, data: Any, keys: Keys) -> bytes:
     return _rewritten(edit, raw, data, keys, _ABSENT)
 
 
-def _rewritten(edit: ValueEdit, raw: bytes, expected: Any, keys: Keys, value: Any) -> bytes:
+def _rewritten(edit: ValueEdit, raw: bytes, expected: Any, keys: Keys, value: Any, inserting: bool = False) -> bytes:
     text = raw.decode("utf-8-sig")
     refusal = Unreadable(edit.target.path, f"{_dotted(keys)} cannot be changed without disturbing the rest")
     if edit.syntax is Syntax.TOML:
@@ -139,6 +142,8 @@ def _rewritten(edit: ValueEdit, raw: bytes, expected: Any, keys: Keys, value: An
             text = toml_text.remove_value(text, keys) if value is _ABSENT else toml_text.set_value(text, keys, value)
         except (TOMLKitError, ValueError, KeyError) as error:
             raise refusal from error
+    elif inserting:
+        text = json_text.insert_value(text, keys, value)
     else:
         text = json_text.remove_value(text, keys) if value is _ABSENT else json_text.set_value(text, keys, value)
     after = (codecs.BOM_UTF8 if raw.startswith(codecs.BOM_UTF8) else b"") + text.encode()

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tare.core.formats.view import View
 from tare.core.model.baseline import Baseline, Notice
+from tare.core.model.edits import Edit
 from tare.core.model.intents import Amendment, Reach, State
 from tare.core.model.items import Item
 from tare.core.model.machine import Machine, Setup
@@ -72,6 +73,14 @@ class Host(ABC):
     def notices(self, view: View, setup: Setup, baseline: Baseline, held: Collection[str]) -> list[Notice]:
         """For Status, which offers each with one click. `held` are the ids that Tare has switched off or hidden."""
         return []
+
+    def upkeep(self, view: View, setup: Setup, made: Sequence[Edit]) -> Amendment | None:
+        """What must follow from the edits `made` by a plan or an undo, worked out from the files as they then are."""
+        return None
+
+    def page_in_copy(self, path: Path, content: bytes, state: State) -> bytes:
+        """What a copy (`formats.copies`) holds in place of a page that is switched to `state`."""
+        raise NotImplementedError(path)
 
     def comes_back(self, item_id: str) -> bool:
         """Whether the host itself undoes that item's switch in time, so that its saving is never promised."""

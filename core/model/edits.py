@@ -44,11 +44,12 @@ class RemoveValue(_Edit, frozen=True):
 
 
 class AddToList(_Edit, frozen=True):
-    """Appends a value unless it is there. No keys mean that the document is the list."""
+    """Appends a value unless it is there; in JSON, `at` is its place. No keys mean that the document is the list."""
 
     keys: Keys
     value: Any
     syntax: Syntax = Syntax.JSON
+    at: int | None = None
 
 
 class RemoveFromList(_Edit, frozen=True):
@@ -83,11 +84,15 @@ class RemoveLine(_Edit, frozen=True):
 
 
 class SetContent(_Edit, frozen=True):
-    """Replaces a whole file or row, which must hold `expected`. None stands for absent. New files may be `private`."""
+    """Replaces a whole file or row, which must hold `expected`. None stands for absent. New files may be `private`.
+
+    Where the file `is_recipe`, the copy that it describes (`formats.copies`) comes, changes and goes with it.
+    """
 
     content: str | None
     expected: str | None = None
     private: bool = False
+    is_recipe: bool = False
 
 
 class Rename(_Edit, frozen=True):

@@ -37,7 +37,7 @@ class Amendment(Struct, frozen=True):
 
     `cautions` are shown in the review. `everywhere` says that the edits reach every project, whatever was asked.
     `personal` files are kept out of git when the plan creates them. With `needs_closed`, the write waits until the
-    host is not running.
+    host is not running. `upkeep` only brings files in step with the switches, so it is never undone by itself.
     """
 
     title: str
@@ -46,6 +46,7 @@ class Amendment(Struct, frozen=True):
     everywhere: bool = False
     personal: tuple[Path, ...] = ()
     needs_closed: bool = False
+    upkeep: bool = False
 
 
 Intent = Switch | Amendment

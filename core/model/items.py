@@ -111,6 +111,7 @@ class Trait(Flag):
     OVERLONG = auto()  # The host cuts its description, full list or not.
     UNDESCRIBED = auto()
     SHAPES_WORK = auto()  # Without it the agent works differently with its user: questions, plans, subagents.
+    NEEDS_COPY = auto()  # To switch it, a copy has to stand in for its plugin.
 
 
 def tool_traits(name: str, essential: Collection[str], shape_work: Collection[str]) -> Trait:

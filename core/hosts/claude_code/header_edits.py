@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 
+from tare.core.formats import editing
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code.frontmatter import header_span, read_page
 from tare.core.hosts.claude_code.subagent_header import names
@@ -23,8 +24,17 @@ _COMMENT = re.compile(r"[ \t]+#[^\r\n\"']*")
 
 
 def header_edit(view: View, path: Path, key: str, value: Value, older: bool) -> Edit:
+    return _replacement(path, view.read(path) or b"", key, value, older)
+
+
+def with_field(path: Path, content: bytes, key: str, value: Value) -> bytes:
+    edit = _replacement(path, content, key, value, older=False)
+    return editing.apply(edit, content) or b""
+
+
+def _replacement(path: Path, content: bytes, key: str, value: Value, older: bool) -> ReplaceText:
     """The result is read back as Claude Code would read it, and refused if anything else has changed."""
-    text = (view.read(path) or b"").decode("utf-8-sig", "surrogateescape")
+    text = content.decode("utf-8-sig", "surrogateescape")
     refusal = TareError(f"The header of {path} is written in a way that Tare cannot change safely. Edit it there.")
     if not (span := header_span(text)):
         raise refusal

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
-from tare.core.hosts.claude_code import costs, deferral, paths, switches
+from tare.core.hosts.claude_code import costs, deferral, paths, switches, trimming
 from tare.core.hosts.claude_code.agents import startable
 from tare.core.hosts.claude_code.builtins import MODELS
 from tare.core.hosts.claude_code.frontmatter import Page
@@ -17,11 +17,11 @@ from tare.core.hosts.kit import survey as kit
 from tare.core.hosts.kit.host import SKILL_FORM, SurveyedHost
 from tare.core.hosts.kit.items import sent
 from tare.core.hosts.kit.rewriting import quoted
-from tare.core.model.baseline import Baseline
-from tare.core.model.edits import RemoveValue, SetContent, Target
+from tare.core.model.baseline import Baseline, Notice
+from tare.core.model.edits import Edit, RemoveValue, SetContent, Target
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Amendment, Reach, State
-from tare.core.model.items import Item, Kind, Scope
+from tare.core.model.items import Item, Kind, Scope, Trait
 from tare.core.model.machine import Machine, Setup
 
 _WINDOW = "autoCompactWindow"
@@ -54,7 +54,17 @@ class ClaudeCode(SurveyedHost):
         return scan(Survey(survey.view, survey.setup))
 
     def switch(self, view: View, setup: Setup, item: Item, state: State, reach: Reach) -> Amendment:
-        return switches.switch(_survey(view, setup), item, state, reach)
+        flip = trimming.switch if Trait.NEEDS_COPY in item.traits else switches.switch
+        return flip(_survey(view, setup), item, state, reach)
+
+    def upkeep(self, view: View, setup: Setup, made: Sequence[Edit]) -> Amendment | None:
+        return trimming.upkeep(view, paths.config_dir(setup.machine), made)
+
+    def page_in_copy(self, path: Path, content: bytes, state: State) -> bytes:
+        return trimming.page_in_copy(path, content, state)
+
+    def notices(self, view: View, setup: Setup, baseline: Baseline, held: Collection[str]) -> list[Notice]:
+        return list(trimming.notices(view, paths.config_dir(setup.machine)))
 
     def subagents(self, baseline: Baseline) -> tuple[str, ...]:
         return tuple(item.name for item in _startable(baseline))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tare.core.formats import copies
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code.paths import Locations, folder_key, read_table
 from tare.core.hosts.claude_code.survey import noting
@@ -13,8 +14,15 @@ from tare.core.hosts.kit.shelves import Place, files_ending
 from tare.core.hosts.kit.transcript import seconds
 from tare.core.hosts.kit.untyped import as_strings, dig, string, table
 from tare.core.model.baseline import Problem
+from tare.core.model.intents import State
 from tare.core.model.items import Scope
 
+# Below Claude Code's `plugins` folder. The last two are Tare's.
+INSTALLED = "installed_plugins.json"
+MARKETS = "known_marketplaces.json"
+COPIES = "tare"
+CHOICES = f"{COPIES}/switches-1.json"
+CATALOGUE = ".claude-plugin/marketplace.json"
 _AMONG_SKILLS = "@skills-dir"
 _ABOUT = ".claude-plugin"
 _MANIFEST = f"{_ABOUT}/plugin.json"
@@ -28,6 +36,9 @@ class Plugin(NamedTuple):
 
     `skills`, `commands`, `agents` and `styles` are files or folders to look in. Claude Code no longer loads one that
     is `withdrawn` from its marketplace. One that `works_unseen` has parts whose use leaves no mark in history.
+
+    Where a copy stands in, `root` is in it, `original` is the plugin's own folder, and `switched` has the pages that
+    are off. One that is `in_place` runs from its marketplace's folder. No copy can stand in for one that is `whole`.
     """
 
     key: str
@@ -42,6 +53,10 @@ class Plugin(NamedTuple):
     styles: tuple[Path, ...]
     withdrawn: bool = False
     works_unseen: bool = False
+    original: Path | None = None
+    switched: tuple[tuple[Path, State], ...] = ()
+    in_place: bool = False
+    whole: bool = False
 
     def is_chosen(self, choice: object) -> bool:
         """Given its entry in `enabledPlugins`. One that lies among the user's skills needs none."""
@@ -66,31 +81,73 @@ def find_plugins(view: View, places: Locations) -> Installed:
     found, folder = Installed([], {}, {}, []), places.config_dir / "plugins"
     index: dict[str, Any] = {}
     with noting(found.problems):
-        index = table(read_table(view, folder / "installed_plugins.json").get("plugins"))
+        index = table(read_table(view, folder / INSTALLED).get("plugins"))
     here = {folder_key(path) for path in (places.project, places.repository)}
     for key, entries in index.items():
-        for install in map(table, _as_list(entries)):
-            scope = _SCOPES.get(str(install.get("scope")), Scope.USER)
-            applies = scope in (Scope.USER, Scope.MANAGED) or folder_key(str(install.get("projectPath"))) in here
-            if applies and isinstance(install.get("installPath"), str):
-                with noting(found.problems):
-                    _add(view, found, folder, key, scope, install)
-                break
+        installs = [
+            install
+            for install in map(table, _as_list(entries))
+            if _scope(install) in (Scope.USER, Scope.MANAGED) or folder_key(str(install.get("projectPath"))) in here
+            if isinstance(install.get("installPath"), str)
+        ]
+        if installs:
+            # An id has the scope that it would have without Tare's entry.
+            own = [each for each in installs if not is_copy(folder, each["installPath"])] or installs
+            with noting(found.problems):
+                _add(view, found, folder, key, own[0], installs[0]["installPath"])
+    view.is_file(folder / CHOICES)  # The journal counts a switch only where the scan looks at its file.
     with noting(found.problems):
         skills = places.config_dir / "skills"
         for entry in view.entries(skills):
             with noting(found.problems):
                 is_plugin = entry.is_dir and view.is_dir(f"{skills}{os.sep}{entry.name}{os.sep}{_ABOUT}")
                 if is_plugin and isinstance(name := read_table(view, entry.path / _MANIFEST).get("name"), str):
-                    _add(view, found, folder, name + _AMONG_SKILLS, Scope.USER, {"installPath": str(entry.path)})
+                    _add(view, found, folder, name + _AMONG_SKILLS, {}, str(entry.path))
     return found
 
 
-def _add(view: View, found: Installed, folder: Path, key: str, scope: Scope, install: dict[str, Any]) -> None:
+def is_copy(folder: Path, place: str | Path) -> bool:
+    return Path(place).parent == folder / COPIES
+
+
+def original(view: View, folder: Path, key: str, install: dict[str, Any]) -> Plugin | None:
+    """What that entry installed, whether or not a copy stands in. One that is `in_place` needs no entry."""
+    found = Installed([], {}, {}, [])
+    _add(view, found, folder, key, install, install.get("installPath", COPIES), as_copied=False)
+    return next((plugin for plugin in found.plugins if install or plugin.in_place), None)
+
+
+def _scope(install: dict[str, Any]) -> Scope:
+    return _SCOPES.get(str(install.get("scope")), Scope.USER)
+
+
+class _Files(NamedTuple):
+    """`place` is where to read a folder that may be a copy of `original`."""
+
+    place: Path
+    original: Path
+    switched: tuple[tuple[Path, State], ...] = ()
+
+
+def _files(view: View, folder: Path, name: str, as_copied: bool) -> _Files:
+    place = folder / name
+    if not (is_copy(folder, place) and (recipe := copies.recipe_of(view, place))):
+        return _Files(place, place)
+    source = Path(recipe.source)
+    if not as_copied:
+        return _Files(source, source)
+    place = copies.files_of(view, place, recipe)
+    return _Files(place, source, tuple((place / page, state) for page, state in recipe.pages.items()))
+
+
+def _add(
+    view: View, found: Installed, folder: Path, key: str, install: dict[str, Any], loaded: str, as_copied: bool = True
+) -> None:
     if key in found.servers:
         return
-    listed, source = _in_marketplace(view, folder, key)
-    root, entry = source or folder / install["installPath"], listed or {}
+    listed, source, about = _in_marketplace(view, folder, key, as_copied)
+    files = source or _files(view, folder, loaded, as_copied)
+    root, entry, scope = files.place, listed or {}, _scope(install)
     if not view.is_dir(root):
         found.problems.append(Problem(root, f"The folder of the plugin {key} is missing. Install it again."))
         return
@@ -127,30 +184,46 @@ def _add(view: View, found: Installed, folder: Path, key: str, scope: Scope, ins
         withdrawn=listed is None and not key.endswith(_AMONG_SKILLS),
         works_unseen=any(source.get(field) for source in (manifest, entry) for field in _UNSEEN_FIELDS)
         or any(view.is_file(root / part) or view.is_dir(root / part) for part in _UNSEEN_FILES),
+        original=files.original if files.original != root and view.is_dir(files.original) else None,
+        switched=files.switched,
+        in_place=source is not None,
+        whole=key.endswith(_AMONG_SKILLS)
+        or scope is Scope.MANAGED
+        or dig(entry, "source", "source") == "command"
+        or (dig(about, "source", "source") == "file" and isinstance(entry.get("source"), str)),
     )
     found.plugins.append(plugin)
     found.servers[key] = list(tables("mcpServers", root / ".mcp.json"))
     found.hooks[key] = list(tables("hooks", root / "hooks" / "hooks.json"))
 
 
-def _in_marketplace(view: View, folder: Path, key: str) -> tuple[dict[str, Any] | None, Path | None]:
+def _in_marketplace(
+    view: View, folder: Path, key: str, as_copied: bool
+) -> tuple[dict[str, Any] | None, _Files | None, dict[str, Any]]:
     """The plugin's entry, which may name parts of it: empty where that cannot be told, None where there is none.
 
     Then its folder, if the marketplace is a folder on this computer: such a plugin runs from there, not from its copy.
+    Last, what is known of the marketplace.
     """
     name, _, market = key.partition("@")
     with noting([]):
-        known = read_table(view, folder / "known_marketplaces.json")
+        known = read_table(view, folder / MARKETS)
         if known and market not in known:
-            return None, None
+            return None, None, {}
         about = table(known.get(market))
-        place = folder / str(about.get("installLocation"))
-        listing = read_table(view, place / _ABOUT / "marketplace.json" if view.is_dir(place) else place)
+        place, own, switched = _files(view, folder, str(about.get("installLocation")), as_copied)
+        listing = read_table(view, place / CATALOGUE if view.is_dir(place) else place)
         if listing:
             entry = next((each for each in _as_list(listing.get("plugins")) if dig(each, "name") == name), None)
             source = entry and dig(about, "source", "source") == "directory" and entry.get("source")
-            return entry, Path(os.path.normpath(place / source)) if isinstance(source, str) else None
-    return {}, None
+            if not isinstance(source, str):
+                return entry, None, about
+            return (
+                entry,
+                _Files(Path(os.path.normpath(place / source)), Path(os.path.normpath(own / source)), switched),
+                about,
+            )
+    return {}, None, {}
 
 
 def _as_list(value: object) -> list[Any]:

@@ -73,6 +73,15 @@ def _sources(view: View, places: Locations, problems: list[Problem]) -> Iterator
         for name, path in _command_files(view, folder / "commands", problems)
     ]
     yield from sorted(commands, key=lambda source: collated(source.name))
+    yield from _of_plugins(view, plugins, problems)
+
+
+def pages_of(view: View, plugin: Plugin) -> list[tuple[str, Path]]:
+    """Each skill and command, as `KIND:NAME`."""
+    return [(f"{source.kind}:{source.name}", source.path) for source in _of_plugins(view, [plugin], [])]
+
+
+def _of_plugins(view: View, plugins: list[Plugin], problems: list[Problem]) -> Iterator[_Source]:
     for plugin in plugins:
         for place in plugin.commands:
             for name, path in _command_files(view, place, problems):
@@ -123,9 +132,10 @@ def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -
     elif source.plugin:
         alias = f"{source.name.rpartition(':')[0]}:{alias}"
     yes = ("true",) if older else ("true", "yes", "on", "1")
-    manual = page.text("disable-model-invocation").lower() in yes
+    switched = dict(source.plugin.switched).get(source.path) if source.plugin else None
+    manual = not switched and page.text("disable-model-invocation").lower() in yes
     traits = Trait.NONE if written else Trait.UNDESCRIBED
-    if not source.plugin and page.text("user-invocable").lower() != "false":
+    if switched or page.text("user-invocable").lower() != "false":
         traits |= Trait.CAN_BE_MANUAL
     unlisted = None
     if manual:
@@ -135,6 +145,9 @@ def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -
         traits |= Trait.ON_DEMAND
     elif source.plugin and not (written or when):
         unlisted = "A plugin's skill or command is listed only if it has a description."
+    lock = _lock(source.plugin, unlisted) if source.plugin else None
+    if source.plugin:
+        traits = traits & ~Trait.CAN_BE_MANUAL if lock else traits | Trait.NEEDS_COPY
     names = dict.fromkeys(filter(None, (source.name, alias, source.name.partition(":")[2] if source.plugin else "")))
     item = Item(
         id=item_id,
@@ -143,8 +156,8 @@ def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -
         scope=source.scope,
         parent=source.plugin.id if source.plugin else source.parent,
         path=source.path,
-        state=State.MANUAL if manual and not source.plugin else State.ON,
-        lock="Claude Code has no switch for one part of a plugin. Switch off the plugin." if source.plugin else None,
+        state=switched or (State.MANUAL if manual and not source.plugin else State.ON),
+        lock=lock,
         text="",
         on_demand_text=page.body,
         notes=(unlisted,) if unlisted else (),
@@ -154,6 +167,12 @@ def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -
         since=source.plugin.since if source.plugin else view.since(source.path),
     )
     return Skill(item, "" if alias == source.name else alias, description, unlisted)
+
+
+def _lock(plugin: Plugin, unlisted: str | None) -> str | None:
+    if plugin.whole:
+        return "Claude Code has no switch for one part of this plugin, and would load no copy. Switch off the plugin."
+    return unlisted and "It is not in the list of skills, so a switch would save nothing."
 
 
 def _first_line(body: str, source: _Source) -> str:

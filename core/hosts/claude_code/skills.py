@@ -59,6 +59,8 @@ class _List:
         self._taken: set[str] = set()
         self._overrides = survey.settings.table("skillOverrides")
         self._policy = survey.settings.managed.table("skillOverrides")
+        forced = survey.settings.managed.table("enabledPlugins")
+        self._forced = {f"plugin:{scope}:{key}" for key in forced for scope in Scope}
         self._limit = int(survey.settings.get("skillListingMaxDescChars") or _DESCRIPTION_CHARS)
 
     def add(self, skill: Skill, active: bool) -> None:
@@ -66,10 +68,10 @@ class _List:
         override = None if item.scope is Scope.PLUGIN else self._overrides.get(name)
         if override in STATES:
             item = replace(item, state=STATES[override])
-        if name in self._policy and item.scope is not Scope.PLUGIN:
+        if item.parent in self._forced if item.scope is Scope.PLUGIN else name in self._policy:
             item = replace(item, lock=POLICY_LOCK)
         hidden = name in self._taken and not self._survey.older
-        if active and not skill.unlisted:
+        if active and not skill.unlisted and (item.scope is not Scope.PLUGIN or item.state is State.ON):
             self._taken.add(name)
         if hidden:
             item = replace(item, notes=("Another skill or command of the same name hides it.",))
