@@ -34,11 +34,17 @@ def settings_faults(survey: Survey, plugins_on: set[str]) -> Iterator[Problem]:
             if file.get(key):
                 yield Problem(file.path, f"Claude Code does not read `{key}` from a settings file, so it does nothing.")
         for name, value in table(file.get("skillOverrides")).items():
-            if value in STATES and (skill := skills.get(name)) and skill.lock and skill.parent in plugins_on:
-                message = (
-                    f"{name} is still sent: `skillOverrides` does not reach a plugin's skills. Switch off the plugin."
-                )
-                yield Problem(file.path, message, skill.id, _switch(file, skill.parent or ""))
+            skill = skills.get(name) if value in STATES else None
+            if (
+                skill
+                and skill.scope is Scope.PLUGIN
+                and skill.parent in plugins_on
+                and skill.state is State.ON
+                and skill.text
+            ):
+                what, item_id = ("off the plugin", skill.parent) if skill.lock else ("it off in Tare", skill.id)
+                message = f"{name} is still sent: `skillOverrides` does not reach a plugin's skills. Switch {what}."
+                yield Problem(file.path, message, skill.id, _switch(file, item_id))
         for entry in strings(file.entries(*DENY)):
             yield from _idle_denial(file, entry, skills, servers)
 

@@ -144,8 +144,8 @@ def test_only_the_installed_copy_of_an_enabled_plugin_counts(plugged):
 def test_an_override_does_not_reach_a_plugins_skill(plugged):
     baseline = plugged.write({LOCAL: {"skillOverrides": {"kit:s": "off"}}}).scan()
     item = baseline.by_id["skill:plugin:kit:s"]
-    assert (item.enabled, item.switchable) == (True, False)
-    assert [problem.fix.item_id for problem in baseline.problems] == ["plugin:user:kit@market"]
+    assert (item.enabled, item.switchable) == (True, True)
+    assert [problem.fix.item_id for problem in baseline.problems] == [item.id]
 
 
 def test_off_everywhere_also_beats_this_projects_shared_settings(plugged):
