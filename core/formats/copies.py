@@ -82,6 +82,6 @@ def files_of(view: View, copy: Path, recipe: Recipe) -> Path:
 def set_recipe(view: View, copy: Path, recipe: Recipe | None) -> SetContent:
     """The edit that makes, renews or, given None, removes the copy."""
     path = recipe_path(copy)
-    content = recipe and json.dumps({"format": FORMAT, **msgspec.to_builtins(recipe)}, indent=2) + "\n"
+    content = json.dumps({"format": FORMAT, **msgspec.to_builtins(recipe)}, indent=2) + "\n" if recipe else None
     raw = view.read(path)
     return SetContent(Target(path), content, None if raw is None else raw.decode(), private=True, is_recipe=True)
