@@ -1,5 +1,6 @@
 # A GitHub Actions workflow: copy it to .github/workflows/ to use it.
-# The Linux steps have been run by hand. The workflow itself, and the macOS and Windows builds, are untested.
+# It passes actionlint, and has never run. Its Linux steps have been run by hand, its Windows steps only under Wine,
+# and its macOS steps not at all.
 name: Release
 
 on:
@@ -8,27 +9,31 @@ on:
 
 jobs:
   build:
-    name: ${{ matrix.name }}
     runs-on: ${{ matrix.os }}
-    continue-on-error: ${{ matrix.untested }}
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { name: Linux, os: ubuntu-22.04, untested: false }
-          - { name: macOS (untested), os: macos-latest, untested: true }
-          - { name: Windows (untested), os: windows-latest, untested: true }
+        os: [ubuntu-22.04, macos-latest, windows-latest]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.13"
-      - if: runner.os == 'Linux'
-        run: |
-          .ci/run
-          xvfb-run -a python packaging/freeze.py
-      - if: runner.os != 'Linux'
-        run: python packaging/freeze.py
+      - uses: actions/setup-node@v4
+        with:
+          node-version: "22"
+      - name: Tests
+        shell: bash
+        run: if [ "$RUNNER_OS" = Linux ]; then .ci/run; else python packaging/launch.py test; fi
+      - name: Build, and do the main job with the wheel and the frozen app
+        if: ${{ !cancelled() }}
+        shell: bash
+        run: ${{ runner.os == 'Linux' && 'xvfb-run -a' || '' }} python packaging/freeze.py --keep build/results
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: ${{ runner.os }}-results
+          path: build/results
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ runner.os }}
@@ -48,4 +53,4 @@ jobs:
         run: |
           shopt -s nullglob
           gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft \
-            --notes "The macOS and Windows builds are untested and unsigned." Linux/*.whl */tare-*
+            --notes "The macOS and Windows builds are unsigned." Linux/*.whl ./*/tare-*

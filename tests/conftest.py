@@ -1,6 +1,5 @@
 import os
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ from tare.core.formats.secrets_known import KNOWN
 from tare.core.model.machine import Machine, Setup
 from tests.support import npm  # noqa: F401  Imported now, so that it sees the environment before it is cleared.
 from tests.support.files import git
+from tests.support.systems import WINDOWS, skip_what_windows_lacks
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -19,7 +19,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
-_KEPT_VARIABLES = ("QT_", "PYTEST_", "DISPLAY", "XAUTHORITY", "SYSTEMROOT", "PYTHONDONTWRITEBYTECODE")
+_KEPT_VARIABLES = ("QT_", "PYTEST_", "DISPLAY", "XAUTHORITY", "SYSTEMROOT", "COMSPEC", "PYTHONDONTWRITEBYTECODE")
 _PROGRAMS = [shutil.which(name) for name in ("node", "git", "sh", "bash", "env", "cat", "sleep", "uname")]
 
 
@@ -30,6 +30,9 @@ def pytest_addoption(parser):
 @pytest.fixture(scope="session")
 def bare_path(tmp_path_factory):
     """A PATH on which no agent that this machine has installed can be found."""
+    if WINDOWS:  # A program there needs the libraries beside it.
+        folders = [Path(program).parent for program in _PROGRAMS if program]
+        return os.pathsep.join(map(str, dict.fromkeys([*folders, Path(os.environ["SYSTEMROOT"], "System32")])))
     folder = tmp_path_factory.mktemp("bin")
     for program in _PROGRAMS:
         if program:
@@ -45,12 +48,15 @@ def home(tmp_path, monkeypatch, bare_path):
     for name in list(os.environ):
         if not name.startswith(_KEPT_VARIABLES):
             monkeypatch.delenv(name)
-    monkeypatch.setenv("USERPROFILE" if sys.platform == "win32" else "HOME", str(folder))
+    monkeypatch.setenv("USERPROFILE" if WINDOWS else "HOME", str(folder))
     monkeypatch.setenv("PATH", bare_path)
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("TARE_SYSTEM_ROOT", str(tmp_path / "system"))
     monkeypatch.chdir(tmp_path)
+    if WINDOWS:
+        monkeypatch.setenv("TEMP", str(tmp_path.parent))
+        skip_what_windows_lacks(monkeypatch)
     KNOWN.forget()
     return folder
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import subprocess
 import sys
 
@@ -26,13 +25,17 @@ SETTINGS = {
 
 
 def cap():
+    import resource
+
     resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
     resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
 
 
 def capped_scan(host_id, project):
     command = [sys.executable, "-m", "tare.gui", "scan", "--json", "--host", host_id, "--project", project]
-    run = subprocess.run(command, capture_output=True, text=True, preexec_fn=cap, timeout=300)
+    run = subprocess.run(
+        command, capture_output=True, text=True, preexec_fn=cap if sys.platform == "linux" else None, timeout=300
+    )
     assert run.returncode in (0, 1) and "Traceback" not in run.stderr, run.stderr
     return json.loads(run.stdout)
 

@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
+from tare.core.hosts.claude_code.guards import environment_to_start
 from tare.core.hosts.claude_code.launch import Launch, first_request
 from tare.core.hosts.claude_code.request import cut
-from tare.core.model.machine import Mode
+from tare.core.model.machine import Machine, Mode
 from tare.core.probe import process
 from tare.core.probe.messages import Script, is_turn
 from tare.core.probe.recorder import Recorder
@@ -16,7 +17,11 @@ VERSIONS = ("2.1.358", "2.1.200")
 
 def launch(home, project, version=VERSIONS[0], mode=Mode.HEADLESS, model=None, env=None, flags=(), pause=0):
     """An interactive start with MCP servers needs a `pause` of some seconds, or they are still connecting."""
-    env = {"PATH": os.environ["PATH"], "SHELL": "/bin/bash", **(env or {})}
+    env = {
+        **environment_to_start(Machine.detect()),
+        **({} if os.name == "nt" else {"SHELL": "/bin/bash"}),
+        **(env or {}),
+    }
     state = Path(env.get("CLAUDE_CONFIG_DIR", home), ".claude.json")
     return Launch(npm.claude(version), Path(home), state, Path(project), Mode(mode), model, env, flags, pause=pause)
 

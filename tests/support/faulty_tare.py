@@ -1,15 +1,16 @@
 """Runs `tare` with a fault at its Nth write: `faulty_tare.py kill|full|denied N ARGUMENTS...`.
 
-It exits with 77 where the command ended before reaching that write.
+It exits with 77 where the command ended before reaching that write, and with 99, running no handler, where killed.
 """
 
 import errno
 import os
-import signal
 import sys
 from pathlib import Path
 
 from tare.core.cli import app
+
+KILLED = 99
 
 fault, remaining, *arguments = sys.argv[1:]
 remaining = int(remaining)
@@ -31,7 +32,7 @@ def interfere(event, details):
         remaining -= 1
         if remaining == -1:
             if fault == "kill":
-                os.kill(os.getpid(), signal.SIGKILL)
+                os._exit(KILLED)
             code = errno.ENOSPC if fault == "full" else errno.EACCES
             raise OSError(code, os.strerror(code))
 

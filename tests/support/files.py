@@ -4,6 +4,8 @@ import json
 import subprocess
 from pathlib import Path
 
+_ABOVE_TARES_OWN = {".cache", ".config", ".local", "AppData", "Library"}
+
 
 def lay_out(root, files):
     """Writes {relative path: text, bytes, or a value to store as JSON} under root."""
@@ -27,7 +29,7 @@ def snapshot(root):
             found["/".join(parts)] = path.readlink()
         elif path.is_file():
             found["/".join(parts)] = (path.read_bytes(), path.stat().st_mode)
-        elif not {".cache", ".config", ".local"} & set(parts):
+        elif not _ABOVE_TARES_OWN & set(parts):
             found["/".join(parts)] = None
     return found
 

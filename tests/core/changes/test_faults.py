@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import signal
 import sqlite3
 import subprocess
 import sys
@@ -49,7 +48,7 @@ def test_a_fault_at_any_step_leaves_all_or_nothing(home, change, fault):
         if run.returncode == 77:
             break
         assert "Traceback" not in run.stderr
-        said = tare("scan", *where).err if run.returncode == -signal.SIGKILL else run.stderr
+        said = tare("scan", *where).err if run.returncode == 99 else run.stderr
         applied = state_of(home) == after
         assert applied or state_of(home) == before, f"half a change after step {step}"
         outcomes |= {word for word in ("rolled back", "now finished", "Nothing was changed") if word in said}

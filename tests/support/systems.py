@@ -1,0 +1,67 @@
+"""What a test may need that Windows, or Wine, does not have. Such a test is skipped there, with the reason."""
+
+import os
+import sys
+import tempfile
+import time
+import traceback
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+WINDOWS = sys.platform == "win32"
+needs_sh = pytest.mark.skipif(WINDOWS, reason="Windows has no /bin/sh for the test's script")
+
+
+def is_private(path):
+    """On Windows a mode says nothing, and it is the list of those with access that counts."""
+    if not WINDOWS:
+        return path.stat().st_mode & 0o077 == 0
+    import win32security
+
+    if _is_wine():
+        pytest.skip("Wine keeps no access lists")
+    access = win32security.GetFileSecurity(str(path), win32security.DACL_SECURITY_INFORMATION)
+    entries = access.GetSecurityDescriptorDacl()
+    allowed = {win32security.ConvertSidToStringSid(entries.GetAce(at)[2]) for at in range(entries.GetAceCount())}
+    everyone, signed_in, users = "S-1-1-0", "S-1-5-11", "S-1-5-32-545"
+    return allowed.isdisjoint((everyone, signed_in, users))
+
+
+def skip_what_windows_lacks(monkeypatch):
+    monkeypatch.setattr(os, "mkfifo", _skipping("Windows has no pipes among files"), raising=False)
+    monkeypatch.setattr(time, "tzset", _skipping("Windows cannot change a process's time zone"), raising=False)
+    monkeypatch.setattr("tare.core.probe.process._terminal", _skipping("Tare has no pseudo-terminal on Windows"))
+    if not _makes_links():
+        monkeypatch.setattr(os, "symlink", _refuse_link)
+
+
+def _skipping(reason):
+    return lambda *_, **__: pytest.skip(reason)
+
+
+def _is_wine():
+    import ctypes
+
+    return hasattr(ctypes.windll.ntdll, "wine_get_version")
+
+
+@cache
+def _makes_links():
+    """Wine says that it has made one, and has not."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            Path(folder, "link").symlink_to("target")
+        except OSError:
+            return False
+        return Path(folder, "link").is_symlink()
+
+
+def _refuse_link(*_, **__):
+    """Tare itself is refused, as most users of Windows are."""
+    root = Path(__file__).parents[2]
+    callers = [Path(frame.filename) for frame in traceback.extract_stack()[:-1]]
+    if next(path for path in reversed(callers) if path.is_relative_to(root)).is_relative_to(root / "tests"):
+        pytest.skip("Wine makes no links, nor does Windows outside Developer Mode")
+    raise OSError(22, "A required privilege is not held by the client", None, 1314)
