@@ -26,6 +26,7 @@ from tare.core.model.intents import Intent, Reach, State, Switch
 from tare.core.model.items import Item, Kind
 from tare.core.model.machine import Machine, Setup
 from tare.core.preferences import Preferences, load_preferences, set_entry
+from tare.core.system.places import true_path
 from tare.core.timeline import note_baseline
 
 _log = logging.getLogger(__name__)
@@ -51,7 +52,7 @@ class Workbench:
 
     def __init__(self, host: Host, setup: Setup) -> None:
         self.host = host
-        self.setup = replace(setup, project=setup.project.resolve())
+        self.setup = replace(setup, project=true_path(setup.project))
         self._own_problems: tuple[Problem, ...] = ()
         self._intents: tuple[Intent, ...] = ()
         self._earlier: tuple[tuple[Intent, ...], ...] = ()

@@ -3,16 +3,17 @@
 import os
 import re
 import subprocess
-import unicodedata
 from functools import lru_cache
 from pathlib import Path
 
 from tare.core.formats import programs
 from tare.core.formats.view import View
 from tare.core.model.edits import AddLine, Target
+from tare.core.system.places import folded, ignores_case
+from tare.core.system.programs import NO_WINDOW
 
 _SECONDS = 20
-_POINTING_ELSEWHERE = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_POINTING_ELSEWHERE = ("GIT_LITERAL_PATHSPECS", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
 def repository_of(path: Path) -> Path | None:
@@ -58,13 +59,13 @@ def _repository(view: View, folder: Path) -> Path | None:
 
 
 def _listed(view: View, root: Path, part: str, options: tuple[str, ...]) -> frozenset[str] | None:
-    listed = _git(root, "ls-files", "-z", *options, "--", part)
+    listed = _git(root, "ls-files", "-z", *options, "--", f":(literal{',icase' * ignores_case()}){part}")
     return None if listed is None else frozenset(map(_key, listed.split("\0")))
 
 
 def _key(name: str) -> str:
-    """On macOS, git composes the accents in a name."""
-    return unicodedata.normalize("NFC", name)
+    """Where the disk takes `CLAUDE.md` for `claude.md`, git still lists its own spelling, with accents composed."""
+    return folded(name) if ignores_case() else name
 
 
 def exclusion(view: View, path: Path) -> AddLine | None:
@@ -92,9 +93,11 @@ def _git(root: Path, *arguments: str) -> str | None:
     if (program := programs.on_path("git", env)) is None:
         return None
     # A repository's own configuration can name a file-system monitor, which git would run.
-    command = [program, "--literal-pathspecs", "-c", "core.fsmonitor=false", "-C", str(root), *arguments]
+    command = [program, "-c", "core.fsmonitor=false", "-C", str(root), *arguments]
     try:
-        run = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS)
+        run = subprocess.run(
+            command, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=_SECONDS, creationflags=NO_WINDOW
+        )
     except (OSError, subprocess.TimeoutExpired):
         return None
     return None if run.returncode else os.fsdecode(run.stdout)

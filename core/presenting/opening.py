@@ -10,6 +10,7 @@ from tare.core.hosts.registry import HOST_IDS, get_host, installed_hosts
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine, Mode, Setup
 from tare.core.preferences import Preferences, load_preferences, update_preferences
+from tare.core.system.places import true_path
 from tare.core.workbench import default_host, known_projects
 
 _RECENT = 8
@@ -32,7 +33,7 @@ def first_setup(
     if project is None:
         project = next(folder for folder in _likely_projects(host, machine, preferences) if folder.is_dir())
     return host if host_id or host.installed(machine) else None, Setup(
-        machine, project.resolve(), model, mode or preferences.mode
+        machine, true_path(project), model, mode or preferences.mode
     )
 
 

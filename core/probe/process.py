@@ -21,6 +21,10 @@ _KEPT_BYTES = 2**20
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\)|[()]?.)")
 
 
+class NoTerminal(TareError):
+    pass
+
+
 @dataclass(frozen=True)
 class Finished:
     """`code` is None where the program was stopped. `output` is the end of what it printed, on either stream."""
@@ -91,7 +95,7 @@ def run(
 
 def _terminal() -> tuple[int, int]:
     if sys.platform == "win32":
-        raise TareError("Windows has no pseudo-terminal for Tare to use. Choose the headless mode.")
+        raise NoTerminal("Windows has no pseudo-terminal for Tare to use. Choose the headless mode.")
     import termios
 
     reader, writer = os.openpty()

@@ -24,11 +24,16 @@ def _as_listed(path: Path) -> Path:
     folder, name = _as_listed(path.parent), path.name
     with suppress(OSError):
         if path.exists() and name not in (names := os.listdir(folder)):  # noqa: PTH208
-            name = next((other for other in names if _folded(other) == _folded(name)), name)
+            name = next((other for other in names if folded(other) == folded(name)), name)
     return folder / name
 
 
-def _folded(name: str) -> str:
+def ignores_case() -> bool:
+    """As this system's disks do, unless they were set up otherwise."""
+    return sys.platform in ("darwin", "win32")
+
+
+def folded(name: str) -> str:
     return unicodedata.normalize("NFD", name).casefold()
 
 

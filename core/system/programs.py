@@ -79,9 +79,9 @@ def _for_batch(word: str) -> str:
         raise ValueError("a .cmd or .bat file cannot be given a line break")
     if _PLAIN_WORD.fullmatch(word):
         return word
-    # Inside quotes only % is special. It is put outside them, where a caret keeps a name from forming.
+    # Quotes do not hide %. Left outside them, it has a quote beside it, which no variable has in its name.
     parts = [re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", part) for part in word.split("%")]
-    return "^%".join(f'"{part}"' if part else "" for part in parts) or '""'
+    return "%".join(f'"{part}"' if part else "" for part in parts) or '""'
 
 
 def _cmd(env: Mapping[str, str]) -> str:

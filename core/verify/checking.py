@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from msgspec import structs
+
 from tare.core.formats.programs import guarded_setup
 from tare.core.formats.view import View
 from tare.core.hosts import registry
@@ -13,11 +15,14 @@ from tare.core.mcp.consent import describe
 from tare.core.model.baseline import Baseline
 from tare.core.model.edits import Edit
 from tare.core.model.errors import TareError
-from tare.core.model.machine import Machine, Setup
+from tare.core.model.machine import Machine, Mode, Setup
 from tare.core.model.progress import Progress
 from tare.core.model.servers import Server
+from tare.core.probe.process import NoTerminal
 from tare.core.probe.protocol import Consent, Prober, Start
 from tare.core.verify.comparison import Verification, compare
+
+_HEADLESS_INSTEAD = "This is a headless start: on Windows, Tare cannot make an interactive one."
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,14 @@ def verify(
 
 def check(host: Host, setup: Setup, edits: Sequence[Edit], consent: Consent, progress: Progress) -> Outcome:
     """Measures the host's own part, then verifies the files as they are and with `edits`. Scan again afterwards."""
+    try:
+        return _check(host, setup, edits, consent, progress)
+    except NoTerminal:
+        outcome = _check(host, replace(setup, mode=Mode.HEADLESS), edits, consent, progress)
+        return replace(outcome, now=structs.replace(outcome.now, notes=(_HEADLESS_INSTEAD, *outcome.now.notes)))
+
+
+def _check(host: Host, setup: Setup, edits: Sequence[Edit], consent: Consent, progress: Progress) -> Outcome:
     setup = guarded_setup(setup)
     program = find_program(host, setup.machine)
     progress.report(0, 3, f"Measuring what {host.title} itself sends.")

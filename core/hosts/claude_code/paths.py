@@ -101,9 +101,13 @@ def read_table(view: View, path: Path) -> dict[str, Any]:
 
 
 def project_entries(state: dict[str, Any], places: Locations) -> dict[str, dict[str, Any]]:
-    """What `.claude.json` holds for this project, under each spelling of its path."""
-    wanted = folder_key(places.repository)
-    return {key: table(entry) for key, entry in table(state, "projects").items() if folder_key(key) == wanted}
+    """What `.claude.json` holds for this project, under each spelling that Claude Code reads.
+
+    On Windows that has forward slashes, and a drive letter in either case. Others are left over from older versions.
+    """
+    own = places.repository.as_posix()
+    wanted = (own, own[0].swapcase() + own[1:])
+    return {key: table(entry) for key, entry in table(state, "projects").items() if key in wanted}
 
 
 def known_projects(view: View, machine: Machine) -> list[Path]:

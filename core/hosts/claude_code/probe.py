@@ -20,6 +20,7 @@ from tare.core.hosts.claude_code.request import Pieces, cut
 from tare.core.hosts.claude_code.sandbox import Sandbox
 from tare.core.hosts.claude_code.survey import Survey
 from tare.core.hosts.claude_code.version import PROGRAM_VARIABLE, find_program, installed_version, stamp
+from tare.core.hosts.claude_code.windows import shipped_for
 from tare.core.hosts.kit.hooks import handlers
 from tare.core.hosts.kit.untyped import table
 from tare.core.model.baseline import Baseline
@@ -80,7 +81,7 @@ class ClaudeProber(Prober):
         stored.save(path, here, sizes.FORMAT)
         # Only now that the version is known can an alias be resolved.
         model = Survey(View(), setup).fixed.model
-        near = sizes.nearest((here, sizes.shipped()), version, model, setup.mode)
+        near = sizes.nearest((here, shipped_for(setup.machine)), version, model, setup.mode)
         same = (near.version, near.model, near.mode) == (version, model, setup.mode)
         counter = counter_for(model, setup.machine)
         here.put(measured := scales.measure(model, setup.mode, counter, near if same else None))
