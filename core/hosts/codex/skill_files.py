@@ -41,7 +41,7 @@ class SkillFile:
 
 def find_skills(view: View, root: Path) -> tuple[list[SkillFile], list[Problem]]:
     found = Findings()
-    return list(_SKILLS.gather(view, [Place(root, Scope.USER)], found)), found.problems
+    return _SKILLS.gather(view, [Place(root, Scope.USER)], found), found.problems
 
 
 def _read(view: View, root: Place, path: Path) -> SkillFile:

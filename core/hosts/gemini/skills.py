@@ -18,7 +18,7 @@ from tare.core.hosts.kit.survey import Survey
 from tare.core.hosts.kit.untyped import compact, string
 from tare.core.model.items import Basis, Item, Kind, Scope
 from tare.core.model.machine import Machine
-from tare.core.tokens import counter_for
+from tare.core.tokens import Counter, counter_for
 
 HEADER = yaml_header.PAGE
 _LOOSE_FIELD = re.compile(
@@ -30,7 +30,6 @@ _USUAL_PACKAGE = Path("/usr/local/lib/node_modules/@google/gemini-cli")
 class _Listing(NamedTuple):
     """Where skills appear in the request: in the prompt's list, and by name in `activate_skill`."""
 
-    model: str
     has_list: bool
     is_named: bool
 
@@ -49,8 +48,9 @@ def mentions(name: str) -> str:
 
 
 def add_skills(survey: Survey, settings: Settings, fixed: Fixed, extensions: list[Extension]) -> None:
-    listing = _Listing(fixed.model, has_own_prompt(survey), has_tool(survey, "activate_skill"))
-    found = _SKILLS.gather(survey.view, _places(survey, settings, extensions), survey, survey.setup.machine, listing)
+    listing = _Listing(has_own_prompt(survey), has_tool(survey, "activate_skill"))
+    counter = counter_for(fixed.model, survey.setup.machine)
+    found = _SKILLS.gather(survey.view, _places(survey, settings, extensions), survey, counter, listing)
     is_on, is_sent = settings.is_on("skills", "enabled"), False
     for item in (*_built_in(survey, fixed, listing), *found):
         if item.scope is Scope.PROJECT and not settings.loads_project:
@@ -93,7 +93,7 @@ def _files(view: View, folder: Path) -> list[Path]:
     return [place / "SKILL.md" for place in (folder, *inside) if place.name != "node_modules"]
 
 
-def _read(view: View, place: Place, path: Path, machine: Machine, listing: _Listing) -> Item | None:
+def _read(view: View, place: Place, path: Path, counter: Counter, listing: _Listing) -> Item | None:
     """As if it were on, so that a tick need not count it again."""
     if (text := view.text(path)) is None:
         return None
@@ -105,7 +105,7 @@ def _read(view: View, place: Place, path: Path, machine: Machine, listing: _List
     name = re.sub(r'[:\\/<>*?"|]', "-", string(fields["name"]))
     sent = listing.text(name, listed := entry(name, fields["description"], path))
     item = place.item(view, Kind.SKILL, name, path, text=listed * listing.has_list, on_demand_text=body)
-    return replace(item, basis=Basis.ESTIMATED, chars=len(sent), tokens=counter_for(listing.model, machine).count(sent))
+    return replace(item, basis=Basis.ESTIMATED, chars=len(sent), tokens=counter.count(sent))
 
 
 def _loose_fields(header: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from tare.core.formats.view import View
-from tare.core.hosts.kit.renaming import live_path
+from tare.core.hosts.kit.renaming import OFF_SUFFIX
 from tare.core.model.intents import State
 from tare.core.model.items import Basis, Item, Kind, Scope, Trait
 
@@ -35,7 +35,7 @@ def new_item(
 
 def file_item(view: View, kind: Kind, scope: Scope, name: str, path: Path, key: str = "", **fields: Any) -> Item:
     """One that is as old as its file, and off while that is renamed."""
-    fields.setdefault("on", live_path(path) is path)
+    fields.setdefault("on", not path.name.endswith(OFF_SUFFIX))
     fields["since"] = fields.get("since") or view.since(path)
     return new_item(kind, scope, name, key, path=path, **fields)
 

@@ -1,6 +1,6 @@
 """Items that are one file each, such as skills and subagents: how they lie in a folder, and how they are found."""
 
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator
+from collections.abc import Callable, Container, Hashable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -62,16 +62,21 @@ class Shelf(Generic[T]):
                     found.problems.append(unreadable(error))
         return results, found.problems
 
-    def gather(self, view: View, places: Iterable[Place], reader: Reader, *args: Hashable) -> Iterator[T]:
+    def gather(self, view: View, places: Iterable[Place], reader: Reader, *args: Hashable) -> list[T]:
         """What is in all the places, in their order. Problems go to the reader."""
+        found: list[T] = []
         seen = set()
         for place in places:
             results, problems = view.remember(_find, self, place, *args)
             reader.problems += problems
+            if not self.once:
+                found += [result for _, result in results]
+                continue
             for real, result in results:
-                if not (real and (real, place.parent) in seen):
+                if (real, place.parent) not in seen:
                     seen.add((real, place.parent))
-                    yield result
+                    found.append(result)
+        return found
 
 
 def _find(view: View, shelf: Shelf[T], place: Place, *args: Hashable) -> tuple[list[tuple[str, T]], list[Problem]]:

@@ -73,10 +73,12 @@ class Survey(Reader):
 
     def is_sent(self, item_id: str | None) -> bool:
         """True for None, which is the parent of an item that has none."""
-        if item_id is None:
-            return True
-        item = self.items.get(item_id)
-        return item is not None and item.enabled and item.state is State.ON and self.is_sent(item.parent)
+        while item_id is not None:
+            item = self.items.get(item_id)
+            if not (item and item.enabled and item.state is State.ON):
+                return False
+            item_id = item.parent
+        return True
 
     def document(self, path: Path, syntax: Syntax = Syntax.JSON) -> dict[str, Any]:
         """Empty where the file is missing or has become a problem."""
