@@ -36,6 +36,7 @@ def fingerprint(server: Server) -> str:
         dict(server.headers),
         folder,
         sorted(server.client_offers),
+        *((server.helper.command, str(server.helper.cwd)) if server.helper else ()),
     ]
     return hashlib.sha256(json.dumps(launch, sort_keys=True).encode()).hexdigest()[:32]
 

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tare.core.mcp import stdio
 from tare.core.mcp.consent import without_secrets
+from tare.core.mcp.headers import with_helped_headers
 from tare.core.mcp.trace import PAGES, TOOLS, Trace
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine
@@ -27,25 +29,39 @@ logging.getLogger("mcp").addHandler(logging.NullHandler())
 logging.getLogger("mcp").propagate = False
 
 _STYLING = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_WRONG_TRANSPORT = (400, 404, 405, 406, 415)
 
 
 async def ask(server: Server, machine: Machine, seconds: float) -> Listing:
     """Any failure is a `TareError` with no secret in it."""
+    home = {"USERPROFILE" if machine.platform == "win32" else "HOME": str(machine.home)}
+    machine = replace(machine, env=merged(machine.env, home, server.inherited, server.host_env))
+    server, unhelped = await with_helped_headers(server, machine.env)
     trace = Trace(anyio.move_on_after(seconds))
     try:
         with trace.limit:
             try:
-                return await _list(server, machine, trace, "legacy")
-            except Exception as error:
-                # Old servers hang or exit on the new greeting, so it is tried only on one that refuses the old.
-                cause = _cause(error)
-                if not isinstance(cause, MCPError) or cause.code == types.CONNECTION_CLOSED or trace.greeted:
+                return await _greet(server, machine, trace)
+            except Exception:
+                if not server.tries_sse or trace.greeted or trace.http_status not in _WRONG_TRANSPORT:
                     raise
-            return await _list(server, machine, trace, "auto")
+            trace.http_status = None
+            return await _greet(replace(server, transport="sse"), machine, trace)
         raise TimeoutError
     except Exception as error:
         trace.check_size()
-        raise TareError(_explained(_cause(error), trace, seconds, server, machine)) from None
+        raise TareError(_explained(_cause(error), trace, seconds, server, machine) + unhelped) from None
+
+
+async def _greet(server: Server, machine: Machine, trace: Trace) -> Listing:
+    try:
+        return await _list(server, machine, trace, "legacy")
+    except Exception as error:
+        # Old servers hang or exit on the new greeting, so it is tried only on one that refuses the old.
+        cause = _cause(error)
+        if not isinstance(cause, MCPError) or cause.code == types.CONNECTION_CLOSED or trace.greeted:
+            raise
+    return await _list(server, machine, trace, "auto")
 
 
 async def _list(server: Server, machine: Machine, trace: Trace, mode: Literal["legacy", "auto"]) -> Listing:
@@ -91,8 +107,7 @@ async def _list(server: Server, machine: Machine, trace: Trace, mode: Literal["l
 @asynccontextmanager
 async def _transport(server: Server, machine: Machine, trace: Trace) -> AsyncIterator[Any]:
     if server.transport == "stdio":
-        home = {"USERPROFILE" if machine.platform == "win32" else "HOME": str(machine.home)}
-        async with stdio.connect(server, merged(machine.env, home, server.env), trace) as streams:
+        async with stdio.connect(server, merged(machine.env, server.env), trace) as streams:
             yield streams
     elif server.transport == "sse":
         factory: Any = lambda **_: _http_client(server.headers, trace)  # noqa: E731

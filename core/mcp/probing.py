@@ -1,7 +1,7 @@
 """Asks many servers for their tools at once. Only ever at the user's request."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tare.core.mcp.cache import fingerprint, store_listing
 from tare.core.model.errors import TareError
@@ -60,7 +60,7 @@ async def _ask_all(
         async with turns:
             try:
                 listing = await ask(server, machine, seconds)
-                store_listing(machine, server, listing)
+                store_listing(replace(machine, env={**machine.env, **server.inherited}), server, listing)
                 answers[key] = listing
             except TareError as error:
                 answers[key] = str(error)

@@ -9,6 +9,15 @@ from msgspec import Struct
 
 
 @dataclass(frozen=True)
+class Helper:
+    """A shell command that prints more headers as JSON. Unless it `gets_secrets`, no variable with one reaches it."""
+
+    command: str = field(repr=False)
+    cwd: Path
+    gets_secrets: bool = True
+
+
+@dataclass(frozen=True)
 class Server:
     """Variables are already expanded, so anything left out of `repr` may hold a secret.
 
@@ -27,6 +36,12 @@ class Server:
     refusal: str | None = None
     client_offers: frozenset[str] = frozenset({"roots", "elicitation"})
     """What the host offers as a client. Some servers list more tools for each."""
+    inherited: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    """What the host's settings add to the environment of every program. `host_env`, then `env`, go above it."""
+    host_env: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    helper: Helper | None = None
+    tries_sse: bool = False
+    """Whether the host falls back on the older transport, where the address refuses the newer."""
 
 
 class Listing(Struct, frozen=True):

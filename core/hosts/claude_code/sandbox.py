@@ -222,15 +222,22 @@ class Sandbox:
         return {
             "mcpServers": {
                 name: entry
-                for name, entry in table(values.get("mcpServers")).items()
+                for name, entry in self._as_shown(values).items()
                 if self._consent.servers and server_configs.is_approved(self._survey, name, own)
             }
         }
+
+    def _as_shown(self, values: dict[str, Any]) -> dict[str, Any]:
+        """The copy is trusted. Where the folder itself is not, the user has been shown no command for headers."""
+        hidden = None if server_configs.is_trusted(self._survey) else "headersHelper"
+        servers = table(values.get("mcpServers")).items()
+        return {name: {key: value for key, value in table(entry).items() if key != hidden} for name, entry in servers}
 
     def _state(self) -> dict[str, Any]:
         survey = self._survey
         state = {key: survey.state[key] for key in _STATE if key in survey.state}
         entry = {key: value for entry in survey.project_entries.values() for key, value in entry.items()}
+        entry["mcpServers"] = self._as_shown(entry)
         if not self._consent.servers:
             state.pop("mcpServers", None)
             entry.pop("mcpServers", None)

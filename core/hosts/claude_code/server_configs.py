@@ -2,7 +2,7 @@
 
 import re
 from collections import ChainMap
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -71,16 +71,20 @@ def _project_files(view: View, places: Locations) -> list[Path]:
     return [path for folder in reversed(places.ancestry) if view.is_file(path := folder / ".mcp.json")]
 
 
+def _of_plugin(plugin: Plugin | None) -> dict[str, str]:
+    return {"CLAUDE_PLUGIN_ROOT": str(plugin.root), "CLAUDE_PLUGIN_DATA": str(plugin.data_dir)} if plugin else {}
+
+
+def expander(config: Config, project: Path, variables: Mapping[str, str]) -> Callable[[object], str]:
+    inherited: Any = variables  # Not a copy, which would read every variable.
+    added = _of_plugin(config.plugin) | ({"CLAUDE_PROJECT_DIR": str(project)} if config.plugin else {})
+    known: Mapping[str, str] = ChainMap(added, inherited)
+    return lambda value: _VARIABLE.sub(lambda v: known.get(v[1], v[0] if v[2] is None else v[2]), as_text(value))
+
+
 def launch(config: Config, item_id: str, project: Path, variables: Mapping[str, str]) -> Server | None:
     """None where the entry is not one that Claude Code can use."""
-    entry, added = config.entry, {}
-    if config.plugin:
-        added = {"CLAUDE_PLUGIN_ROOT": str(config.plugin.root), "CLAUDE_PLUGIN_DATA": str(config.plugin.data_dir)}
-    inherited: Any = variables  # Not a copy, which would read every variable.
-    known: Mapping[str, str] = ChainMap(added, {"CLAUDE_PROJECT_DIR": str(project)} if config.plugin else {}, inherited)
-
-    def expand(value: object) -> str:
-        return _VARIABLE.sub(lambda v: known.get(v[1], v[0] if v[2] is None else v[2]), as_text(value))
+    entry, added, expand = config.entry, _of_plugin(config.plugin), expander(config, project, variables)
 
     def expanded(key: str) -> dict[str, str]:
         return {name: expand(value) for name, value in table(entry.get(key)).items()}

@@ -2,9 +2,7 @@
 
 import dataclasses
 import re
-from collections import ChainMap
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -15,7 +13,7 @@ from tare.core.hosts.claude_code.patterns import sanitized
 from tare.core.hosts.claude_code.plugins import Installed
 from tare.core.hosts.claude_code.record import first_seen, latest_record
 from tare.core.hosts.claude_code.server_configs import Config
-from tare.core.hosts.claude_code.settings import SettingsFile
+from tare.core.hosts.claude_code.server_launch import Launcher, is_left_out
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, js_cut, js_length
 from tare.core.hosts.kit import untyped
 from tare.core.hosts.kit.items import on_demand
@@ -57,6 +55,7 @@ class Servers:
     def __init__(self, survey: Survey, installed: Installed, plugins_on: set[str]) -> None:
         self.launches: list[Server] = []
         self._survey = survey
+        self._launcher = Launcher(survey)
         self._plugins_on = plugins_on
         self._record = latest_record(survey.view, survey.setup, survey.places.config_dir)
         self._rows: list[tuple[Item, _Answer | None, bool]] = []
@@ -79,7 +78,7 @@ class Servers:
         """A server that a subagent's header defines. No setting approves a project's, so Tare starts none of those."""
         survey = self._survey
         item_id = survey.new_id(f"mcp_server:{config.scope}:{config.name}")
-        server = configured.launch(config, item_id, survey.places.project, self._variables)
+        server = self._launcher.server(config, item_id)
         if server is None or config.name in self._names:
             return
         item = replace(self._row(item_id, config.name, config.scope, server), path=config.path)
@@ -98,20 +97,10 @@ class Servers:
                 locked = frozenset(filter(survey.policy_denials.has_tool, denied))
                 yield from survey.view.remember(_tool_items, server, answer.tools, always or not defers, denied, locked)
 
-    @cached_property
-    def _own_files(self) -> list[SettingsFile]:
-        return configured.users_own(self._survey)
-
-    @cached_property
-    def _variables(self) -> Mapping[str, str]:
-        # A project's settings must not be able to change what one of the user's commands runs.
-        inherited: Any = self._survey.setup.machine.env
-        return ChainMap(self._survey.settings.only(Scope.USER, Scope.MANAGED).env, inherited)
-
     def _add(self, config: Config) -> None:
         survey, name = self._survey, config.name
         item_id = survey.new_id(f"mcp_server:{config.scope}:{name.removeprefix('plugin:') if config.plugin else name}")
-        server = configured.launch(config, item_id, survey.places.project, self._variables)
+        server = self._launcher.server(config, item_id)
         if server is None and config.entry.get("type") != "ws":
             message = f"Claude Code skips the server {name}: it needs a `command`, or a `type` and a `url`."
             survey.problem(config.path, message)
@@ -121,6 +110,8 @@ class Servers:
         item = replace(item, path=config.path, parent=config.plugin.id if config.plugin else None, since=since)
         if config.scope is Scope.PROJECT:
             item = self._with_approval(item)
+        if server and server.refusal and is_left_out(server):
+            item = replace(item, enabled=False, notes=(server.refusal,))
         active = item.enabled and item.state is State.ON and (item.parent is None or item.parent in self._plugins_on)
         command = (server.url, server.command, *server.args) if server else (name,)
         if name in self._names or (config.plugin and command in self._commands):
@@ -137,7 +128,8 @@ class Servers:
                 survey.problem(config.path, message, item_id, Switch(item_id, State.OFF))
                 item = replace(item, notes=(f"{message} Switch it off here.",))
         if server:
-            self.launches.append(dataclasses.replace(server, refusal=self._refusal(config, item, active)))
+            refusal = server.refusal or self._refusal(config, item, active)
+            self.launches.append(dataclasses.replace(server, refusal=refusal))
         answer = server and survey.view.remember(_asked, survey.setup.machine, server, survey.older)
         self._keep(item, answer or self._recorded(name), config.entry.get("alwaysLoad") is True, active)
 
@@ -171,12 +163,12 @@ class Servers:
 
     def _refusal(self, config: Config, item: Item, active: bool) -> str | None:
         survey = self._survey
-        if config.scope is Scope.PROJECT and not configured.is_approved(survey, config.name, self._own_files):
+        if config.scope is Scope.PROJECT and not configured.is_approved(survey, config.name, self._launcher.own_files):
             return _NOT_BY_USER if configured.is_approved(survey, config.name, survey.settings.files) else _UNAPPROVED
         if not active:
             return "It is switched off."
         if plugin := config.plugin:
-            choices = [file.get("enabledPlugins", plugin.key) for file in self._own_files]
+            choices = [file.get("enabledPlugins", plugin.key) for file in self._launcher.own_files]
             # A project's plugin is one that the user installed for this very project.
             choice = next((choice for choice in reversed(choices) if choice is not None), None)
             if not (plugin.is_chosen(choice) or plugin.scope is Scope.PROJECT):
@@ -233,10 +225,17 @@ def _prefix(name: str) -> str:
 def _asked(view: View, machine: Machine, server: Server, older: bool) -> _Answer | None:
     if (listing := cached_listing(view, machine, server)) is None:
         return None
-    tools = {tool.name: tool for tool in (_tool(server.name, entry, older) for entry in listing.tools)}
+    offered = (entry for entry in listing.tools if older or _is_for_the_model(entry))
+    tools = {tool.name: tool for tool in (_tool(server.name, entry, older) for entry in offered)}
     instructions = _cut(listing.instructions, older)
     shown = instructions if older else instructions.replace("<", "&lt;")
     return _Answer(shown, tuple(tools.values()), resources=listing.resources)
+
+
+def _is_for_the_model(entry: dict[str, Any]) -> bool:
+    """A server may keep a tool for its own app's use."""
+    audience = dig(entry, "_meta", "ui", "visibility")
+    return audience is None or (isinstance(audience, list) and "model" in audience)
 
 
 def _tool(server: str, entry: dict[str, Any], older: bool) -> _Tool:
