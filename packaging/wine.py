@@ -98,9 +98,9 @@ def python() -> None:
 def git() -> None:
     """Debian's source, built for Windows."""
     work = HOME / "git"
-    (work / "partial").mkdir(parents=True, exist_ok=True)
+    (work / "lists/partial").mkdir(parents=True, exist_ok=True)
     (work / "sources").write_text(f"deb-src {mirror()} bookworm main\n")
-    own = (f"Etc::sourcelist={work}/sources", "Etc::sourceparts=-", f"State::lists={work}", f"Cache={work}")
+    own = (f"Etc::sourcelist={work}/sources", "Etc::sourceparts=-", f"State::lists={work}/lists", f"Cache={work}")
     for words in (["update"], ["source", "--download-only", "git"]):
         run("apt-get", "-qq", *(f"-oDir::{option}" for option in own), *words, cwd=work)
     run("tar", "--extract", "--strip-components=1", "--file", *work.glob("git_*.orig.tar.xz"), cwd=work)

@@ -62,11 +62,12 @@ def home(tmp_path, monkeypatch, bare_path):
 
 
 @pytest.fixture
-def project(home):
-    """An empty git repository."""
-    folder = home / "code" / "shop"
-    folder.mkdir(parents=True)
-    git(folder, "init", "-q", "-b", "main")
+def project(home, tmp_path_factory):
+    """An empty git repository. It is copied, as starting git takes long on Windows."""
+    folder, pattern = home / "code" / "shop", tmp_path_factory.getbasetemp() / "repository"
+    if not pattern.exists():
+        git(home, "init", "-q", "-b", "main", pattern)
+    shutil.copytree(pattern, folder)
     return folder
 
 

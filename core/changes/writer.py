@@ -15,6 +15,7 @@ from tare.core.formats.files import TEMPORARY_SUFFIX, make_private_folder, write
 from tare.core.formats.view import View
 from tare.core.model.edits import Rename, SetContent, Target
 from tare.core.model.errors import Conflict, TareError
+from tare.core.system.places import once_free
 
 _log = logging.getLogger(__name__)
 
@@ -111,7 +112,7 @@ def _perform(batch: _Write) -> None:
     if isinstance(edit, Rename):
         if os.path.lexists(edit.to):
             raise Conflict(f"{edit.to} has appeared just now.")
-        target.path.rename(edit.to)
+        once_free(target.path, lambda: target.path.rename(edit.to))
         return
     before = content = View().content(target)
     if digest(before) != batch[0].before:
@@ -123,7 +124,7 @@ def _perform(batch: _Write) -> None:
     if target.row is not None:
         write_row(target.path, target.row, before, content)
     elif content is None:
-        target.path.resolve().unlink()
+        once_free(target.path, target.path.resolve().unlink)
     elif _is_private(batch[0]):
         make_private_folder(target.path.parent)
         write_atomic(target.path, content, 0o600)

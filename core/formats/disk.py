@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tare.core.formats.ledger import question
 from tare.core.model.errors import Unreadable
-from tare.core.system import programs
+from tare.core.system import places, programs
 
 # Windows also has junctions, short names and letter case to resolve.
 _ANY_MAY_BE_LINK = os.name == "nt"
@@ -116,5 +116,5 @@ def listing(folder: str) -> list[tuple[str, bool, bool]]:
 
 
 def _described(found: os.DirEntry[str]) -> tuple[str, bool, bool]:
-    is_link = found.is_symlink()
+    is_link = places.is_link(found)
     return found.name, bool(look(found.path).is_dir) if is_link else found.is_dir(), is_link

@@ -11,6 +11,7 @@ from tare.core.formats.view import View
 from tare.core.model.errors import TareError
 from tare.core.model.progress import Progress
 from tare.core.probe.mirror import Mirror
+from tare.core.system.places import is_link, make_link
 
 _GIT_POINTERS = (".git", "gitdir", "commondir")
 
@@ -45,7 +46,7 @@ class Copy:
             self._progress.check()
             source, at = pending.pop()
             target = self._pristine.path(at)
-            if source.is_symlink():
+            if is_link(source):
                 self._links[at] = Path(os.path.realpath(source))
             elif source.is_dir():
                 target.mkdir(parents=True, exist_ok=True)
@@ -66,7 +67,7 @@ class Copy:
                 self.outside |= set() if inside else {target}
                 if not os.path.lexists(self.path(link)):
                     self.path(link).parent.mkdir(parents=True, exist_ok=True)
-                    self.path(link).symlink_to(self.path(target) if inside else target, target.is_dir())
+                    make_link(self.path(link), self.path(target) if inside else target, target.is_dir())
             for real, content in files.items():
                 self._write(self.path(real), content)
             yield
@@ -95,7 +96,7 @@ class Copy:
                 folder.unlink()
                 folder.mkdir()
                 for child in real.iterdir() if real.is_dir() else ():
-                    (folder / child.name).symlink_to(child, child.is_dir())
+                    make_link(folder / child.name, child, child.is_dir())
         path.parent.mkdir(parents=True, exist_ok=True)
         self._replace(path, content)
 

@@ -12,6 +12,7 @@ from tare.core.formats import documents
 from tare.core.formats.view import Entry, View
 from tare.core.model.edits import Syntax
 from tare.core.model.errors import Unreadable
+from tare.core.system.places import is_link, make_link
 
 _NOT_SETUP = (".git", "node_modules", ".venv", "__pycache__")
 
@@ -114,15 +115,15 @@ class Mirror:
         """Links the rest of a folder to the real files, for programs that the user lets run. It comes last."""
         place = self._place(folder)
         with suppress(Unreadable):
-            for entry in self._view.entries(folder) if place.is_dir() and not place.is_symlink() else ():
+            for entry in self._view.entries(folder) if place.is_dir() and not is_link(place) else ():
                 link, real = place / entry.name, self._view.real(entry.path)
-                if not wanted(entry) or self._is_barred(entry.path) or link.is_symlink():
+                if not wanted(entry) or self._is_barred(entry.path) or is_link(link):
                     continue
                 if link.is_dir():
                     self.lend(entry.path, wanted)
                 elif not link.exists() and not any(path.is_relative_to(real) for path in self._barred):
                     with suppress(OSError):
-                        self._inside(link).symlink_to(real, entry.is_dir)
+                        make_link(self._inside(link), real, entry.is_dir)
 
     def _is_new(self, path: Path) -> bool:
         known = len(self._seen)
@@ -148,7 +149,7 @@ class Mirror:
         if path not in self._places:
             here = self._follow(path.parent) / path.name
             real, link = self._view.real(here), self.path(here)
-            if real != here and not link.is_symlink():
+            if real != here and not is_link(link):
                 try:
                     self._inside(link.parent).mkdir(parents=True, exist_ok=True)
                     link.symlink_to(self.path(real), self._view.is_dir(real))

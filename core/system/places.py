@@ -1,7 +1,8 @@
-"""File systems that take several spellings for one name, or hold on to a file that is open."""
+"""File systems that take several spellings for one name, link folders by junctions, or hold on to an open file."""
 
 import errno
 import os
+import stat
 import sys
 import time
 import unicodedata
@@ -35,6 +36,27 @@ def ignores_case() -> bool:
 
 def folded(name: str) -> str:
     return unicodedata.normalize("NFD", name).casefold()
+
+
+def is_link(path: Path | os.DirEntry[str]) -> bool:
+    """Also a junction, which is how Windows users link folders, and which Node takes for a link."""
+    if sys.platform == "win32":
+        with suppress(OSError):
+            if path.stat(follow_symlinks=False).st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT:
+                return True
+    return path.is_symlink()
+
+
+def make_link(link: Path, target: Path, is_dir: bool) -> None:
+    """Windows lets few users make links, but anyone a junction to a folder."""
+    try:
+        link.symlink_to(target, is_dir)
+    except OSError:
+        if sys.platform == "win32" and is_dir:
+            import _winapi
+
+            return _winapi.CreateJunction(str(target), str(link))
+        raise
 
 
 def once_free(path: Path, change: Callable[[], object]) -> None:

@@ -146,7 +146,7 @@ def test_the_rarer_ways_of_switching_off(user, home, project):
     user.write(
         {
             USER: {"allowedMcpServers": allowed, "permissions": {"deny": deny}, "autoMemoryDirectory": "~/notes"},
-            "~/.claude.json": {**own, "projects": {str(project): {"disabledMcpjsonServers": ["c"]}}},
+            "~/.claude.json": {**own, "projects": {project.as_posix(): {"disabledMcpjsonServers": ["c"]}}},
             ".mcp.json": {"mcpServers": server("c") | server("d") | {"broken": {"url": 3}}},
             "~/notes/MEMORY.md": "Remembered.",
         }

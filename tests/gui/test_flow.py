@@ -1,8 +1,6 @@
 """The main job from end to end, with real clicks: scan, ask the servers, untick, review, apply, export, undo."""
 
 import json
-import shutil
-import subprocess
 
 import psutil
 import pytest
@@ -26,6 +24,7 @@ from tests.support.gui import (
 )
 from tests.support.mcp_server import mock_entry
 from tests.support.setups import CURSOR_RULE, NOTES, PDF, REVIEWER
+from tests.support.systems import process_named
 
 
 def scanned_total(project, host):
@@ -164,7 +163,7 @@ def test_each_of_the_users_deny_entries_needs_its_own_yes(qtbot, home, project):
 
 def test_a_change_waits_for_cursor_to_close(qtbot, machine, project, tmp_path):
     setups.cursor_setup(machine, project)
-    with subprocess.Popen([shutil.copy(shutil.which("sleep"), tmp_path / "cursor"), "600"]) as editor:
+    with process_named(tmp_path / "cursor") as editor:
         try:
             window = open_window(project, qtbot=qtbot)
             tick(window, NOTES)

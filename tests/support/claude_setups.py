@@ -164,7 +164,7 @@ class _Generator:
                     self.links[path] = path = self.pick(self.home, self.project) / "shared" / path.name
                 self.document(path, header and f"---\n{header}\n---\n")
         if self.chance(0.3):
-            self.state["projects"] = {str(self.root): {"hasClaudeMdExternalIncludesApproved": True}}
+            self.state["projects"] = {self.root.as_posix(): {"hasClaudeMdExternalIncludesApproved": True}}
 
     def folders(self):
         return list(dict.fromkeys((self.config, self.root / ".claude", self.project / ".claude")))
@@ -253,7 +253,7 @@ class _Generator:
         return entry | self.pick({}, {}, {}, {"alwaysLoad": True}, {"disabled": True}, {"type": "stdio"})
 
     def servers(self):
-        local = self.state.setdefault("projects", {}).setdefault(str(self.root), {})
+        local = self.state.setdefault("projects", {}).setdefault(self.root.as_posix(), {})
         shared, name = {}, None
         for holder in (self.state, local, shared):
             if self.chance(0.45):

@@ -20,7 +20,7 @@ def furnish(home, project, settings=None, state=None):
     lay_out(
         home,
         {
-            ".claude.json": {"projects": {str(project): entry}},
+            ".claude.json": {"projects": {project.as_posix(): entry}},
             ".claude/settings.json": settings or {},
             ".claude/skills/labels/SKILL.md": skill,
         },

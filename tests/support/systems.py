@@ -1,6 +1,8 @@
 """What a test may need that Windows, or Wine, does not have. Such a test is skipped there, with the reason."""
 
 import os
+import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -27,6 +29,21 @@ def is_private(path):
     allowed = {win32security.ConvertSidToStringSid(entries.GetAce(at)[2]) for at in range(entries.GetAceCount())}
     everyone, signed_in, users = "S-1-1-0", "S-1-5-11", "S-1-5-32-545"
     return allowed.isdisjoint((everyone, signed_in, users))
+
+
+def program(path, prints="", code=0):
+    """A stand-in for a program, under the name that this system can start."""
+    path = path.with_name(f"{path.name}.cmd") if WINDOWS else path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"@echo {prints}\n@exit {code}\n" if WINDOWS else f"#!/bin/sh\necho {prints}\nexit {code}\n")
+    path.chmod(0o755)
+    return path
+
+
+def process_named(path):
+    """It runs until it is killed."""
+    idle = shutil.copy(os.environ["COMSPEC"], f"{path}.exe") if WINDOWS else shutil.copy(shutil.which("cat"), path)
+    return subprocess.Popen([idle], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
 
 
 def skip_what_windows_lacks(monkeypatch):

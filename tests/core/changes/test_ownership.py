@@ -1,13 +1,13 @@
 """Tare takes back its own switch wherever that applies, and never a namesake's."""
 
 import shutil
-import subprocess
 
 import pytest
 
 from tests.support.cli import tare
 from tests.support.files import git, lay_out, snapshot
 from tests.support.setups import CURSOR_RULE, NOTES, PDF, REVIEWER, claude_setup, cursor_setup, skill, state_of
+from tests.support.systems import process_named
 
 RULE = "rule:project:CLAUDE.md"
 
@@ -74,7 +74,7 @@ def test_an_ignored_file_stays_ignored_when_it_is_renamed(machine, project):
 
 def test_switching_on_calls_off_a_switch_that_waits(machine, project, tmp_path):
     cursor_setup(machine, project)
-    with subprocess.Popen([shutil.copy(shutil.which("sleep"), tmp_path / "cursor"), "600"]) as editor:
+    with process_named(tmp_path / "cursor") as editor:
         tare("off", NOTES, PDF, "--host", "cursor")
         said = tare("on", NOTES, "--host", "cursor").err
         editor.kill()

@@ -1,8 +1,6 @@
 import json
 import os
-import shutil
 import stat
-import subprocess
 
 import pytest
 
@@ -13,6 +11,7 @@ from tests.support import cursor
 from tests.support.cli import tare
 from tests.support.files import git, lay_out, snapshot
 from tests.support.setups import CURSOR_RULE, NOTES, PDF, REVIEWER, SECRET, claude_setup, cursor_setup, opened
+from tests.support.systems import is_private, process_named
 
 SLIDES = "skill:user:slides"
 
@@ -208,9 +207,9 @@ def test_no_secret_reaches_a_diff_or_the_journal_which_is_private(machine, proje
     cursor_setup(machine, project)
     results = [tare("off", PDF), tare("off", "tool:builtin:web-search", NOTES, "--host", "cursor")]
     assert all(result.code == 0 and "+" in result.out and SECRET not in result.out for result in results)
-    for path in (machine.data_dir, *machine.data_dir.rglob("*")):
-        assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
-        assert path.is_dir() or SECRET not in path.read_text()
+    kept = [machine.data_dir, *machine.data_dir.rglob("*")]
+    assert not any(path.is_file() and SECRET.encode() in path.read_bytes() for path in kept)
+    assert all(map(is_private, kept))
 
 
 def test_the_review_names_another_host_that_the_change_reaches(machine, project, setup):
@@ -224,7 +223,7 @@ def test_the_review_names_another_host_that_the_change_reaches(machine, project,
 def test_a_database_change_waits_for_cursor_to_close(machine, project, tmp_path):
     database = cursor_setup(machine, project)[0]
     before = cursor.rows_of(database)
-    editor = subprocess.Popen([shutil.copy(shutil.which("sleep"), tmp_path / "cursor"), "600"])
+    editor = process_named(tmp_path / "cursor")
     try:
         result = tare("off", NOTES, "--host", "cursor", "--json")
         assert result.json["waiting"] and "waits" in result.err

@@ -20,6 +20,7 @@ from tests.support.claude_setups import generate
 from tests.support.cli import Result, tare
 from tests.support.files import lay_out
 from tests.support.setups import PDF, SECRET, claude_setup, cursor_setup, skill
+from tests.support.systems import is_private
 from tests.support.transcripts import weeks_of_work
 
 PROGRAM = [sys.executable, "-P", "-c", "import sys; from tare.gui.entry import main; sys.exit(main())"]
@@ -177,8 +178,8 @@ def test_kept_scans_are_few_private_and_free_of_secrets_and_texts(in_project, ma
     files = list((machine.cache_dir / "scans").iterdir())
     assert len(files) == repeating.KEPT_SCANS
     for file in files:
-        assert file.stat().st_mode & 0o077 == 0
         assert SECRET not in file.read_text() and "Use tabs" not in file.read_text()
+    assert all(map(is_private, files))
 
 
 def test_a_scan_that_looked_for_a_secret_as_a_file_is_not_kept(in_project, project, machine):

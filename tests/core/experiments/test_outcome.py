@@ -16,6 +16,7 @@ from tare.core.model.intents import State, Switch
 from tare.core.model.progress import Progress
 from tests.support.cli import tare
 from tests.support.files import lay_out
+from tests.support.systems import WINDOWS, needs_sh
 
 
 def of(a, b, costs=(1.0, 0.5)):
@@ -79,11 +80,14 @@ def test_new_arms_always_differ():
 
 def test_a_check_passes_by_its_exit_code_and_keeps_no_secret(setup):
     lay_out(setup.project, {"done.txt": ""})
-    assert task_check.checked(Run("T", "A"), "test -f done.txt", setup, Progress()) == Run("T", "A", passed=True)
-    failed = task_check.checked(Run("T", "A"), "echo 2 failed sk-ant-abcdefabcdef1234; exit 3", setup, Progress())
+    assert task_check.checked(
+        Run("T", "A"), 'type "done.txt"' if WINDOWS else "test -f done.txt", setup, Progress()
+    ) == Run("T", "A", passed=True)
+    failed = task_check.checked(Run("T", "A"), "echo 2 failed sk-ant-abcdefabcdef1234 && exit 3", setup, Progress())
     assert failed.passed is False and "code 3. 2 failed" in failed.note and "abcdef1234" not in failed.note
 
 
+@needs_sh
 @pytest.mark.parametrize(("how", "passed"), [("limit", False), ("cancel", None), ("exit", True)])
 def test_a_check_leaves_no_process(setup, monkeypatch, how, passed):
     progress, marker, patience = Progress(), setup.project / "pid", iter(range(1, 200))

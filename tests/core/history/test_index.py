@@ -19,6 +19,7 @@ from tare.core.model.errors import Cancelled, Unreadable
 from tare.core.model.items import Item, Kind, Scope
 from tare.core.model.machine import Machine
 from tare.core.model.progress import Progress
+from tests.support.systems import is_private
 from tests.support.transcripts import Session, weeks_of_work
 
 KEPT = Path(__file__).parents[2] / "fixtures" / "stored" / "history-1.sqlite"
@@ -49,7 +50,7 @@ def test_history_outlives_its_transcripts_and_holds_no_text(machine, session, in
     session.path.unlink()
     assert (load(machine).totals.input, load(machine).unread) == (5, 0)
     assert b"secret" not in index.read_bytes()
-    assert (index.stat().st_mode & 0o777, index.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    assert is_private(index) and is_private(index.parent)
 
 
 def test_only_what_is_new_is_read(machine, session):

@@ -12,7 +12,8 @@ from tare.core.history.worker import start_worker
 if __name__ == "__main__":
     with Helpers(1, start_worker) as pool:
         answer = pool.submit(abs, -2)
-        os.kill(active_children()[0].pid, signal.SIGINT)
+        if os.name != "nt":  # There it would end the process.
+            os.kill(active_children()[0].pid, signal.SIGINT)
         print(answer.result(), "PYTHONSAFEPATH" in os.environ)
 """
 

@@ -15,6 +15,7 @@ from tare.core.model.machine import Machine
 from tare.core.model.progress import Progress
 from tare.core.model.servers import Server
 from tests.support.mcp_server import mock_server
+from tests.support.systems import WINDOWS
 
 
 def names(outcome):
@@ -118,7 +119,9 @@ def test_the_environment_is_the_machines_alone(tmp_path, monkeypatch):
     other = Machine(tmp_path / "other", {"LANG": "C.UTF-8", "A": "machine", "B": "machine"})
     probe_servers([mock_server(env={"B": "server"}, log=tmp_path / "log")], other)
     env = json.loads((tmp_path / "log").read_text())["env"]
-    assert env == {"LANG": "C.UTF-8", "A": "machine", "B": "server", "HOME": str(other.home)}
+    wanted = {"LANG": "C.UTF-8", "A": "machine", "B": "server", "USERPROFILE" if WINDOWS else "HOME": str(other.home)}
+    assert "USER" not in env and env.items() >= wanted.items()
+    assert WINDOWS or env.keys() - {"PATH"} == wanted.keys()  # Windows adds some of its own.
 
 
 @pytest.fixture

@@ -46,6 +46,7 @@ def test_a_file_that_cannot_be_filtered_is_emptied(home, root):
 
 def test_lent_files_can_be_read_but_not_written_through(home, root):
     lay_out(home, {"code/run.sh": "echo", "config/keys/key": "K"})
+    (home / "needs links").symlink_to(home / "code")
     mirror = Mirror(View(), root, barred=[home / "config/keys"])
     mirror.folder(home)
     mirror.lend(home, lambda _: True)

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from tare.core.formats.files import write_atomic
+from tare.core.formats.view import View
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine
 from tare.core.probe.process import run
@@ -74,6 +75,19 @@ def test_a_file_that_stays_open_is_named_and_kept(project):
     assert result.code == 1
     assert "Another program has the file open" in result.err and "settings.local.json" in result.err
     assert [(file.name, file.read_text()) for file in path.iterdir()] == [("settings.local.json", "{}\n")]
+
+
+def test_a_junction_is_a_link_that_a_write_goes_through(home):
+    import _winapi
+
+    real = lay_out(home / "dotfiles", {"settings.json": "{}"})
+    try:
+        _winapi.CreateJunction(str(real), str(home / ".claude"))
+    except OSError:
+        pytest.skip("Wine makes no junctions")
+    assert [(entry.is_dir, entry.is_link) for entry in View().entries(home)] == [(True, True), (True, False)]
+    write_atomic(home / ".claude" / "settings.json", b"[]")
+    assert (View().real(home / ".claude"), (real / "settings.json").read_text()) == (real, "[]")
 
 
 def test_tares_own_folders_follow_the_home(home):

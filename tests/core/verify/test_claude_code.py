@@ -218,7 +218,7 @@ def programs(home, project, tmp_path):
         {
             ".claude/settings.json": {"hooks": hooks} | plugin(home, files),
             ".claude/hooks/greet.sh": f"{touch(ran / 'hook')}; cat greeting.txt",
-            ".claude.json": {"mcpServers": server("user"), "projects": {str(project): entry}},
+            ".claude.json": {"mcpServers": server("user"), "projects": {project.as_posix(): entry}},
         },
     )
     lay_out(project, {".mcp.json": {"mcpServers": server("approved") | server("stranger")}, "greeting.txt": "Hello."})

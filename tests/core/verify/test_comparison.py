@@ -5,6 +5,7 @@ from tare.core.model.items import Item, Kind, Scope
 from tare.core.probe.protocol import Part, Recording
 from tare.core.verify.comparison import compare
 from tests.support.cli import tare
+from tests.support.systems import program
 
 
 def item(name, text=None, **fields):
@@ -62,9 +63,14 @@ def test_with_nothing_to_run_it_says_so(arguments, cause):
 
 
 def test_a_program_that_sends_nothing_is_quoted(tmp_path):
-    program = tmp_path / "claude"
-    program.write_text("#!/bin/sh\necho Out of order\nexit 4\n")
-    program.chmod(0o755)
-    result = tare("verify", "--host", "claude-code", "--program", program)
+    result = tare(
+        "verify",
+        "--host",
+        "claude-code",
+        "--mode",
+        "headless",
+        "--program",
+        program(tmp_path / "claude", "Out of order", 4),
+    )
     assert result.code == 1
     assert "code 4. It said: Out of order" in result.err

@@ -13,7 +13,7 @@ from tests.support.files import git
 def test_a_file_is_sent_without_its_frontmatter_and_comments(user, project):
     user.write({"CLAUDE.md": "---\na: b\n---\n<!-- note -->\nBe brief.\n", ".claude/rules/a.mdc": "Not read."})
     assert user.sent(Kind.RULE) == {"rule:project:CLAUDE.md": "Be brief.\n\n"}
-    heading = f"Contents of {project}/CLAUDE.md ({'x' * 47}):\n\n"
+    heading = f"Contents of {project / 'CLAUDE.md'} ({'x' * 47}):\n\n"
     item = user.scan().by_id["rule:project:CLAUDE.md"]
     assert item.chars == len(heading + item.text) and item.find_in(heading + item.text) == slice(0, item.chars)
     assert item.find_in(heading.replace("CLAUDE", "AGENTS") + item.text) is None
@@ -46,7 +46,7 @@ def test_an_import_stays_while_another_file_brings_it_in(user):
 def test_an_import_from_outside_waits_for_approval(user, project):
     user.write({"CLAUDE.md": "@~/notes.md", "~/notes.md": "Mine."})
     assert "rule:project:~/notes.md" not in user.sent(Kind.RULE)
-    user.write({"~/.claude.json": {"projects": {str(project): {"hasClaudeMdExternalIncludesApproved": True}}}})
+    user.write({"~/.claude.json": {"projects": {project.as_posix(): {"hasClaudeMdExternalIncludesApproved": True}}}})
     assert "rule:project:~/notes.md" in user.sent(Kind.RULE)
 
 
@@ -75,14 +75,14 @@ def test_an_exclusion_is_personal_and_names_one_file(user, project):
     user.write({".claude/rules/[ab].md": "One.", ".claude/rules/a.md": "Two."})
     git(project, "add", "-A")
     assert user.apply("rule:project:.claude/rules/[ab].md").tracked == []
-    assert user.read(LOCAL) == {"claudeMdExcludes": [f"{project}/.claude/rules/[[]ab[]].md"]}
+    assert user.read(LOCAL) == {"claudeMdExcludes": [f"{project.as_posix()}/.claude/rules/[[]ab[]].md"]}
     assert list(user.sent(Kind.RULE)) == ["rule:project:.claude/rules/a.md"]
 
 
 def test_only_an_exclusion_of_that_very_file_is_lifted(user, project):
     user.write({"CLAUDE.md": "Text.", LOCAL: {"claudeMdExcludes": ["**/*.md"]}})
     assert "wider entry '**/*.md'" in user.refusal("rule:project:CLAUDE.md", State.ON)
-    user.write({LOCAL: {"claudeMdExcludes": [f"{project}/CLAUDE.md", "/other.md"]}})
+    user.write({LOCAL: {"claudeMdExcludes": [f"{project.as_posix()}/CLAUDE.md", "/other.md"]}})
     user.apply(Switch("rule:project:CLAUDE.md", State.ON))
     assert user.read(LOCAL) == {"claudeMdExcludes": ["/other.md"]}
 

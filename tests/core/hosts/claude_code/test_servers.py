@@ -58,7 +58,7 @@ def test_disabled_true_is_shown_as_on_with_the_switch_that_works(user):
 
 
 def test_the_nearest_server_of_a_name_hides_the_others(user, project):
-    user.write({STATE: {**servers(db={}), "projects": {str(project): servers(db={"args": ["local"]})}}})
+    user.write({STATE: {**servers(db={}), "projects": {project.as_posix(): servers(db={"args": ["local"]})}}})
     assert [(server.item_id, server.args) for server in user.scan().servers] == [("mcp_server:local:db", ("local",))]
 
 
@@ -107,7 +107,7 @@ def test_a_projects_variables_do_not_reach_a_command(user):
 
 def test_what_the_host_switched_off_is_lifted_in_its_own_file_and_drift_shows(user, project):
     def state(off):
-        return {**servers(db={}), "projects": {str(project): {"disabledMcpServers": off}, "C:/p": {}, "c:/p": {}}}
+        return {**servers(db={}), "projects": {project.as_posix(): {"disabledMcpServers": off}, "C:/p": {}, "c:/p": {}}}
 
     user.write({STATE: state(["db"])}).apply(Switch("mcp_server:user:db", State.ON))
     assert user.read(STATE) == state([])

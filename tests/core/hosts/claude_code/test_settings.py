@@ -43,7 +43,7 @@ def test_claude_config_dir_replaces_the_home_folder(user, home):
     machine = Machine(home, {**os.environ, "CLAUDE_CONFIG_DIR": str(home / "other")})
     moved = ClaudeHome(replace(user.setup, machine=machine))
     assert list(moved.sent(Kind.SKILL)) == ["skill:user:doc"]
-    assert [str(path) for path in HOST.projects(View(), machine)] == ["/p"]
+    assert [path.as_posix() for path in HOST.projects(View(), machine)] == ["/p"]
     assert moved.apply("skill:user:doc", Reach.USER).files[0].path == home / "other/settings.json"
 
 
@@ -175,6 +175,6 @@ _VALUES = st.recursive(
 def test_wrong_types_anywhere_never_stop_a_scan(user, home, values):
     user.write({**PDF, **plugin_files(home / ".claude", {"p": {".claude-plugin/plugin.json": values}})})
     servers = {"mcpServers": {"s": values, "t": {"command": "x", **values}}}
-    state = {**values, **servers, "projects": {str(user.setup.project): values}}
+    state = {**values, **servers, "projects": {user.setup.project.as_posix(): values}}
     user.write({USER: values, MANAGED: values, "~/.claude.json": state, ".mcp.json": values})
     assert "skill:user:pdf" in HOST.scan(View(), user.setup).by_id

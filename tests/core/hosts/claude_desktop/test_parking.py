@@ -11,6 +11,7 @@ from tare.core.formats.view import View
 from tare.core.hosts.claude_desktop import parking
 from tests.support.cli import tare
 from tests.support.files import lay_out
+from tests.support.systems import is_private
 
 SERVERS = {
     "a": {"command": "a", "env": {"TOKEN": "hunter2-secret"}},
@@ -77,7 +78,6 @@ def test_off_parks_privately_and_the_way_back_is_exact(machine, config, way_back
     shown = run("off", A).out
     [parked] = parked_files(machine)
     assert json.loads(parked.read_text())["mcpServers"] == {"a": SERVERS["a"]}
-    assert (parked.stat().st_mode & 0o777, parked.parent.stat().st_mode & 0o777) == (0o600, 0o700)
     assert "a" not in json.loads(config.read_text())["mcpServers"]
     assert states() == {"a": False, "b/é": True, "c": True}
     if "without" in way_back:
@@ -102,10 +102,16 @@ def test_every_copy_is_written_before_the_configuration_loses_it(machine, config
     assert copies == [2, 2]
 
 
+def test_what_is_parked_is_private(machine, config):
+    run("off", A)
+    [parked] = parked_files(machine)
+    assert is_private(parked) and is_private(parked.parent)
+
+
 def test_undoing_on_parks_it_again_privately(machine, config):
     for command in (["off", A], ["on", A], ["undo"]):
         run(*command)
-    assert [path.stat().st_mode & 0o777 for path in parked_files(machine)] == [0o600]
+    assert [is_private(path) and is_private(path.parent) for path in parked_files(machine)] == [True]
     run("on", A)
     assert config.read_text() == LAYOUTS[0]
 
