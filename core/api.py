@@ -60,6 +60,8 @@ class Project:
 
     _bench: Workbench
     _was_read: bool = field(default=False, init=False)
+    _reviewed: tuple[Plan, Plan] | None = field(default=None, init=False, repr=False)
+    """The plan that was last reviewed, and what it had become by then."""
 
     @property
     def folder(self) -> Path:
@@ -113,29 +115,39 @@ def switch(
 def review(project: Project, plan: Plan) -> Review:
     """The diffs and cautions of applying the plan to the files as they are now."""
     bench = project._current()
-    return bench.review(bench.preview(plan.intents, plan.reach).whole())
+    now = bench.preview(plan.intents, plan.reach).whole()
+    found, project._reviewed = bench.review(now), (plan, now)
+    return found
 
 
 def apply(project: Project, plan: Plan, *, tracked: bool = False, remove_deny: Iterable[str] = ()) -> Entry | None:
-    """Writes all of the plan or none of it. None where nothing had to change."""
+    """Writes all of the plan or none of it. None where nothing had to change.
+
+    It raises if the files have changed so that it would write what neither the plan nor its last review showed.
+    """
     bench = project._current()
+    shown = project._reviewed[1] if project._reviewed and project._reviewed[0] is plan else plan
     bench.preview(plan.intents, plan.reach).whole()
     try:
         bench.set_reach(plan.reach)
         bench.add(plan.intents)
         bench.withdraw({each.item_id for each in plan.intents if isinstance(each, Switch) and each.state is State.ON})
-        return bench.apply(Consent(tracked, frozenset(remove_deny)))
+        return bench.apply(Consent(tracked, frozenset(remove_deny), shown.writes))
     finally:
         bench.discard()
         bench.set_reach(Reach.PROJECT)
 
 
 def undo(project: Project, change: Entry | None = None) -> Entry:
-    """Takes back that change, or else the last one of this host that reaches this project, and returns it."""
+    """Takes back that change, or else the last one of this host that reaches this project, and returns it.
+
+    It raises unless a new scan finds the items back. A change that cannot be taken back is let go.
+    """
     machine = project._bench.setup.machine
     applying.recover(machine)
+    applying.follow_moves(machine, project.folder)
     change = change or applying.last_change(machine, project.host, project.folder)
-    applying.revert(machine, change)
+    applying.undo(machine, change, project.folder)
     return change
 
 

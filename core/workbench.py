@@ -7,7 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from tare.core.changes import applying
+from msgspec.structs import replace as with_fields
+
+from tare.core.changes import applying, undoing
 from tare.core.changes.journal import Action, Consent, Entry, Journal, Status
 from tare.core.changes.plan import Plan, Refusal
 from tare.core.changes.planner import Planner
@@ -187,9 +189,12 @@ class Workbench:
     def apply(self, consent: Consent = _NO_CONSENT, rescan: bool = True) -> Entry | None:
         """Writes the pending plan, or leaves it waiting for the host to close. None where nothing had to change.
 
-        Without `rescan`, the files are read again only when next asked about.
+        Without `rescan`, the files are read again only when next asked about. It writes nothing that the pending
+        plan did not show. A restore raises `NotBack` unless a new scan finds its items on.
         """
         used = self._planner
+        if consent.shown is None:
+            consent = with_fields(consent, shown=self.plan.writes)
 
         def current(host: Host, setup: Setup) -> Planner:
             nonlocal used
@@ -197,8 +202,16 @@ class Workbench:
             return used
 
         intents = self._intents
-        entry = applying.apply(current, self.host, self.setup, intents, self._reach, consent)
+        try:
+            entry = applying.apply(current, self.host, self.setup, intents, self._reach, consent)
+        except applying.PlanChanged:
+            self.refresh()
+            raise
         self._intents = self._earlier = ()
+        if entry and entry.status is Status.APPLIED and applying.is_restore(intents):
+            self.refresh()
+            undoing.confirm(self.setup.machine, entry, self.setup.project, self._scan_for(entry))
+            return entry
         if rescan:
             self.refresh()
             return entry
@@ -214,9 +227,32 @@ class Workbench:
         return sorted((entry for entry in entries if not entry.reverts), key=lambda entry: entry.id, reverse=True)
 
     def revert(self, entry: Entry) -> Entry | None:
-        undo = applying.revert(self.setup.machine, entry)
-        self.refresh()
-        return undo
+        return self.undo(entry).undo
+
+    def undo(self, entry: Entry) -> undoing.Undone:
+        """Raises `NotBack` unless a new scan finds all as it was before that change."""
+        self.follow_moves()
+        before = vars(self).get("_planner")
+
+        def refresh_once() -> None:
+            if vars(self).get("_planner") is before:
+                self.refresh()
+
+        def scan(setup: Setup) -> Baseline:
+            refresh_once()
+            return self._scan_for(entry)(setup)
+
+        try:
+            return applying.undo(self.setup.machine, entry, self.setup.project, scan)
+        finally:
+            refresh_once()
+
+    def follow_moves(self) -> list[str]:
+        """Takes up the changes made to this project in an earlier folder. Refresh if it says anything."""
+        try:
+            return applying.follow_moves(self.setup.machine, self.setup.project)
+        except Unreadable:  # Whatever needs the journal next names the file.
+            return []
 
     def withdraw(self, item_ids: Collection[str]) -> list[str]:
         """Takes these items out of any change that waits for the host to close, and returns those that were in one."""
@@ -246,6 +282,12 @@ class Workbench:
         self._read_preferences()
         ids = self.pinned | {item_id} if pinned else self.pinned - {item_id}
         self.preferences = set_entry(self.setup.machine, "pinned", self.host.id, tuple(sorted(ids)) or None)
+
+    def _scan_for(self, entry: Entry) -> undoing.Scan:
+        """This bench's own reading, where it is of the entry's host and mode."""
+        if (entry.host, entry.mode) == (self.host.id, self.setup.mode):
+            return lambda setup: self.baseline_of(setup.project)
+        return undoing.scanner(entry.host)
 
     def _merged(self, intents: Iterable[Intent]) -> list[Intent]:
         added = list(intents)

@@ -6,6 +6,7 @@ from importlib import import_module
 from PySide6.QtWidgets import QWidget
 
 from tare.core.changes.journal import Entry, Status
+from tare.core.changes.undoing import Undone
 from tare.core.formats.secrets import mask
 from tare.core.hosts.registry import get_host
 from tare.core.model.intents import Intent
@@ -51,13 +52,18 @@ def undo_last(parent: QWidget, session: Session) -> None:
 
 
 def revert(session: Session, entry: Entry) -> None:
-    def reverted(undo: Entry | None) -> None:
-        if entry.status is Status.WAITING:
+    def reverted(undone: Undone) -> None:
+        if undone.undo is None:
             session.notify("The waiting change is called off.", "good")
         else:
-            session.notify(f"Undone. {get_host(entry.host).takes_effect}", "good")
+            said = [f"Undone. {get_host(entry.host).takes_effect}"] if undone.files else []
+            session.notify(mask(" ".join((*said, *undone.notes))), "good" if said else "info")
 
-    session.change(lambda bench: bench.revert(entry), reverted)
+    def refused(message: str) -> None:
+        """The journal may have let go of the change, which the pages should show."""
+        session.change(lambda _: None, lambda _: session.warn(message))
+
+    session.change(lambda bench: bench.undo(entry), reverted, refused)
 
 
 def restore_everything(session: Session) -> None:

@@ -121,7 +121,7 @@ class Session(QObject):
         self.opened.emit()
 
         def first_scan(bench: Workbench) -> list[str]:
-            notices = bench.settle()
+            notices = bench.settle() + bench.follow_moves()
             bench.refresh()
             bench.add(kept)
             opening.remember(bench.host, bench.setup)

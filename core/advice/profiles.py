@@ -13,6 +13,7 @@ from tare.core.changes.plan import Plan
 from tare.core.costs.figures import plural
 from tare.core.formats import stored
 from tare.core.formats.files import write_atomic
+from tare.core.formats.leftovers import clear_leftovers
 from tare.core.formats.secrets import mask
 from tare.core.model.baseline import Baseline
 from tare.core.model.edits import RemoveFromList, Syntax
@@ -80,10 +81,7 @@ class Standing:
 
 
 def profile_of(baseline: Baseline, name: str) -> Profile:
-    # A file name that is not UTF-8 cannot be written in TOML.
-    items = [
-        item for item in baseline.items if item.switchable and item.id.encode(errors="replace").decode() == item.id
-    ]
+    items = [item for item in baseline.items if item.switchable and stored.is_storable(item.id)]
 
     def ids(state: State) -> tuple[str, ...]:
         return tuple(sorted(item.id for item in items if item.state is state))
@@ -129,6 +127,7 @@ def export_profile(profile: Profile, path: Path, home: Path) -> list[str]:
     off, manual, on = (
         tuple(found for found in ids if found not in private) for ids in (profile.off, profile.manual, profile.on)
     )
+    clear_leftovers(path.parent)
     write_atomic(path, stored.dump(Profile(profile.name, profile.host, off, manual, on), FORMAT, Syntax.TOML))
     return private
 
@@ -210,7 +209,7 @@ def set_active(bench: Workbench, name: str | None) -> None:
 
 
 def _place(bench: Workbench) -> str:
-    return f"{bench.host.id} {bench.setup.project}"
+    return f"{bench.host.id} {bench.setup.project}".encode(errors="backslashreplace").decode()
 
 
 def _folder(machine: Machine, host_id: str) -> Path:

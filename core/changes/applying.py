@@ -6,14 +6,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tare.core.changes import writer
+from tare.core.changes import moves, undoing, writer
 from tare.core.changes.bounds import check_writable
-from tare.core.changes.draft import Draft
 from tare.core.changes.journal import Consent, Entry, Journal, Request, Status
+from tare.core.changes.plan import Plan
 from tare.core.changes.planner import Planner
 from tare.core.changes.review import review
 from tare.core.changes.running import is_running
-from tare.core.formats.view import View
+from tare.core.changes.undoing import NotBack, Scan, Undone
+from tare.core.formats.leftovers import clear_leftovers
 from tare.core.hosts.protocol import Host
 from tare.core.hosts.registry import get_host
 from tare.core.model.errors import TareError
@@ -21,6 +22,12 @@ from tare.core.model.intents import Amendment, Intent, Reach, Switch
 from tare.core.model.machine import Machine, Setup
 
 NewPlanner = Callable[[Host, Setup], Planner]
+
+_OWN_FOLDERS_DEPTH = 2
+
+
+class PlanChanged(TareError):
+    """The files have changed since the review, and the plan with them."""
 
 
 def apply(
@@ -33,26 +40,46 @@ def apply(
 
 
 def revert(machine: Machine, entry: Entry) -> Entry | None:
-    """Takes back what is left of a change. A waiting one is just called off, which gives None."""
+    """`undo`, which gives the journal's new entry. None where a waiting change was called off."""
+    return undo(machine, entry).undo
+
+
+def undo(machine: Machine, entry: Entry, here: Path | None = None, scan: Scan | None = None) -> Undone:
+    """Takes back what is left of a change, and scans again. Raises `NotBack` unless all is as it was."""
+    written = _take_back(machine, entry)
+    return Undone(entry, written, undoing.confirm(machine, written, here, scan) if written else ())
+
+
+def follow_moves(machine: Machine, here: Path) -> list[str]:
+    """Where this project had another folder when Tare changed it, brings the journal up to date and says so."""
+    said = []
+    if moves.find(Journal(machine), here):
+        with Journal(machine).locked():
+            followed = set()
+            while (move := moves.find(journal := Journal(machine), here)) and move not in followed:
+                followed.add(move)
+                said.append(moves.follow(journal, move))
+    return said
+
+
+def _take_back(machine: Machine, entry: Entry) -> Entry | None:
     with Journal(machine).locked():
         _recover(machine)
         journal = Journal(machine)
         if entry.status is Status.WAITING:
             journal.drop(entry)
             return None
+        entry = next((kept for kept in journal.entries if kept.id == entry.id), entry)  # Its project may have moved.
         if not journal.can_revert(entry):
             raise TareError("That change has been taken back already.")
-        draft = Draft(View())
-        for action in reversed(entry.actions):
-            if action.id in journal.standing and not (action.serves or action.upkeep):
-                draft = draft.lifted(action, f"Undo: {action.title}", action.previous)
         host = get_host(entry.host)
-        draft = draft.tidied(journal).kept_up(host, Setup(machine, entry.project, entry.model, entry.mode))
+        setup = Setup(machine, entry.project, entry.model, entry.mode)
+        draft = undoing.drafted(machine, journal, entry).kept_up(host, setup)
         for step in (step for action in draft.actions for step in action.steps):
             check_writable(step.edit)
-        if any(action.needs_closed for action in draft.actions) and is_running(host, machine):
+        if any(action.needs_closed and action.steps for action in draft.actions) and is_running(host, machine):
             raise TareError(f"{host.title} is open and would overwrite this. Close it, then undo again.")
-        undo = Entry(
+        written = Entry(
             status=Status.WRITING,
             title=f"Undo: {entry.title}",
             host=entry.host,
@@ -65,17 +92,23 @@ def revert(machine: Machine, entry: Entry) -> Entry | None:
             actions=draft.actions,
             reverts=entry.id,
         )
-        return _write(machine, journal, undo)
+        return _write(machine, journal, written)
 
 
-def last_change(machine: Machine, host_id: str | None, project: Path | None) -> Entry:
-    """The newest that waits or is still in force. None matches any host or project."""
+def last_change(machine: Machine, host_id: str | None, project: Path | None, here: Path | None = None) -> Entry:
+    """The newest that waits or is still in force. None matches any host or project, but those `here` come first."""
     journal = Journal(machine)
-    found = [entry for entry in journal.with_status(Status.WAITING) if entry.concerns(host_id, project)]
-    found += filter(None, [journal.last(host_id, project)])
-    if not found:
-        raise TareError("There is nothing to undo.")
-    return max(found, key=lambda entry: entry.id)
+    for place in dict.fromkeys((project or here, project)):
+        found = [entry for entry in journal.with_status(Status.WAITING) if entry.concerns(host_id, place)]
+        if found := found + list(filter(None, [journal.last(host_id, place)])):
+            return max(found, key=lambda entry: entry.id)
+    standing = (action for entry, action in journal.standing.values() if entry.concerns(host_id, None))
+    if gone := dict.fromkeys(str(one.project) for one in standing if not one.housekeeping and not one.project.is_dir()):
+        raise TareError(
+            f"There is nothing to undo here. Tare has changed {', '.join(gone)}, which is no longer there. "
+            "If that is this project's old folder, move it back and undo there."
+        )
+    raise TareError("There is nothing to undo.")
 
 
 def withdraw(host: Host, setup: Setup, item_ids: Collection[str]) -> list[str]:
@@ -97,6 +130,7 @@ def withdraw(host: Host, setup: Setup, item_ids: Collection[str]) -> list[str]:
 def settle(new_planner: NewPlanner, machine: Machine) -> list[str]:
     """Deals with interrupted changes, and applies those whose host has closed. Says what it did."""
     journal = Journal(machine)
+    _clear_leftovers(machine)
     try:
         if not journal.with_status(Status.WRITING) and not _ready(machine):
             return []
@@ -108,11 +142,22 @@ def settle(new_planner: NewPlanner, machine: Machine) -> list[str]:
 
 def recover(machine: Machine) -> list[str]:
     """The first half of `settle` alone."""
+    _clear_leftovers(machine)
     journal = Journal(machine)
     if not journal.with_status(Status.WRITING):
         return []
     with journal.locked():
         return _recover(machine)
+
+
+def is_restore(intents: Sequence[Intent]) -> bool:
+    return any(isinstance(intent, Switch) and intent.restores for intent in intents)
+
+
+def _clear_leftovers(machine: Machine) -> None:
+    """Those beside a host's files go with the interrupted change."""
+    for folder in {machine.config_dir, machine.data_dir, machine.cache_dir}:
+        clear_leftovers(folder, _OWN_FOLDERS_DEPTH)
 
 
 def _recover(machine: Machine) -> list[str]:
@@ -129,8 +174,12 @@ def _apply_waiting(new_planner: NewPlanner, machine: Machine, entry: Entry) -> s
     host, request = get_host(entry.host), entry.request or Request((), (), Consent())
     planner = new_planner(host, Setup(machine, entry.project, entry.model, entry.mode))
     try:
-        _apply(planner, (*request.switches, *request.amendments), entry.reach, request.consent)
+        written = _apply(planner, (*request.switches, *request.amendments), entry.reach, request.consent)
+        if written and written.status is Status.APPLIED and is_restore(request.switches):
+            undoing.confirm(machine, written, entry.project)
         outcome = f"{host.title} has closed, so this change is now applied: {entry.title}."
+    except NotBack as error:
+        outcome = f"{host.title} has closed, but not everything is back. {error}"
     except TareError as error:
         outcome = f"A waiting change could not be applied and is called off: {entry.title}. {error}"
     planner.journal.drop(entry)
@@ -141,6 +190,9 @@ def _apply(planner: Planner, intents: Sequence[Intent], reach: Reach, consent: C
     plan, setup, journal = planner.plan(intents, reach).whole(), planner.setup, planner.journal
     if not plan.actions:
         return None
+    if planner.host.has_projects and not setup.project.is_dir():
+        raise TareError(f"{setup.project} is no longer there. If it was moved, open the new folder.")
+    _check_shown(plan, consent, setup.machine)
     review(plan).check(consent)
     entry = Entry(
         status=Status.WRITING,
@@ -153,6 +205,7 @@ def _apply(planner: Planner, intents: Sequence[Intent], reach: Reach, consent: C
         before_tokens=plan.before.total_tokens,
         after_tokens=plan.after.total_tokens,
         actions=plan.actions,
+        inode=moves.inode_of(setup.project),
     )
     if plan.needs_closed and is_running(planner.host, setup.machine):
         switches = tuple(intent for intent in intents if isinstance(intent, Switch))
@@ -166,6 +219,16 @@ def _apply(planner: Planner, intents: Sequence[Intent], reach: Reach, consent: C
     with suppress(OSError):  # The change is made; only a later report would miss these.
         journal.save_figures(entry, plan.before, plan.after)
     return entry
+
+
+def _check_shown(plan: Plan, consent: Consent, machine: Machine) -> None:
+    """Tare's own files are exempt: their names are numbered as they come."""
+    unseen = set() if consent.shown is None else {write[0] for write in plan.writes - consent.shown}
+    if paths := sorted(path for path in unseen if not Path(path).is_relative_to(machine.data_dir)):
+        raise PlanChanged(
+            f"The files have changed since the review, and this now needs an edit to {', '.join(paths[:3])} that was "
+            "not shown. Nothing was written. Review it again."
+        )
 
 
 def _write(machine: Machine, journal: Journal, entry: Entry) -> Entry:

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tare.core.changes import git, steps
+from tare.core.changes import git, moves, steps
 from tare.core.changes.bounds import check_allowed
 from tare.core.changes.journal import Action, Journal
 from tare.core.formats.splicing import Splicer
 from tare.core.formats.view import View
 from tare.core.hosts.protocol import Host
-from tare.core.model.edits import AddToList, Rename, SetValue
+from tare.core.model.edits import AddToList, Edit, Rename, SetValue
 from tare.core.model.errors import Conflict
 from tare.core.model.intents import Amendment, State
 from tare.core.model.machine import Setup
@@ -55,14 +55,36 @@ class Draft:
                 draft = draft._excluding(edit.to, action.project)
         return draft
 
-    def lifted(self, action: Action, title: str, state: State | None = None, *, yielding: bool = False) -> "Draft":
-        """Raises `Conflict` where someone has since overridden the action. If `yielding`, it is let go untouched."""
+    def lifted(
+        self,
+        action: Action,
+        title: str,
+        state: State | None = None,
+        *,
+        yielding: bool = False,
+        by: tuple[Edit, ...] = (),
+    ) -> "Draft":
+        """Raises `Conflict` where someone has since overridden the action. If `yielding`, it is let go untouched.
+
+        So is all that went with its project's folder. `by` are edits to make in place of the journal's.
+        """
+        held, let_go = action.steps, None
+        if lost := moves.lost_steps(action):
+            # Half of an amendment could lose text that it moved.
+            held = tuple(step for step in held if step not in lost) if action.item_id else ()
+            let_go = (
+                f"{action.project} is no longer there, so Tare lets go of its change to it. If the folder was moved, "
+                "the change is still in it: undo from the new folder, or move it back and undo there."
+            )
         try:
-            view, made = steps.take_back(self.view, action.steps, self.splicer)
-        except Conflict:
+            view, made = (
+                steps.make(self.view, by, self.splicer) if by else steps.take_back(self.view, held, self.splicer)
+            )
+        except Conflict as conflict:
             if not yielding:
                 raise
             view, made = self.view, ()
+            let_go = f"{conflict} Tare lets go of this change, and leaves the files as they are: {action.title}."
         lifter = Action(
             title=title,
             steps=made,
@@ -76,6 +98,8 @@ class Draft:
             lifts=action.id,
             own=True,
             needs_closed=action.needs_closed,
+            let_go=let_go,
+            lost=bool(lost),
         )
         return self._after(view, lifter)
 

@@ -39,6 +39,8 @@ class Action(Struct, frozen=True, kw_only=True, omit_defaults=True):
     With `item_id` it moved a switch from `previous` to `state`; `subject` is that item's file. With `serves` it only
     keeps that file out of git. `own` marks the taking back of Tare's own edits, which needs no consent. `upkeep`
     is never lifted: the host works it out again after each change.
+
+    With `let_go`, which says why, it lifts an action that could not be taken back; `lost` if its folder was gone.
     """
 
     id: str = field(default_factory=new_id)
@@ -57,6 +59,8 @@ class Action(Struct, frozen=True, kw_only=True, omit_defaults=True):
     needs_closed: bool = False
     cautions: tuple[str, ...] = ()
     upkeep: bool = False
+    let_go: str | None = None
+    lost: bool = False
 
     @property
     def housekeeping(self) -> bool:
@@ -75,10 +79,14 @@ class Action(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Consent(Struct, frozen=True):
-    """The user's yes to editing git-tracked files, and to removing each of these deny entries."""
+    """The user's yes to editing git-tracked files, and to removing each of these deny entries.
+
+    `shown` are the writes that they saw (`Plan.writes`). A plan that has come to need another is refused.
+    """
 
     tracked: bool = False
     guards: frozenset[str] = frozenset()
+    shown: frozenset[tuple[str, ...]] | None = None
 
 
 class Request(Struct, frozen=True):
@@ -96,7 +104,10 @@ class Status(StrEnum):
 
 
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """One change. `reverts` names the entry that it undid; `folders` are those that it created."""
+    """One change. `reverts` names the entry that it undid; `folders` are those that it created.
+
+    `inode` is that of the project's folder, by which it is known after a move.
+    """
 
     id: str = field(default_factory=lambda: f"{time.time_ns():020}")
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
@@ -113,6 +124,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     folders: tuple[Path, ...] = ()
     reverts: str | None = None
     request: Request | None = None
+    inode: int | None = None
 
     @property
     def files(self) -> list[Path]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from tare.core.changes.journal import Action
 from tare.core.formats.view import View
 from tare.core.model.baseline import Baseline
-from tare.core.model.edits import RemoveFromList
+from tare.core.model.edits import AddToList, RemoveFromList, RemoveValue, SetValue
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Intent, Reach
 from tare.core.model.items import Item
@@ -64,6 +64,14 @@ class Plan:
     @property
     def paths(self) -> list[Path]:
         return list(dict.fromkeys(path for action in self.actions for step in action.steps for path in step.paths))
+
+    @property
+    def writes(self) -> frozenset[tuple[str, ...]]:
+        """Each file, and each setting in it, that the plan changes."""
+        edits = (step.edit for action in self.actions for step in action.steps)
+        settings = (edit for edit in edits if isinstance(edit, SetValue | RemoveValue | AddToList | RemoveFromList))
+        keys = {(str(edit.target.path), *map(str, edit.keys)) for edit in settings}
+        return frozenset({(str(path),) for path in self.paths} | keys)
 
     @property
     def needs_closed(self) -> bool:

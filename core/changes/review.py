@@ -15,7 +15,7 @@ from tare.core.formats.secrets import mask, mask_config, mask_file
 from tare.core.formats.view import View
 from tare.core.model.edits import Rename, Syntax, Target, ValueEdit
 from tare.core.model.errors import TareError, Unreadable
-from tare.core.model.intents import Reach
+from tare.core.model.intents import Reach, Switch
 
 GIT_IS_SILENT = "git is missing or refuses this repository, so Tare has to assume that it tracks the file."
 _LONGEST_READABLE_LINE = 400
@@ -82,6 +82,8 @@ def review(plan: Plan) -> Review:
 
 def _cautions(plan: Plan) -> tuple[str, ...]:
     cautions = [caution for action in plan.actions for caution in action.cautions]
+    if any(isinstance(intent, Switch) and intent.restores for intent in plan.intents):
+        cautions += [action.let_go for action in plan.actions if action.let_go]
     wider = [action.title for action in plan.actions if action.everywhere and action.reach is Reach.PROJECT]
     if wider:
         cautions.append(f"This reaches every project, not only this one: {'; '.join(dict.fromkeys(wider))}.")

@@ -8,7 +8,7 @@ from msgspec import Struct
 from tare.core.formats import editing
 from tare.core.formats.splicing import Splicer
 from tare.core.formats.view import View
-from tare.core.model.edits import ContentEdit, Edit, Rename, Target
+from tare.core.model.edits import ContentEdit, Edit, RemoveFromList, RemoveIfEmpty, Rename, SetContent, SetValue, Target
 from tare.core.model.errors import Conflict
 
 _digested: tuple[bytes | None, str | None] = (None, None)
@@ -65,6 +65,8 @@ def make(view: View, edits: tuple[Edit, ...], splicer: Splicer | None = None) ->
             continue
         before = view.content(edit.target)
         after, undo = splicer.spliced(edit, before) or (editing.apply(edit, before), ())
+        if after is None and isinstance(edit, RemoveIfEmpty) and _is_link(edit.target):
+            continue
         if after != before:
             view = view.holding(edit.target, after)
             steps.append(_step(edit, undo or editing.inverse(edit, before), before, after))
@@ -91,13 +93,23 @@ def _take_back(view: View, step: Step, splicer: Splicer) -> tuple[View, tuple[St
         return (view, ()) if already_back else make(view, step.undo)
     current = view.content(step.target)
     undo = tuple(edit for edit in step.undo if not isinstance(edit, Rename))
-    if digest(current) == step.after:
+    if current is None and step.after and isinstance(step.edit, SetValue | RemoveFromList):
+        return view, ()  # The file has gone, and is not made again.
+    is_linked_since = step.before is None and current is not None and _is_link(step.target)
+    if is_linked_since and isinstance(step.edit, SetContent):
+        raise Conflict(f"{step.target.path} has become a link since, and Tare will not remove what it leads to.")
+    if digest(current) == step.after and not is_linked_since:
         restored = step.backward(current)
         reverse = _step(undo[0], (step.edit,), current, restored)
         return view.holding(step.target, restored), (reverse,)
     if not splicer.holds(step.edit, current) and editing.overridden(step.edit, current, undo):
         raise Conflict(f"{step.target.path} has been given another value since, and Tare will not overwrite it.")
     return make(view, undo, splicer)
+
+
+def _is_link(target: Target) -> bool:
+    """Tare makes no links, so what one leads to is the user's, even if Tare once created the file."""
+    return target.row is None and target.path.is_symlink()
 
 
 def _step(edit: ContentEdit, undo: tuple[Edit, ...], before: bytes | None, after: bytes | None) -> Step:

@@ -1,6 +1,6 @@
 """What the commands that write have in common: show the diff, apply it, say how it went."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -19,6 +19,15 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the diff and write
 Tracked = Annotated[bool, typer.Option("--tracked", help="Allow changes to files that git tracks.")]
 
 
+def followed(bench: "Workbench") -> "Workbench":
+    """For a command that takes Tare's switches back, which may have been made before the project was moved."""
+    for notice in (notices := bench.follow_moves()):
+        warn(notice)
+    if notices:
+        bench.refresh()
+    return bench
+
+
 def add_all(bench: "Workbench", intents: Iterable[Intent]) -> None:
     if refusals := bench.add(intents):
         raise TareError("\n".join(refusal.reason for refusal in refusals))
@@ -32,8 +41,9 @@ def carry_out(
     tracked: bool = False,
     guards: Iterable[str] = (),
     extra: dict[str, Any] | None = None,
+    unmet: Sequence[str] = (),
 ) -> None:
-    """Applies the pending plan. `extra` is added to the JSON."""
+    """Applies the pending plan. `extra` is added to the JSON. With `unmet`, why parts were left out, it fails."""
     from tare.core.changes.journal import Consent, Status
 
     plan, review = bench.plan, bench.review()
@@ -47,12 +57,15 @@ def carry_out(
     ]
     if dry_run:
         notes += [f"git tracks {path}: this needs --tracked." for path in review.tracked if not tracked]
-    for note in (*review.cautions, *notes):
+    for note in (*review.cautions, *notes, *unmet):
         warn(f"Note: {note}")
     entry = None if dry_run or not plan.actions else bench.apply(Consent(tracked, frozenset(guards)), rescan=False)
     waiting = entry is not None and entry.status is Status.WAITING
     if waiting:
         warn(f"{bench.host.title} is open, so this change waits. Close it, then run any `tare` command to apply it.")
+    if unmet and not dry_run:
+        rest = " The rest is." if entry and not waiting else ""
+        raise TareError(f"Not everything is back. {' '.join(unmet)}{rest}")
     if common.json:
         figures = {
             "before_tokens": plan.before.total_tokens,

@@ -16,10 +16,10 @@ def apply(edit: ContentEdit, before: bytes | None) -> bytes | None:
         case ReplaceText():
             return _replace(edit, before or b"")
         case AddLine():
-            return _add_line(edit.line.encode(), before or b"")
+            return _add_line(edit.line.encode(errors="surrogateescape"), before or b"")
         case RemoveLine():
             lines = (before or b"").splitlines(keepends=True)
-            return before and b"".join(line for line in lines if line.rstrip(b"\r\n") != edit.line.encode())
+            return before and b"".join(line for line in lines if line.rstrip(b"\r\n") != _encoded(edit.line))
         case SetContent():
             if before not in (_encoded(edit.expected), _encoded(edit.content)):
                 state = "already exists" if edit.expected is None else "has been changed by someone else"

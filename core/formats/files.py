@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from tare.core.formats.ledger import question
+from tare.core.formats.leftovers import TEMPORARY_SUFFIX as TEMPORARY_SUFFIX
+from tare.core.formats.leftovers import temporary_beside
 from tare.core.model import limits
 from tare.core.model.errors import Unreadable
 from tare.core.system.places import copy_access, once_free
-
-TEMPORARY_SUFFIX = ".tare-tmp"
 
 
 def read_file(path: Path, limit: int = limits.FILE_BYTES) -> bytes | None:
@@ -40,7 +40,7 @@ def write_atomic(path: Path, content: bytes, new_mode: int = 0o666) -> None:
     """Replaces the file, or the target of a link, in one step. An existing file keeps its mode and owner."""
     path = path.resolve()
     old = path.stat() if path.exists() else None
-    temporary = path.with_name(f".{os.urandom(8).hex()}{TEMPORARY_SUFFIX}")
+    temporary = temporary_beside(path)
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else new_mode)) as file:
             if old:
@@ -54,8 +54,12 @@ def write_atomic(path: Path, content: bytes, new_mode: int = 0o666) -> None:
                     os.chown(temporary, old.st_uid, old.st_gid)
             temporary.chmod(stat.S_IMODE(old.st_mode))
         once_free(path, lambda: temporary.replace(path))
+    except OSError as error:
+        # A full disk names no file, and other failures name the temporary one.
+        raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
-        temporary.unlink(missing_ok=True)
+        with suppress(OSError):
+            temporary.unlink()
 
 
 def make_private_folder(folder: Path) -> None:

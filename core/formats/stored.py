@@ -9,7 +9,7 @@ import msgspec
 from tare.core.formats import documents
 from tare.core.formats.files import read_file, write_private
 from tare.core.model.edits import Syntax
-from tare.core.model.errors import Unreadable
+from tare.core.model.errors import TareError, Unreadable
 
 T = TypeVar("T")
 
@@ -40,8 +40,16 @@ def dump(value: object, version: int, syntax: Syntax) -> bytes:
     if syntax is Syntax.TOML:
         import tomli_w
 
-        return tomli_w.dumps(data).encode()
+        text = tomli_w.dumps(data)
+        if not is_storable(text):
+            raise TareError("A name that is not UTF-8 cannot be stored in Tare's settings. Rename that file or folder.")
+        return text.encode()
     return json.dumps(data).encode()
+
+
+def is_storable(name: object) -> bool:
+    """TOML cannot hold a file name that is not UTF-8. JSON can."""
+    return str(name).encode(errors="replace").decode() == str(name)
 
 
 def save(path: Path, value: object, version: int) -> None:

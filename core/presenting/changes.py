@@ -29,14 +29,21 @@ class Change:
     tokens: int | None
     steps: tuple[str, ...]
     files: tuple[str, ...]
+    let_go: bool = False
+    """It is no longer Tare's to undo, but was not all taken back."""
+
+    @property
+    def state(self) -> str:
+        return "let go" if self.let_go else self.standing.value
 
 
 def listed_changes(bench: Workbench) -> list[Change]:
     """Newest first."""
-    return [_change(bench, entry) for entry in bench.changes()]
+    left = {action.lifts for entry in bench.journal.entries for action in entry.actions if action.let_go}
+    return [_change(bench, entry, left) for entry in bench.changes()]
 
 
-def _change(bench: Workbench, entry: Entry) -> Change:
+def _change(bench: Workbench, entry: Entry, left: set[str | None]) -> Change:
     host, home = get_host(entry.host), bench.setup.machine.home
     standing = Standing.IN_FORCE if bench.journal.can_revert(entry) else Standing.UNDONE
     wide = any(action.everywhere or action.reach is Reach.USER for action in entry.actions)
@@ -50,4 +57,5 @@ def _change(bench: Workbench, entry: Entry) -> Change:
         None if entry.before_tokens is None or entry.after_tokens is None else entry.after_tokens - entry.before_tokens,
         tuple(dict.fromkeys(mask(action.title) for action in entry.actions if not action.serves)),
         tuple(short_path(path, home) for path in entry.files),
+        standing is Standing.UNDONE and any(action.id in left for action in entry.actions),
     )

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from tare.core.formats.stored import is_storable
 from tare.core.hosts.protocol import Host
 from tare.core.hosts.registry import HOST_IDS, get_host, installed_hosts
 from tare.core.model.errors import TareError
@@ -47,9 +48,11 @@ def choices(host: Host, setup: Setup) -> Choices:
 
 
 def remember(host: Host, setup: Setup) -> None:
-    recent = tuple(dict.fromkeys([setup.project, *_preferences(setup.machine).recent_projects]))[:_RECENT]
+    known = _preferences(setup.machine)
+    project = setup.project if is_storable(setup.project) else known.project
+    recent = tuple(dict.fromkeys(filter(None, [project, *known.recent_projects])))[:_RECENT]
     with suppress(TareError, OSError):  # The scan names a preferences file that cannot be read.
-        update_preferences(setup.machine, host=host.id, project=setup.project, recent_projects=recent, mode=setup.mode)
+        update_preferences(setup.machine, host=host.id, project=project, recent_projects=recent, mode=setup.mode)
 
 
 def short_path(path: Path, home: Path, project: Path | None = None) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tare.core.formats.files import write_atomic
+from tare.core.formats.leftovers import clear_leftovers
 from tare.core.formats.secrets import mask, without_home
 from tare.core.model.errors import TareError
 from tare.core.report import plain
@@ -39,6 +40,7 @@ def export(document: Document, path: Path, home: Path, sources: Iterable[Path] =
             raise TareError(f"{path} is not an ordinary file. Choose another name.")
         if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
             raise TareError(f"{path} is one of the files that the report is about. Choose another name.")
+        clear_leftovers(path.parent)
         write_atomic(path, content)
     except OSError as error:
         raise TareError(f"{path} cannot be written: {error.strerror or error}.") from error

@@ -44,6 +44,7 @@ class ReviewDialog(Dialog):
         self._pending = choosing.pending_keys(session.plan)
         self._weekly: Weekly | None = None
         self._review: Review | None = None
+        self._reviewed: Plan | None = None
         self._applying = False
         self.here, self.everywhere = QRadioButton("This project"), QRadioButton("Everywhere")
         self.here.setToolTip(tip(str(session.setup.project)))
@@ -169,7 +170,7 @@ class ReviewDialog(Dialog):
 
     def _show(self, plan: Plan, review: Review, waits: bool) -> None:
         self.apply.setText(f"Apply when {self._host.title} closes" if waits else "Apply")
-        shown, self._review = self._review, review
+        shown, self._review, self._reviewed = self._review, review, plan
         clear(self._files)
         if waits:
             text = (
@@ -225,11 +226,14 @@ class ReviewDialog(Dialog):
         return [*([self.tracked] if self.tracked else []), *self.guards.values()]
 
     def _update(self) -> None:
-        current = self._review and self._review.files and self._reviewing.stands and not self._reviewing.running
+        # A restore that only lets go of changes has no file to show.
+        has_work = self._review and self._reviewed and self._reviewed.actions
+        current = has_work and self._reviewing.stands and not self._reviewing.running
         self.apply.setEnabled(bool(current) and not self._applying and all(box.isChecked() for box in self._boxes()))
 
     def _apply(self) -> None:
-        consent = Consent(self.tracked is not None, frozenset(self.guards))
+        assert self._reviewed
+        consent = Consent(self.tracked is not None, frozenset(self.guards), self._reviewed.writes)
         self._applying = True
         self._update()
         weekly, price = self._weekly, self._pricer()

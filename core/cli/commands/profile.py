@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tare.core.cli.changing import DryRun, Tracked, add_all, carry_out
+from tare.core.cli.changing import DryRun, Tracked, add_all, carry_out, followed
 from tare.core.cli.options import Common, with_common
 from tare.core.cli.output import say, say_json, warn
 from tare.core.costs.figures import plural
@@ -33,7 +33,7 @@ def apply(common: Common, name: Name, dry_run: DryRun = False, tracked: Tracked 
     """Bring the switches in line with a profile."""
     from tare.core.advice import profiles
 
-    bench = common.workbench()
+    bench = followed(common.workbench())
     profile = profiles.load_profile(common.machine, bench.host.id, name)
     difference = profiles.difference(bench, profile)
     for note in difference.notes:
@@ -89,10 +89,12 @@ def import_(
 
 def restore(common: Common, dry_run: DryRun = False) -> None:
     """Switch back on everything that Tare has switched off, in every project."""
-    bench = common.workbench()
-    for refusal in bench.add(bench.restoring()):
-        warn(refusal.reason)
-    carry_out(common, bench, dry_run=dry_run)
+    bench = followed(common.workbench())
+    unmet = [refusal.reason for refusal in bench.add(bench.restoring())]
+    projects = {action.project for action in bench.plan.switched if not action.reaches(bench.setup.project)}
+    for project in sorted(filter(Path.is_dir, projects)):
+        warn(f"Note: This changes another project: {project}.")
+    carry_out(common, bench, dry_run=dry_run, unmet=unmet)
 
 
 def register(app: typer.Typer) -> None:

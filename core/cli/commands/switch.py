@@ -1,10 +1,12 @@
 """`tare off`, `tare on` and `tare undo`."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tare.core.cli.changing import DryRun, Scope, Tracked, add_all, carry_out
+from tare.core.cli.changing import DryRun, Scope, Tracked, add_all, carry_out, followed
 from tare.core.cli.options import Common, with_common
 from tare.core.cli.output import say, say_json, warn
 from tare.core.model.intents import Reach, State, Switch
@@ -41,7 +43,7 @@ def on(
     ] = None,
 ) -> None:
     """Switch items on."""
-    bench = common.workbench()
+    bench = followed(common.workbench())
     bench.set_reach(scope)
     add_all(bench, (Switch(item_id, State.ON) for item_id in dict.fromkeys(ids)))
     for item_id in () if dry_run else bench.withdraw(ids):
@@ -50,18 +52,22 @@ def on(
 
 
 def undo(common: Common) -> None:
-    """Take back the last change. --host and --project narrow which one that is."""
+    """Take back the last change, this project's first. --host and --project narrow which one that is."""
     from tare.core.changes import applying
+    from tare.core.system.places import true_path
 
-    for notice in applying.recover(common.machine):
+    machine, here = common.machine, common.project
+    with suppress(FileNotFoundError):  # The current folder may be the one that was deleted.
+        here = true_path(here or Path.cwd())
+    for notice in (*applying.recover(machine), *(applying.follow_moves(machine, here) if here else ())):
         warn(notice)
-    entry = applying.last_change(common.machine, common.host, common.project)
-    undone = applying.revert(common.machine, entry)
-    files = undone.files if undone else []
+    undone = applying.undo(machine, applying.last_change(machine, common.host, common.project, here), here)
     if common.json:
-        say_json({"files": files, "title": entry.title})
+        say_json({"files": undone.files, "title": undone.change.title, "notes": undone.notes})
     else:
-        say("\n  ".join((f"{'Took back' if undone else 'Called off'}: {entry.title}", *map(str, files))))
+        say("\n  ".join((f"{undone.verb}: {undone.change.title}", *map(str, undone.files))))
+    for note in undone.notes:
+        (warn if common.json else say)(note)
 
 
 def register(app: typer.Typer) -> None:

@@ -24,7 +24,7 @@ _MOST_LINES = 60
 _COLUMNS = (
     Column("Change", lambda change: change.title, stretch=True),
     Column("Where", lambda change: f"{change.host}, {change.place}"),
-    Column("State", lambda change: change.standing.value, tone=lambda change: _TONES[change.standing]),
+    Column("State", lambda change: change.state, tone=lambda change: _TONES[change.standing]),
     Column("Tokens", lambda change: change.tokens, lambda tokens: numbers.count(tokens, True), hint="In every request"),
     Column("When", lambda change: change.entry.at, numbers.day),
 )
@@ -87,7 +87,7 @@ class ChangesPage(Page):
             entry = change.entry
             self.revert.setText("Call off" if change.standing is Standing.WAITING else "Revert…")
             self.name.setText(f"{numbers.count(entry.before_tokens)} → {numbers.count(entry.after_tokens)} tokens")
-            self.summary.setText(f"{change.host}, {change.place}\n{numbers.moment(entry.at)}, {change.standing}")
+            self.summary.setText(f"{change.host}, {change.place}\n{numbers.moment(entry.at)}, {change.state}")
             self._steps_title.setText("What it will do" if change.standing is Standing.WAITING else "What it did")
             self.steps.setText(_lines(change.steps or [change.title]))
             self.files.setText(_lines(change.files))
