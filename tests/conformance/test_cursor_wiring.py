@@ -1,5 +1,7 @@
 """Cursor's SDK on chosen cases: where it is wired otherwise than the editor, and its sync of built-in skills."""
 
+from dataclasses import replace
+
 import pytest
 
 from tare.core.formats.protobuf import field
@@ -37,6 +39,13 @@ def test_where_the_sdk_is_wired_otherwise_tare_follows_the_editor(setup, home, p
     lay_out(home / ".claude", {"settings.json": {"enabledPlugins": {"p@m": True}}})
     assert {cases[path] for path in ours(setup)} == set(ONLY_THE_EDITOR)
     assert {cases[path] for path in theirs(uploaded(setup), [project], home)} == set(ONLY_THE_SDK)
+
+
+def test_in_a_subfolder_of_a_repository_tare_follows_the_editor_which_opens_that_folder(setup, project, home):
+    """Left to itself the SDK would open the repository, so it is given a second, empty root."""
+    lay_out(project, {"app/.cursor/agents/a.md": mdc("description: A."), ".cursor/agents/b.md": mdc("description: B.")})
+    setup = replace(setup, project=project / "app")
+    assert set(ours(setup)) == set(uploaded(setup).subagents) == {project / "app/.cursor/agents/a.md"}
 
 
 def test_a_long_instruction_file_is_cut_with_a_notice_of_the_same_length(setup, project, home):

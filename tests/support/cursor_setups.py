@@ -75,14 +75,14 @@ FRAMES = [
 MANIFESTS = [
     None,
     {"name": "p", "description": "A plugin."},
-    {"name": "p", "skills": "./own", "agents": "./own", "rules": "./own/"},
-    {"name": "p", "skills": ["./skills/a", "own"], "agents": ["./agents/a.md", "./own"], "rules": ["rules/b.mdc"]},
+    {"name": "p", "skills": "./own", "agents": "./pages", "rules": "./rules/sub/"},
+    {"name": "p", "skills": ["./skills/a", "own"], "agents": ["./agents/a.md", "./pages"], "rules": ["rules/b.mdc"]},
     {"name": "p", "skills": "../p0/skills", "agents": "./agents/a.md", "rules": []},
     {"name": "Not Kebab", "skills": "./own"},
     {"skills": "./own"},
     {"name": "p", "author": "Someone", "skills": "./own"},
-    {"name": "p", "repository": {"type": "git"}, "rules": "./own"},
-    {"name": "p", "homepage": "example.invalid", "agents": "./own"},
+    {"name": "p", "repository": {"type": "git"}, "rules": "./pages"},
+    {"name": "p", "homepage": "example.invalid", "agents": "./pages"},
     {"name": "p", "version": "1.0.0"},
     {"name": "p", "mcpServers": "./servers.json"},
     '{"name": "p", "skills": "./own",}',
@@ -125,7 +125,7 @@ class Generated:
             self._plugin(self.home / ".cursor/plugins/local" / f"p{number}")
         self._linked_plugins(self.home / ".cursor/plugins/local")
         if mode is Mode.HEADLESS:
-            for owner in (project, self.home):
+            for owner in (project, self.home / "code/shop", self.home):
                 lay_out(owner, {".cursor/mcp.json": {"mcpServers": self._servers()}})
         elif self.seed % 2 == 0:
             self._second_root(project)
@@ -176,7 +176,9 @@ class Generated:
     def _instructions(self, folder):
         texts = ["Shared text.\n", " Shared text.", self._words(30) + "\nMore.\n", self._words(9)]
         for name in self._some(["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md"], 2):
-            lay_out(folder, {name: self._saved(self.chance.choice(texts))})
+            # Of these two in a subfolder, with one text, the SDK keeps whichever its search happens to find first.
+            is_racy = name == "CLAUDE.local.md" and folder != self.setup.project
+            lay_out(folder, {name: self._saved(self.chance.choice(texts) + f"In {folder.name}." * is_racy)})
         if not (folder / "CLAUDE.md").exists() and self.chance.random() < 0.5:
             (folder / "CLAUDE.md").symlink_to("AGENTS.md")
 
@@ -210,7 +212,7 @@ class Generated:
 
     def _plugin(self, folder):
         names = [f"skills/{name}/SKILL.md" for name in ("a", "b", "group/c", ".dot")]
-        names += ["SKILL.md", "own/d/SKILL.md", "own/e.md", "agents/a.md", "agents/b_c.mdc", "agents/sub/d.md"]
+        names += ["SKILL.md", "own/d/SKILL.md", "pages/e.md", "agents/a.md", "agents/b_c.mdc", "agents/sub/d.md"]
         names += ["rules/a.md", "rules/b.mdc", "rules/sub/a.markdown", "rules/C.MD"]
         lay_out(folder, {name: self._page(YAML_HEADERS) for name in self._some(names, 10)})
         for name in self._some([".cursor-plugin/plugin.json", ".claude-plugin/plugin.json", "plugin.json"], 2):

@@ -13,7 +13,7 @@ import msgspec
 from tare.core.formats.database import reading
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
-from tare.core.hosts.untyped import table
+from tare.core.hosts.kit.untyped import table
 from tare.core.model import limits
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Setup

@@ -89,7 +89,12 @@ class SdkLaunch(Launcher):
             "CURSOR_RIPGREP_PATH": str(ripgrep),
             "TARE_PORTS": ",".join(str(urlsplit(url).port) for url in (recorder.url, *self.servers)),
         }
-        return ["--no-warnings", *map(str, (driver, self.sdk.prefix, self.project, *self.others))], variables
+        others = self.others
+        if not others and not (self.project / ".git").exists():
+            # Given one folder, the SDK opens the repository around it. Given two, it opens them as the editor does.
+            others = (self.home / ".cursor" / "empty",)
+            others[0].mkdir(exist_ok=True)
+        return ["--no-warnings", *map(str, (driver, self.sdk.prefix, self.project, *others))], variables
 
     def is_turn(self, request: Request) -> bool:
         if not request.path.endswith("/BidiAppend"):

@@ -54,7 +54,8 @@ class _CursorProber(Prober):
             mirror.write(paths.dot_folder(setup.machine) / "mcp.json", compact({"mcpServers": entries}).encode())
             first, *others = map(mirror.path, roots)
             off = [name for name, (item, _) in offered.items() if item.state is not State.ON]
-            mirror.write(home / ".cursor/projects" / paths.slug(first) / "mcp-disabled.json", compact(off).encode())
+            slug = paths.slug(mirror.path(tree.git_root(view, roots[0]) or roots[0]))
+            mirror.write(home / ".cursor/projects" / slug / "mcp-disabled.json", compact(off).encode())
             env = inherited(setup.machine) | {"GIT_CEILING_DIRECTORIES": str(root), "GIT_CONFIG_NOSYSTEM": "1"}
             run = launch.SdkLaunch(sdk, mirror.folder(home), first, env, tuple(others), (stand_in.url,))
             sent = upload.read(run.context(progress))

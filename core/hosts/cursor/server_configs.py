@@ -60,6 +60,8 @@ def configured(view: View, setup: Setup) -> tuple[list[Declared], list[Problem]]
         root: Origin(Scope.PROJECT, tree.prefix(setup, root).rstrip("/"), f"{index}-{root.name}")
         for index, root in enumerate(tree.roots(view, setup))
     }
+    if setup.mode is Mode.HEADLESS:
+        origins = {tree.git_root(view, setup.project) or setup.project: origins[setup.project]}
     for owner, origin in (origins | {home: Origin(Scope.USER)}).items():
         where = setup if owner == home else tree.seen_from(setup, owner)
         with found.reading():

@@ -11,6 +11,7 @@ from tare.core.hosts.cursor import descriptors, paths, settings
 from tare.core.hosts.cursor.server_configs import Declared
 from tare.core.hosts.kit.findings import Findings
 from tare.core.hosts.kit.items import file_item, unsent
+from tare.core.hosts.kit.paths import git_root
 from tare.core.hosts.kit.untyped import compact, dig, strings, table
 from tare.core.mcp.cache import cached_listing
 from tare.core.model.intents import State, Switch
@@ -31,8 +32,10 @@ def namespace(identifier: str, instructions: str, tools: str | None) -> str:
     return f'{TAG}{identifier}"{listed}{guide} source="mcp" />\n'
 
 
-def command_line_switches(setup: Setup) -> Path:
-    return paths.project_folder(setup.machine, setup.project) / "mcp-disabled.json"
+def command_line_switches(setup: Setup, view: View | None = None) -> Path:
+    """They are the whole repository's."""
+    root = git_root(view or View(), setup.project) or setup.project
+    return paths.project_folder(setup.machine, root) / "mcp-disabled.json"
 
 
 def servers(view: View, setup: Setup, editor: settings.Editor, declared: list[Declared]) -> Findings:
@@ -96,9 +99,9 @@ def _lists(
     if setup.mode is Mode.HEADLESS:
         off, approved = [], []
         with found.reading():
-            off = strings(view.document(command_line_switches(setup)))
+            off = strings(view.document(command_line_switches(setup, view)))
         with found.reading():
-            approved = strings(view.document(command_line_switches(setup).with_name("mcp-approvals.json")))
+            approved = strings(view.document(command_line_switches(setup, view).with_name("mcp-approvals.json")))
         return off, off, approved
     here = strings(settings.row(view, editor.workspace, settings.OFF_HERE, found))
     everywhere = settings.row(view, editor.database, settings.OFF_EVERYWHERE, found)

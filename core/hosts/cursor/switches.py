@@ -137,7 +137,7 @@ def _listed(target: Target, keys: tuple[str, ...], entry: str, is_on: bool) -> E
 
 def _server(view: View, setup: Setup, editor: settings.Editor, one: Declared, is_on: bool, title: str) -> Amendment:
     if setup.mode is Mode.HEADLESS:
-        edit = _listed(Target(servers.command_line_switches(setup)), (), one.identifier, is_on)
+        edit = _listed(Target(servers.command_line_switches(setup, view)), (), one.identifier, is_on)
         return Amendment(title, (edit,), ("This reaches Cursor's command line in this project, not the editor.",))
     targets = [Target(editor.workspace, settings.OFF_HERE)] if editor.workspace else []
     everywhere = False

@@ -14,7 +14,7 @@ from tare.core.hosts.cursor.transcripts_chat import Chat, time_in
 from tare.core.hosts.cursor.transcripts_database import read_database
 from tare.core.hosts.cursor.transcripts_projects import chat_homes, workspaces
 from tare.core.hosts.cursor.transcripts_store import SDK_FOLDER, STORE, read_store
-from tare.core.hosts.transcript import Clues, Source, files_under
+from tare.core.hosts.kit.transcript import Clues, Source, files_under
 from tare.core.model.activity import Thread
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import timedelta, timezone
 
-from tare.core.hosts.transcript import skills_in
+from tare.core.hosts.kit.transcript import skills_in
 from tare.core.model.activity import Call, Origin, Prompt, Thread, Use
 
 NOT_BASELINE = ("conversation", "summarized_conversation")

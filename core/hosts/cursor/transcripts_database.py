@@ -11,8 +11,8 @@ from msgspec import Struct
 from tare.core.formats.database import reading
 from tare.core.hosts.cursor.transcripts_chat import NOT_BASELINE, Chat
 from tare.core.hosts.cursor.transcripts_projects import Workspaces
-from tare.core.hosts.transcript import BAD_ROW, Source, decode_leniently, seconds
-from tare.core.hosts.untyped import dig, string
+from tare.core.hosts.kit.transcript import BAD_ROW, Source, decode_leniently, seconds
+from tare.core.hosts.kit.untyped import dig, string
 from tare.core.model.activity import Thread
 
 T = TypeVar("T")

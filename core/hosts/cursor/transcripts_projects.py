@@ -10,7 +10,7 @@ from pathlib import Path
 from tare.core.formats.database import reading
 from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
-from tare.core.hosts.untyped import dig
+from tare.core.hosts.kit.untyped import dig
 from tare.core.model.errors import Unreadable
 from tare.core.model.machine import Machine
 

@@ -16,8 +16,8 @@ from tare.core.formats.view import View
 from tare.core.hosts.cursor import paths
 from tare.core.hosts.cursor.transcripts_chat import NOT_BASELINE, Chat, time_in
 from tare.core.hosts.cursor.transcripts_projects import digest, workspaces
-from tare.core.hosts.transcript import BAD_ROW, Source, decode_leniently
-from tare.core.hosts.untyped import dig, string
+from tare.core.hosts.kit.transcript import BAD_ROW, Source, decode_leniently
+from tare.core.hosts.kit.untyped import dig, string
 from tare.core.model.activity import Thread
 from tare.core.model.errors import Unreadable
 
