@@ -53,10 +53,11 @@ def saved(status: Status, write: Notation = _ENGLISH) -> Answer:
     answer = _lasting(status, write)
     if not status.passing_tokens:
         return answer
-    tokens, why = write.count(status.passing_tokens), "They are not in the promised saving, as they will come back."
+    tokens = write.count(status.passing_tokens)
     if not status.latest:
-        return Answer(f"{tokens} a request are off for now", why.rstrip("."))
-    return answer._replace(more=f"{answer.more} Another {tokens} a request are off for now. {why}".strip())
+        return Answer(f"{tokens} tokens off for now", "Not promised: they will come back")
+    more = f"Another {tokens} tokens a request are off for now. They will come back, so they are not promised."
+    return answer._replace(more=f"{answer.more} {more}".strip())
 
 
 def _lasting(status: Status, write: Notation) -> Answer:

@@ -127,7 +127,7 @@ def check_generated(seed, home):
     with stand_ins(LISTINGS | {f"{name}2": each for name, each in LISTINGS.items()}) as servers:
         made = Generated(seed, home, servers.url)
         setup, roots = made.setup, (made.setup.project, *made.others)
-        _know_and_approve_servers(setup)
+        know_and_approve_servers(setup)
 
         def compare():
             expected = theirs(uploaded(setup, made.others, [servers.url]), roots, home)
@@ -168,7 +168,7 @@ def _own_files(home):
     return {name: content for name, content in snapshot(home).items() if not name.startswith(".cursor/projects")}
 
 
-def _know_and_approve_servers(setup):
+def know_and_approve_servers(setup):
     """The SDK ignores approvals, so all are given."""
     approvals = [entry for one in configured(View(), setup)[0] for entry in one.approvals]
     lay_out(command_line_switches(setup).parent, {"mcp-approvals.json": approvals})

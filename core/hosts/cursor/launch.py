@@ -25,7 +25,7 @@ VARIABLE = "TARE_CURSOR_SDK"
 VERSION = "1.5.3"
 
 _PACKAGE = "node_modules/@cursor/sdk"
-_OLDEST_NODE = (22, 13)
+_OLDEST_NODE = (22, 14)  # The SDK names 22.13, on which it crashes.
 _INSTALL = f"Run `npm install --ignore-scripts --prefix FOLDER @cursor/sdk@{VERSION}`, and set {VARIABLE} to FOLDER."
 # The numbers of protobuf fields: the server's order to run something, and the order and answer for the context.
 _EXEC, _EXEC_ID, _CONTEXT = 2, 15, 10
@@ -54,7 +54,7 @@ def find_sdk(machine: Machine) -> Sdk:
         version = re.findall(r"\d+", printed([str(node), "--version"], inherited(machine)))
         if tuple(map(int, version[:2])) >= _OLDEST_NODE:
             return Sdk(prefix, node)
-    raise TareError("Cursor's SDK needs Node.js 22.13 or newer. Put one on PATH, or name it with TARE_NODE.")
+    raise TareError("Cursor's SDK needs Node.js 22.14 or newer. Put one on PATH, or name it with TARE_NODE.")
 
 
 @dataclass

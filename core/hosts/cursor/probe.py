@@ -27,7 +27,7 @@ from tare.core.probe.mirror import temporary_folder
 from tare.core.probe.protocol import Consent, Part, Prober, Recording
 
 _FILE_KINDS = (Kind.RULE, Kind.SKILL, Kind.AGENT)
-_NESTED_OWNER = re.compile(r"/(\.(cursor|claude|codex|grok|agents)/(rules|skills)/.*|[^/]*)$")
+_OWNER = re.compile(r"(.*)/\.(?:cursor|claude|codex|grok|agents)/(?:rules|skills)/")
 _FRAMING = (
     "Tare frames the uploaded text as Cursor's server is reported to, and leaves out what that only attaches later."
 )
@@ -147,7 +147,8 @@ def _file_parts(
         return Part(text or "", item.id if item.id in baseline.by_id else None, item.name)
 
     def is_nested(path: Path, item: Item) -> bool:
-        top = Path(_NESTED_OWNER.sub("", path.as_posix(), 1))
+        shelved = None if path.name in (*tree.INSTRUCTION_FILES, ".cursorrules") else _OWNER.match(path.as_posix())
+        top = Path(shelved[1]) if shelved else path.parent
         return item.scope in (Scope.PROJECT, Scope.LOCAL) and top not in roots and any(map(top.is_relative_to, roots))
 
     for uploaded, rule in sent.rules.items():

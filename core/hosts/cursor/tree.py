@@ -145,7 +145,7 @@ def nested(view: View, setup: Setup) -> Nested:
         return Nested(marks)
     message = (
         f"This project is too large to search in full (the limit is {limits.WALK_ENTRIES:,} files or {_FOLDERS:,} "
-        "folders). Rules and skills deep in subfolders may be missing. They load on demand, so the total stands."
+        "folders). What lies deep in subfolders may be missing. Rules and skills there do not affect the total."
     )
     return Nested(marks, (Problem(setup.project, message),))
 

@@ -4,10 +4,13 @@ import sys
 
 import pytest
 
+from tare.core.hosts.kit.replaying import stand_ins
 from tare.core.probe.recorder import Recorder, Response
 from tests.support import cursor, npm
 from tests.support.cli import tare
 from tests.support.cursor import mdc, skill
+from tests.support.cursor_checks import know_and_approve_servers
+from tests.support.cursor_setups import Generated
 from tests.support.files import lay_out, snapshot
 
 pytestmark = pytest.mark.real_host
@@ -49,6 +52,15 @@ def test_it_matches_the_upload_starts_nothing_and_changes_nothing(sdk, setup, ho
     assert {"system:builtin:system-prompt", "agent:user:mine", "mcp_server:user:unasked"} <= unchecked
     assert "Cursor's server builds the prompt" in result["notes"][0]
     assert snapshot(home) == before and not mark.exists()
+
+
+@pytest.mark.parametrize("seed", [2, 6])
+def test_the_copy_of_an_awkward_setup_is_faithful(sdk, home, seed):
+    with stand_ins({}) as servers:
+        setup = Generated(seed, home, servers.url).setup
+        know_and_approve_servers(setup)
+        result = cursor.run(setup, "verify")
+    assert result["differences"] == [] and result["matched"] > 10 and servers.requests == []
 
 
 def test_it_shows_what_the_scan_gets_wrong(sdk, setup, project, monkeypatch):

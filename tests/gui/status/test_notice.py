@@ -17,5 +17,5 @@ def test_one_click_switches_restored_skills_off_and_leaves_the_pending_plan(qtbo
     tick(window, "rule:project:AGENTS.md")
     click(window, "Switch off again")
     assert session.baseline.by_id["skill:builtin:own"].state is State.MANUAL
-    assert "brought back" not in texts(window) and "a request are off for now" in texts(window)
+    assert "brought back" not in texts(window) and "tokens off for now" in texts(window)
     assert (project / "AGENTS.md").exists() and len(session.plan.intents) == 1
