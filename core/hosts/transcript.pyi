@@ -1,1 +1,0 @@
-from tare.core.hosts.kit.transcript import *  # noqa: F403

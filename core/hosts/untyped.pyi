@@ -1,1 +1,0 @@
-from tare.core.hosts.kit.untyped import *  # noqa: F403
