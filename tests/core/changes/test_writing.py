@@ -230,7 +230,7 @@ def test_a_database_change_waits_for_cursor_to_close(machine, project, tmp_path)
         assert enabled(NOTES, "--host", "cursor") and cursor.rows_of(database) == before
     finally:
         editor.kill()
-        editor.wait()
+        editor.communicate()
     assert "now applied" in tare("scan", "--host", "cursor").err
     assert not enabled(NOTES, "--host", "cursor")
     assert tare("undo").code == 0 and cursor.rows_of(database) == before
