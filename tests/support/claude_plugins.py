@@ -16,6 +16,7 @@ COPIES = "~/.claude/plugins/tare"
 
 _OPTION = {"type": "string", "title": "An option", "description": "Any text."}
 _SCRIPT = """#!/bin/sh
+PATH=/usr/bin:/bin
 cd "$CLAUDE_PLUGIN_ROOT"
 echo "HOOK $CLAUDE_PLUGIN_OPTION_SHELF $CLAUDE_PLUGIN_OPTION_CARD $(cat "$CLAUDE_PLUGIN_DATA/kept") \\
 $(cat inner outer) $(cksum < blob.bin) $(tail -n 1 skills/lend/SKILL.md) END"

@@ -11,11 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
+from msgspec.structs import replace as with_fields
 
+from tare.core.formats import copies, copying
 from tare.core.hosts.claude_code import memory
 from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.claude_code.survey import Survey
 from tare.core.hosts.claude_code.trial_permissions import restrictions, with_copies
+from tare.core.hosts.claude_code.trimming import page_in_copy
 from tare.core.hosts.kit.paths import git_dir
 from tare.core.hosts.kit.untyped import strings, table
 from tare.core.model.items import Item, Kind, Scope
@@ -74,11 +77,20 @@ class Stage(Staging):
         env["USERPROFILE" if machine.platform == "win32" else "HOME"] = str(machine.home)
         try:
             with self._copy.fresh(self._files(plan, survey)):
+                self._trim(plan)
                 self._restrictions.write_text(json.dumps(plan.denials | restrictions(survey, self._copy)), "utf-8")
                 yield replace(plan.setup, machine=replace(machine, env=env), project=self.project)
         finally:
             logs = platformdirs.user_cache_path("claude-cli-nodejs", appauthor=False)
             shutil.rmtree(logs / slug(self.project), ignore_errors=True)
+
+    def _trim(self, plan: Variant) -> None:
+        """Makes the copies of plugins that the variant only plans."""
+        for copy in (copies.copy_path(path) for path in plan.edited if path.name.endswith(copies.SUFFIX)):
+            if recipe := copies.recipe_of(plan.view, copy):
+                staged = self._copy.path(Path(recipe.source))
+                recipe = with_fields(recipe, source=str(staged)) if staged.is_dir() else recipe
+                copying.make(self._copy.path(copy), recipe, page_in_copy)
 
     def _files(self, plan: Variant, survey: Survey) -> dict[Path, bytes | None]:
         """What the variant edits, and every file that holds absolute paths."""

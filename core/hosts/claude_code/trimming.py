@@ -148,10 +148,9 @@ def _edits(view: View, folder: Path, name: str) -> list[Edit]:
         each.project or _EVERYWHERE for each in copies.copies_in(view, folder / COPIES).values() if each.name == name
     ]
     edits: list[Edit] = []
-    for place in sorted(set(places), key=lambda place: (place != _EVERYWHERE, place)):
-        project = None if place == _EVERYWHERE else place
-        edits += _superseded(view.over(edits), folder, name, project)
-        edits += _of_plugin(view.over(edits), folder, name, project)
+    for step in (_superseded, _of_plugin):
+        for place in sorted(set(places), key=lambda place: (place != _EVERYWHERE, place)):
+            edits += step(view.over(edits), folder, name, None if place == _EVERYWHERE else place)
     return edits
 
 
@@ -175,15 +174,23 @@ def _originals(view: View, folder: Path, key: str, project: str | None) -> list[
 
 
 def _superseded(view: View, folder: Path, key: str, project: str | None) -> list[Edit]:
-    """An update writes over the first entry of its scope, which was the copy's. That leaves one too many."""
+    """An update writes over the first entry of its scope, which may be the copy's. These edits put the list as the
+    update would have left it had there been no copy.
+    """
     copy, slot = _copy_for(folder, key, project), ("local" if project else "user", project)
     in_use = any(entry.get("installPath") == str(copy) for entry in _entries(view, folder, key))
     if in_use or not view.is_file(copies.recipe_path(copy)):
         return []
     originals = _originals(view, folder, key, project)
     same = [entry for entry in originals if _slot(entry) == slot]
-    extra = same if len(same) == 1 < len(originals) else [entry for entry in same if entry != same[0]]
-    return [RemoveFromList(Target(folder / INSTALLED), ("plugins", key), entry) for entry in extra]
+    target, keys = Target(folder / INSTALLED), ("plugins", key)
+    if len(same) != 1 or not (heir := next((entry for entry in originals if entry not in same), None)):
+        return [RemoveFromList(target, keys, entry) for entry in same if entry != same[0]]
+    edits: list[Edit] = [RemoveFromList(target, keys, same[0])]
+    if string(same[0].get("lastUpdated")) > string(heir.get("lastUpdated")):
+        at, fields = _entries(view, folder, key).index(heir), (*_EDITION, "installPath", "lastUpdated")
+        edits[:0] = [SetValue(target, (*keys, at, field), same[0][field]) for field in fields if field in same[0]]
+    return edits
 
 
 def _of_plugin(view: View, folder: Path, key: str, project: str | None) -> list[Edit]:
