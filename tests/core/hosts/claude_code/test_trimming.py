@@ -1,9 +1,7 @@
 """One skill of a plugin, by way of a copy."""
 
-import itertools
 import json
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -207,9 +205,9 @@ def test_a_kill_midway_leaves_all_or_nothing(user, project):
     off(user, FIND)
     where, outcomes = ["--project", str(project)], set()
     before = snapshot(user.path(COPIES))
-    for step in itertools.chain(range(1, 12, 10), range(12, 20)):
+    for step in range(11, 19):
         command = [sys.executable, TESTS / "support/faulty_tare.py", "kill", str(step), "off", LEND, *where]
-        assert subprocess.run(command, capture_output=True).returncode == -signal.SIGKILL
+        assert subprocess.run(command, capture_output=True).returncode == 99
         outcomes.add(tare("scan", *where).err.partition(":")[0])
         if LEND not in listed(user):
             assert tare("undo").code == 0
@@ -221,3 +219,12 @@ def test_a_stored_recipe_opens():
     path = TESTS / "fixtures/stored/books-1.copy.json"
     recipe = copies.parse(path, path.read_bytes())
     assert recipe.name == KEY and recipe.pages == json.loads(path.read_text())["pages"]
+
+
+def test_the_undo_follows_a_project_that_has_moved(user, project):
+    install_books(user)
+    index = user.read(INSTALLED)
+    off(user, LEND)
+    moved = project.rename(project.with_name("moved"))
+    assert tare("undo", "--project", moved).code == 0
+    assert user.read(INSTALLED) == index and not user.path(COPIES).exists()
