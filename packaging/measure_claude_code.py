@@ -39,6 +39,7 @@ def main() -> None:
     parser.add_argument("programs", nargs="+", type=Path)
     parser.add_argument("--model", action="append", help="default: those behind the aliases, and some older ones")
     parser.add_argument("--subagents", action="store_true", help="only subagents, for the models that have sizes")
+    parser.add_argument("--extras", action="store_true", help="only what some setups bring in, for the same models")
     arguments = parser.parse_args()
     table = sizes.shipped() if sizes.SHIPPED.exists() else sizes.Table()
     with tempfile.TemporaryDirectory() as home:
@@ -47,14 +48,23 @@ def main() -> None:
             version, aliases = scales.identify()
             table.aliases[version] = aliases
             known = [entry.model for entry in table.sizes if entry.version == version]
-            usual = known if arguments.subagents else [*map(sizes.plain_model, aliases.values()), *OLDER_MODELS]
+            usual = (
+                known
+                if arguments.subagents or arguments.extras
+                else [*map(sizes.plain_model, aliases.values()), *OLDER_MODELS]
+            )
             for model in arguments.model or dict.fromkeys(usual):
                 counter = counter_for(model, Machine(Path(home)))
                 if not counter.exact:
                     sys.exit("Exact token counts need Python 3.12 or newer.")
                 for mode in () if arguments.subagents else Mode:
-                    table.put(scales.measure(model, mode, counter))
-                table.put_subagents(scales.subagents(sizes.nearest([table], version, model, Mode.INTERACTIVE), counter))
+                    if arguments.extras:
+                        table.put(scales.with_extras(sizes.nearest([table], version, model, mode), counter))
+                    else:
+                        table.put(scales.measure(model, mode, counter))
+                if not arguments.extras:
+                    interactive = sizes.nearest([table], version, model, Mode.INTERACTIVE)
+                    table.put_subagents(scales.subagents(interactive, counter))
                 write(table)
                 print(version, model, flush=True)
 

@@ -46,6 +46,10 @@ class Common:
     model: Annotated[str | None, typer.Option(help="Default: the one that the host would use.")] = None
     mode: Annotated[Mode, typer.Option(help="How the host is started.")] = Mode.INTERACTIVE
     json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+    add_dir: Annotated[
+        list[Path] | None,
+        typer.Option(help="As Claude Code's --add-dir. Repeatable.", exists=True, file_okay=False, resolve_path=True),
+    ] = None
     debug: Annotated[bool, typer.Option("--debug", help="Log each step, and print the log too.")] = False
 
     @functools.cached_property
@@ -55,7 +59,8 @@ class Common:
 
     @property
     def setup(self) -> Setup:
-        return Setup(self.machine, self.project or Path.cwd(), self.model, self.mode)
+        added = tuple(dict.fromkeys(self.add_dir or ()))
+        return Setup(self.machine, self.project or Path.cwd(), self.model, self.mode, added_folders=added)
 
     def workbench(self) -> "Workbench":
         """Opened and scanned. What was left over from an interrupted change is settled first, and said."""

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from tare import resources
 from tare.core.cli.output import escape_unencodable
-from tare.core.formats import disk, environment, ledger  # noqa: F401  Its questions are asked by name.
+from tare.core.formats import disk, environment, ledger, searching  # noqa: F401  Its questions are asked by name.
 from tare.core.formats.files import write_private
 from tare.core.model.machine import Machine
 

@@ -50,6 +50,20 @@ def store_listing(machine: Machine, server: Server, listing: Listing) -> None:
     write_private(_path(machine.cache_dir, fingerprint(server)), stored)
 
 
+def store_failure(machine: Machine, server: Server) -> None:
+    write_private(_path(machine.cache_dir, fingerprint(server)).with_suffix(".failed"), b"")
+
+
+def last_asked(view: View, machine: Machine, server: Server) -> tuple[float, float]:
+    """When it last answered, and when it last failed to; 0 for never."""
+    return view.remember(_times, machine.cache_dir, server)
+
+
+def _times(view: View, cache_dir: Path, server: Server) -> tuple[float, float]:
+    path = _path(cache_dir, fingerprint(server))
+    return view.modified(path) or 0, view.modified(path.with_suffix(".failed")) or 0
+
+
 @lru_cache(maxsize=1024)
 def _runs_from_its_folder(words: tuple[str, ...]) -> bool:
     """`node server.js` and `npm run mcp` are other servers in another project. The words alone decide, not the disk."""

@@ -1,9 +1,10 @@
 """Asks many servers for their tools at once. Only ever at the user's request."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from tare.core.mcp.cache import fingerprint, store_listing
+from tare.core.mcp.cache import fingerprint, store_failure, store_listing
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine
 from tare.core.model.progress import Progress
@@ -64,6 +65,10 @@ async def _ask_all(
                 answers[key] = listing
             except TareError as error:
                 answers[key] = str(error)
+                # A remote server may only lack the host's sign-in.
+                if server.transport == "stdio":
+                    with suppress(OSError):
+                        store_failure(machine, server)
             except OSError as error:
                 answers[key] = f"Its tools could not be saved in {machine.cache_dir}: {error.strerror}."
         progress.report(len(answers), len(servers), server.name)

@@ -21,15 +21,18 @@ from tests.support.claude_setups import generate
 class Pair:
     """Tare and one version of the real program, on the same home."""
 
-    def __init__(self, home, project, version=claude.VERSIONS[0], env=None, model=None, mode=Mode.HEADLESS):
+    def __init__(self, home, project, version=claude.VERSIONS[0], env=None, model=None, mode=Mode.HEADLESS, added=()):
         self.options = {
             "version": version,
             "env": env or {},
             "model": model,
             "mode": mode,
+            "flags": [f"--add-dir={folder}" for folder in added],
         }
         own = {"TARE_CLAUDE": str(npm.claude(version)), "TARE_SYSTEM_ROOT": str(home.parent / "system")}
-        self.setup = Setup(Machine(home, {**own, "PATH": os.environ["PATH"], **(env or {})}), project, model, mode)
+        self.setup = Setup(
+            Machine(home, {**own, "PATH": os.environ["PATH"], **(env or {})}), project, model, mode, None, tuple(added)
+        )
         self.bench = Workbench(HOST, self.setup)
         self.bench.refresh()
         for server in self.bench.baseline.servers:
@@ -70,7 +73,7 @@ def differences(baseline, pieces):
     """Both ways: what Tare says is sent and is not, then what the setup added that Tare does not list."""
     left, found = added_by_setup(pieces, baseline), []
     for item in sorted(configured(baseline), key=lambda item: -item.chars):
-        if item.text is None:
+        if item.text is None or (item.id.endswith(":main-agent") and item.text in pieces["prompt"]):
             continue
         bare = replace(item, text=item.text.rstrip("\n"))
         if key := next((key for key, piece in left.items() if bare.find_in(piece)), None):

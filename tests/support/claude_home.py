@@ -25,6 +25,10 @@ def agent(name, extra=""):
     return skill("Helps.", f"name: {name}\n{extra}")
 
 
+def workflow(name, description="Does it.", **more):
+    return f"export const meta = {json.dumps({'name': name, 'description': description, **more})}\nreturn 1\n"
+
+
 def tool(name, **more):
     return {"name": name, "description": f"Does {name}.", "inputSchema": {"type": "object"}, **more}
 

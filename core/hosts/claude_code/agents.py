@@ -24,7 +24,8 @@ _OF_PLUGIN = attrgetter("agents")
 _HIDDEN = ("Another subagent of the same name hides it.",)
 
 
-def agent_items(survey: Survey, part: Part, plugins_on: set[str], remembers: bool) -> list[Item]:
+def defined_agents(survey: Survey, part: Part, remembers: bool) -> list[Item]:
+    """The one that wins a name comes first."""
     places = survey.view.remember(places_of, survey.places, "agents", _OF_PLUGIN)
     found = list(_AGENTS.gather(survey.view, places, survey, survey.older, remembers))
     if survey.plugins_only("agents"):
@@ -32,6 +33,14 @@ def agent_items(survey: Survey, part: Part, plugins_on: set[str], remembers: boo
     for name, size in part.agents.items():
         item = sized_item(Kind.AGENT, name, size, survey.fixed.basis)
         found.append(replace(item, traits=Trait.SHAPES_WORK) if name in _SHAPE_WORK else item)
+    return found
+
+
+def agent_items(
+    survey: Survey, part: Part, plugins_on: set[str], remembers: bool, offered: Collection[str] | None = None
+) -> list[Item]:
+    """With `offered`, only those of these names are listed."""
+    found = defined_agents(survey, part, remembers)
     items, taken, listed = [], set(), False
     main = survey.settings.get("agent")
     for item in found:
@@ -39,7 +48,7 @@ def agent_items(survey: Survey, part: Part, plugins_on: set[str], remembers: boo
             # It runs the conversation itself, so nothing ever calls it.
             item = replace(item, traits=Trait.WORKS_UNSEEN)
         active = item.parent is None or item.parent in plugins_on
-        if item.name in taken or not part.lists_agents:
+        if item.name in taken or not part.lists_agents or (offered is not None and item.name not in offered):
             item = replace(item, text="", chars=None, tokens=None, notes=_HIDDEN if item.name in taken else ())
         if item.name in survey.denials.agents:
             lock = POLICY_LOCK if item.name in survey.policy_denials.agents else None

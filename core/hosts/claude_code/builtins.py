@@ -19,6 +19,7 @@ from tare.core.hosts.claude_code.sizes import (
     NO_GIT,
     OWN_STYLE,
     RESOURCES,
+    REWORDING,
     WORKTREE,
     Size,
     Sizes,
@@ -50,12 +51,14 @@ _WRAPPERS = {
 }
 _PART_OF_HOST = "Claude Code always sends this."
 _PATH_CHARS_PER_TOKEN = 2.5
+_USUAL_WINDOW = 200_000
 
 
 class Switches(NamedTuple):
     """`denied` are tools' names, and `deny_rules` every entry of `permissions.deny` as it is written.
 
-    `coding_instructions` is False under an output style of the user's own that does not keep them.
+    `coding_instructions` is False under an output style of the user's own that does not keep them. `withheld` are
+    tools that no setting denies, and that the conversation's agent lacks.
     """
 
     denied: frozenset[str] = frozenset()
@@ -71,20 +74,24 @@ class Switches(NamedTuple):
     coding_instructions: bool = True
     permission_mode: str | None = None
     deny_rules: tuple[str, ...] = ()
+    withheld: frozenset[str] = frozenset()
+    built_in_style: bool = False
 
     def names(self) -> frozenset[str]:
         """As `Sizes.effects` knows them."""
+        unsent = self.denied | self.withheld
         flags = {
             "auto-memory": not self.auto_memory,
             "git-instructions": not self.git_instructions,
             "workflows": not self.workflows,
             "bundled-skills": not self.bundled_skills,
             OWN_STYLE: not self.coding_instructions,
-            EAGER: not self.tool_search or "ToolSearch" in self.denied,
+            EAGER: not self.tool_search or "ToolSearch" in unsent,
+            REWORDING: self.built_in_style,
             NO_GIT: self.git_root is None,
             RESOURCES: self.mcp_resources,
         }
-        items = [*(f"tool:{name}" for name in self.denied), *(f"skill:{name}" for name in self.skills_off)]
+        items = [*(f"tool:{name}" for name in unsent), *(f"skill:{name}" for name in self.skills_off)]
         return frozenset([*items, *(name for name, applies in flags.items() if applies)])
 
 
@@ -102,6 +109,7 @@ class Fixed:
     long_window: bool
     places: Locations
     _parts: "dict[Switches, Part]" = field(default_factory=dict, repr=False)
+    unmeasured: str | None = None
 
     @property
     def context_window(self) -> int:
@@ -123,14 +131,18 @@ class Fixed:
         return self._parts[switches]
 
 
-def fixed_part(view: View, setup: Setup, config_dir: Path, model_setting: str | None) -> Fixed:
-    return view.remember(_fixed, setup, config_dir, setup.model or model_setting or "default")
+def fixed_part(view: View, setup: Setup, config_dir: Path, model_setting: str | None, short: bool = False) -> Fixed:
+    """With `short`, no model has more than the usual window."""
+    return view.remember(_fixed, setup, config_dir, setup.model or model_setting or "default", short)
 
 
-def _fixed(view: View, setup: Setup, config_dir: Path, asked: str) -> Fixed:
+def _fixed(view: View, setup: Setup, config_dir: Path, asked: str, short: bool) -> Fixed:
     places = locate(view, setup)
     found = reference.choose(view, setup, config_dir, asked, _place(places))
-    return Fixed(*found, places)
+    if short:
+        sizes = replace(found.sizes, context_window=min(found.sizes.context_window, _USUAL_WINDOW))
+        found = found._replace(sizes=sizes, long_window=False)
+    return Fixed(*found[:-1], places, unmeasured=found.unmeasured)
 
 
 def _place(places: Locations) -> set[str]:
@@ -148,8 +160,9 @@ class Part:
         names |= {LONG_WINDOW} if fixed.long_window else set()
         self._left = fixed.sizes.under(names)
         self.defers = EAGER not in names and "frame:deferred-tools" in fixed.sizes.parts
-        self.lists_skills = "Skill" not in switches.denied and "tool:Skill" in fixed.sizes.parts
-        self.lists_agents = "Agent" not in switches.denied
+        self.lists_skills = "tool:Skill" not in names and "tool:Skill" in fixed.sizes.parts
+        self.lists_agents = "tool:Agent" not in names
+        self.lists_workflows = switches.workflows
         self.agents = self._lines("agent:", fixed.sizes.parts)
         offered = fixed.sizes.under(name for name in names if not name.startswith(("skill:", "tool:Skill")))
         self.skills = self._lines("skill:", offered)
@@ -220,7 +233,8 @@ class Part:
         size = (self._left[f"deferred:{name}"] if deferred else schema or Size()) if sent else Size()
         notes = ["Only its name is sent until the agent loads it."] if deferred else []
         if not sent and not denied:
-            notes = ["It is not sent, because of another setting."]
+            cause = "the `agent` setting" if name in self._switches.withheld else "another setting"
+            notes = [f"It is not sent, because of {cause}."]
         item = sized_item(Kind.TOOL, name, size, self._fixed.basis, on=not denied, enabled=schema is not None)
         later, traits = schema.tokens if schema and deferred else None, tool_traits(name, _ESSENTIAL, _SHAPE_WORK)
         return replace(item, on_demand_tokens=later, notes=tuple(notes), traits=traits)

@@ -1,5 +1,6 @@
 """What may reach a probe of Claude Code. Settings and variables are let through by name; all else stays out."""
 
+import json
 import re
 import sys
 from collections.abc import Iterator, Mapping
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tare.core.formats.view import View
+from tare.core.hosts.claude_code.frontmatter import Page
 from tare.core.hosts.claude_code.paths import locate, read_table
 from tare.core.hosts.kit.untyped import table
 from tare.core.model.errors import TareError, Unreadable
@@ -25,7 +27,9 @@ _VARIABLES = re.compile(
     r"ENABLE_TOOL_SEARCH|SLASH_COMMAND_TOOL_CHAR_BUDGET|MCP_TIMEOUT|ANTHROPIC_(?:DEFAULT_[A-Z]+_)?MODEL"
     r"|CLAUDE_CODE_DISABLE_(?!NONESSENTIAL|OFFICIAL)[A-Z0-9_]+"
     r"|CLAUDE_CODE_(?:ENABLE_TASKS|EXPERIMENTAL_AGENT_TEAMS|USE_POWERSHELL_TOOL|MAX_[A-Z_]+)"
+    r"|CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"
 )
+_AGENT_FIELDS = {"name", "description", "when-to-use", "tools", "disallowedTools", "model", "memory", "color"}
 _TO_START = ("PATH", "SHELL", "LANG", "SYSTEMROOT", "COMSPEC", "PATHEXT", "CLAUDE_CODE_GIT_BASH_PATH")
 _STEERS_THE_HOST = re.compile(
     r"ANTHROPIC|CLAUDE|AWS|GOOGLE|GCLOUD|CLOUD_ML|VERTEX|BEDROCK|AZURE|PROXY|OTEL|SSL"
@@ -60,9 +64,22 @@ def safe_settings(values: Mapping[str, Any], consent: Consent) -> dict[str, Any]
     return kept
 
 
+def safe_agent(page: Page) -> bytes | None:
+    """An agent's file without what it could start as the conversation's own agent. None where it is safe as it is."""
+    if not page.fault and page.fields.keys() <= _AGENT_FIELDS:
+        return None
+    fields = (f"{key}: {_in_header(value)}\n" for key, value in page.fields.items() if key in _AGENT_FIELDS)
+    return f"---\n{''.join(fields)}---\n{page.body}".encode(errors="replace")
+
+
 def starting_hooks(hooks: object, consent: Consent) -> dict[str, Any]:
     """No other event adds to the baseline."""
     return {event: groups for event, groups in table(hooks).items() if event == "SessionStart" and consent.hooks}
+
+
+def _in_header(value: object) -> str:
+    """Three dashes would end the header, even inside quotes."""
+    return json.dumps(value, ensure_ascii=False, default=str).replace("---", r"-\u002d\u002d")
 
 
 def credential_paths(home: Path, config_dir: Path) -> list[Path]:

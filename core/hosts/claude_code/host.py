@@ -39,6 +39,7 @@ class ClaudeCode(SurveyedHost):
     process_names = ("claude", "claude.exe")
     repeatable = True
     weighs_subagents = True
+    adds_folders = True
 
     def installed(self, machine: Machine) -> bool:
         view = View()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tare.core.formats.secrets import mask
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import markdown
+from tare.core.hosts.claude_code.folders import nested_instructions
 from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.paths import Locations
 from tare.core.hosts.claude_code.survey import markdown_files, noting
@@ -46,13 +47,17 @@ class Document(NamedTuple):
 
 
 class Root(NamedTuple):
-    """A `fallback` is an AGENTS.md. A `main` file is a CLAUDE.md or CLAUDE.local.md. Any other is a rule."""
+    """A `fallback` is an AGENTS.md. A `main` file is a CLAUDE.md or CLAUDE.local.md. Any other is a rule.
+
+    A `nested` one lies below the working folder.
+    """
 
     path: Path
     scope: Scope
     main: bool = False
     fallback: bool = False
     needs_approval: bool = False
+    nested: bool = False
 
 
 class Found(NamedTuple):
@@ -98,6 +103,12 @@ def _candidates(view: View, places: Locations, older: bool, problems: list[Probl
                 yield Root(folder / "AGENTS.md", Scope.PROJECT, fallback=True)
                 yield Root(folder / ".claude" / "AGENTS.md", Scope.PROJECT, fallback=True)
         yield Root(folder / "CLAUDE.local.md", Scope.LOCAL, main=True)
+    for folder in places.added:
+        yield from (Root(folder / name, Scope.PROJECT, main=True) for name in ("CLAUDE.md", ".claude/CLAUDE.md"))
+        yield from rules(folder / ".claude", Scope.PROJECT)
+        yield Root(folder / "CLAUDE.local.md", Scope.LOCAL, main=True)
+    for path in nested_instructions(view, places):
+        yield Root(path, Scope.PROJECT if path.name == "CLAUDE.md" else Scope.LOCAL, main=True, nested=True)
 
 
 class _Reader:
@@ -157,7 +168,8 @@ class _Reader:
             if name.startswith("//"):
                 continue  # Even a look at a network share would reach out to it.
             path = Path(os.path.normpath(resolved(name, self._view.real(importer).parent, self._places.home)))
-            if self._view.is_file(path) and _TEXT_SUFFIX.fullmatch(path.suffix):
+            # Windows drops the final dot of a name.
+            if not name.endswith(".") and self._view.is_file(path) and _TEXT_SUFFIX.fullmatch(path.suffix):
                 yield path
             elif re.search(r"\.(?:md|txt)[.,;:!?)]?$", name):
                 joined = self._view.is_file(path.with_name(path.name[:-1])) and not name[-1].isalpha()

@@ -32,7 +32,13 @@ class _Choices(NamedTuple):
 
 
 def find(survey: Survey) -> Found:
-    return survey.view.remember(find_instructions, survey.places, survey.older)
+    return survey.view.remember(find_instructions, _places(survey), survey.older)
+
+
+def _places(survey: Survey) -> Locations:
+    """The instructions of added folders are sent only on request."""
+    wanted = survey.flag("CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD")
+    return survey.places if wanted else survey.places._replace(added=())
 
 
 def instruction_items(survey: Survey) -> list[Item]:
@@ -43,7 +49,7 @@ def instruction_items(survey: Survey) -> list[Item]:
         survey.approved("hasClaudeMdExternalIncludesApproved"),
         bool(survey.flag("CLAUDE_CODE_DISABLE_CLAUDE_MDS")),
     )
-    items = list(survey.view.remember(_walked, survey.places, survey.older, choices))
+    items = list(survey.view.remember(_walked, _places(survey), survey.older, choices))
     if policy := survey.settings.managed.deciding("claudeMd"):
         heading = file_heading("<managed-settings>", _LABEL_CHARS[Scope.MANAGED])
         text = policy.get("claudeMd").strip() + "\n\n"
@@ -84,7 +90,7 @@ class _Walk:
     def send_all(self) -> None:
         has_main = False
         for root in self._found.roots:
-            if not root.fallback and (self._outside_approved or not root.needs_approval):
+            if not (root.fallback or root.nested) and (self._outside_approved or not root.needs_approval):
                 sent = self._send(root.path, root.scope, None, 0, as_rule=not root.main)
                 has_main |= sent and root.main and root.scope in (Scope.PROJECT, Scope.LOCAL)
         for root in self._found.roots:
@@ -94,9 +100,12 @@ class _Walk:
     def list_unsent(self, root: Root, why: str) -> None:
         document = self._found.documents[root.path]
         if document.id not in self.items:
+            trait = Trait.NONE
             if document.real in self._sent:
                 why = "The same file is already sent under another name."
-            self._add(document, root.scope, None, None, _UNAPPROVED if root.needs_approval else why)
+            elif root.nested:
+                why, trait = "It is sent only once a file in its folder, or below that, is read.", Trait.ON_DEMAND
+            self._add(document, root.scope, None, None, _UNAPPROVED if root.needs_approval else why, trait)
         self._list_imports(document, root.scope, 0)
 
     def _list_imports(self, importer: Document, scope: Scope, hops: int) -> None:

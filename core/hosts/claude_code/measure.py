@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from tare.core.hosts.claude_code.launch import Launch, first_request
+from tare.core.hosts.claude_code.measure_extras import measure_extras
 from tare.core.hosts.claude_code.measure_subagents import measure_subagents
 from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.claude_code.request import Pieces, cut, version_of
@@ -106,7 +107,11 @@ class Scales:
             effects.setdefault(RESOURCES, {}).update(sized(added, counter.count, {}))
         parts = {**sized(frames, counter.count, {}), **parts}
         chars_per_token = round(listed / _BUDGET_TOKENS)
-        return Sizes(version_of(body) or "", model, mode, window, chars_per_token, parts, effects, counter.exact)
+        sizes = Sizes(version_of(body) or "", model, mode, window, chars_per_token, parts, effects, counter.exact)
+        return self.with_extras(sizes, counter)
+
+    def with_extras(self, sizes: Sizes, counter: Counter) -> Sizes:
+        return replace(sizes, extras=measure_extras(self._home, sizes, counter.count, self.progress))
 
     def subagents(self, sizes: Sizes, counter: Counter) -> SubagentSizes:
         """For the version and model of `sizes`. Interactive ones name more built-in subagents."""

@@ -25,6 +25,7 @@ class Locations(NamedTuple):
     project: Path
     git_root: Path | None
     repository: Path
+    added: tuple[Path, ...] = ()
 
     @property
     def ancestry(self) -> list[Path]:
@@ -63,6 +64,7 @@ def locate(view: View, setup: Setup) -> Locations:
         project=project,
         git_root=root,
         repository=view.remember(_main_checkout, root) if root else project,
+        added=setup.added_folders,
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from tare.core.formats import copies
 from tare.core.formats.view import View
+from tare.core.hosts.claude_code.folders import project_folders
 from tare.core.hosts.claude_code.paths import Locations, folder_key, read_table
 from tare.core.hosts.claude_code.survey import noting
 from tare.core.hosts.kit.paths import inside
@@ -53,6 +54,9 @@ class Plugin(NamedTuple):
     styles: tuple[Path, ...]
     withdrawn: bool = False
     works_unseen: bool = False
+    workflows: tuple[Path, ...] = ()
+    agent: str = ""
+    """The one that its own settings have run the conversation."""
     original: Path | None = None
     switched: tuple[tuple[Path, State], ...] = ()
     in_place: bool = False
@@ -181,6 +185,8 @@ def _add(
         commands=tuple(named("commands") or [root / "commands"]),
         agents=tuple(named("agents") or [root / "agents"]),
         styles=tuple(named("outputStyles") or [root / "output-styles"]),
+        workflows=tuple(named("workflows") or [root / "workflows"]),
+        agent=_chosen_agent(view, root, manifest),
         withdrawn=listed is None and not key.endswith(_AMONG_SKILLS),
         works_unseen=any(source.get(field) for source in (manifest, entry) for field in _UNSEEN_FIELDS)
         or any(view.is_file(root / part) or view.is_dir(root / part) for part in _UNSEEN_FILES),
@@ -195,6 +201,12 @@ def _add(
     found.plugins.append(plugin)
     found.servers[key] = list(tables("mcpServers", root / ".mcp.json"))
     found.hooks[key] = list(tables("hooks", root / "hooks" / "hooks.json"))
+
+
+def _chosen_agent(view: View, root: Path, manifest: dict[str, Any]) -> str:
+    with noting([]):
+        return string((read_table(view, root / "settings.json") or table(manifest, "settings")).get("agent"))
+    return ""
 
 
 def _in_marketplace(
@@ -231,11 +243,11 @@ def _as_list(value: object) -> list[Any]:
 
 
 def places_of(view: View, places: Locations, name: str, of_plugin: Callable[[Plugin], Iterable[Path]]) -> list[Place]:
-    """Where subagents or output styles are, which are in folders of that name. The one that wins a name comes first."""
+    """Where subagents, styles or workflows are, in folders of that name. The one that wins a name comes first."""
     plugins = view.remember(find_plugins, places).plugins
     return [
         Place(places.managed_dir / ".claude" / name, Scope.MANAGED),
-        *(Place(folder / name, Scope.PROJECT) for folder in places.project_config_dirs),
+        *(Place(folder / name, Scope.PROJECT) for folder in project_folders(view, places, name)),
         Place(places.config_dir / name, Scope.USER),
         *(Place(path, Scope.PLUGIN, each.id, each.name, each.since) for each in plugins for path in of_plugin(each)),
     ]

@@ -16,8 +16,9 @@ from tare.core.hosts.claude_code.paths import config_dir
 from tare.core.hosts.claude_code.patterns import sanitized
 from tare.core.hosts.claude_code.plugins import find_plugins
 from tare.core.hosts.claude_code.record import latest_record
-from tare.core.hosts.claude_code.request import Pieces, cut
+from tare.core.hosts.claude_code.request import DEAD_SERVERS, SIGN_IN, Pieces, cut
 from tare.core.hosts.claude_code.sandbox import Sandbox
+from tare.core.hosts.claude_code.scan import scan
 from tare.core.hosts.claude_code.survey import Survey
 from tare.core.hosts.claude_code.version import PROGRAM_VARIABLE, find_program, installed_version, stamp
 from tare.core.hosts.claude_code.windows import shipped_for
@@ -80,7 +81,7 @@ class ClaudeProber(Prober):
         here.programs[stamp(program)] = version
         stored.save(path, here, sizes.FORMAT)
         # Only now that the version is known can an alias be resolved.
-        model = Survey(View(), setup).fixed.model
+        model = scan(Survey(View(), replace(setup, agent=None))).model
         near = sizes.nearest((here, shipped_for(setup.machine)), version, model, setup.mode)
         same = (near.version, near.model, near.mode) == (version, model, setup.mode)
         counter = counter_for(model, setup.machine)
@@ -137,6 +138,8 @@ def _unchecked(baseline: Baseline, consent: Consent) -> Iterator[tuple[str, str]
             yield item.id, "It comes with your account, which the check does not use."
         elif item.kind is Kind.MCP_SERVER and (refusal := refusals.get(item.id, "Tare cannot start its kind.")):
             yield item.id, refusal
+        elif item.kind is Kind.MCP_SERVER and item.path and item.path.suffix == ".md":
+            yield item.id, "The check starts nothing that an agent's header defines."
         elif item.kind is Kind.MCP_SERVER and not consent.servers:
             yield item.id, "MCP servers were not allowed to start."
         elif item.id == f"{_OWN}git-status" and item.basis is Basis.MEASURED:
@@ -145,7 +148,7 @@ def _unchecked(baseline: Baseline, consent: Consent) -> Iterator[tuple[str, str]
 
 def _with_servers(survey: Survey, baseline: Baseline, pieces: Pieces) -> dict[str, str]:
     """What the host adds for the sake of servers that did not start."""
-    keys = ("frame:mcp-instructions", *survey.fixed.sizes.effects.get(sizes.RESOURCES, ()))
+    keys = ("frame:mcp-instructions", DEAD_SERVERS, SIGN_IN, *survey.fixed.sizes.effects.get(sizes.RESOURCES, ()))
     sent = {_own_id(key) for key in pieces}
     ids = {_own_id(key) for key in keys} - sent
     return {item_id: "It is sent only with MCP servers." for item_id in ids if item_id in baseline.by_id}
@@ -170,6 +173,13 @@ def _parts(pieces: Pieces, baseline: Baseline) -> Iterator[Part]:
         if key == "servers":
             yield from _instructions(text, servers)
             continue
+        if key == "prompt" and any(item.id.endswith(":main-agent") and item.enabled for item in items):
+            # What follows the agent's own text is that of its memory.
+            own = next(item for item in items if item.id.endswith(":main-agent"))
+            opening, body, rest = text.partition(own.text or "\0")
+            yield from (Part(opening, _own_id(key), key), Part(body, own.id, key))
+            yield Part(rest, _own_id("auto-memory"), key)
+            continue
         if kind in _KINDS:
             found = [named[wanted, name] for wanted in _KINDS[kind] if (wanted, name) in named]
             owners = [server for server in servers.values() if name.startswith(f"mcp__{sanitized(server.name)}__")]
@@ -180,7 +190,7 @@ def _parts(pieces: Pieces, baseline: Baseline) -> Iterator[Part]:
             unknown = [item for item in baseline.unknown if item.kind is Kind.HOOK]
             item = unknown[0] if len(unknown) == 1 else None
         elif key == "style":
-            item = next((item for item in items if ":output-style:" in item.id and item.enabled), None)
+            item = next((item for item in items if re.search(":output-style(:|$)", item.id) and item.enabled), None)
         else:
             item = baseline.by_id.get(_own_id(key))
         yield Part(text, item.id if item else None, _TITLES.get(key, key.replace(":", " ", 1)))

@@ -12,12 +12,13 @@ from typing import Any
 from tare.core.formats.disk import stamp
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import sizes
+from tare.core.hosts.claude_code.hook_output import Run, recorded_runs
 from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.claude_code.patterns import sanitized
-from tare.core.hosts.claude_code.request import Pieces, cut, texts
+from tare.core.hosts.claude_code.request import DEAD_SERVERS, PLAN_MODE, SIGN_IN, Pieces, cut, texts
 from tare.core.hosts.claude_code.version import as_version
 from tare.core.hosts.kit.items import sent, sized_item
-from tare.core.hosts.kit.untyped import strings, table
+from tare.core.hosts.kit.untyped import strings, table, tables
 from tare.core.model.baseline import Baseline, Record
 from tare.core.model.errors import Unreadable
 from tare.core.model.items import Basis, Kind, Scope
@@ -55,6 +56,13 @@ class Recorded:
     mcp_tools: dict[str, tuple[str, ...]]
     mcp_schemas: dict[str, str] = field(repr=False)
     mcp_instructions: dict[str, str] = field(repr=False)
+    runs: tuple[Run, ...] = field(default=(), repr=False)
+    frame: str = "{}\n\n"
+    """What is wrapped round a hook's output."""
+    agent: bool = False
+    """Whether the `agent` setting or its flag was in force."""
+    absent: dict[str, tuple[str, int]] = field(default_factory=dict)
+    """By a server that could not be used: the notice that named it, and the length of its line."""
 
     @property
     def hooks(self) -> tuple[str, ...]:
@@ -203,6 +211,7 @@ def _parse(rows: list[dict[str, Any]], project: Path) -> Recorded | None:
             tools[found[1]] = (*tools.get(found[1], ()), name)
     blocks = [block.partition("\n") for attachment in attached for block in strings(attachment.get("addedBlocks"))]
     frame = "<system-reminder>\n{}\n</system-reminder>" if pieces.get("hooks", "").startswith("<") else "{}\n\n"
+    runs = tuple(recorded_runs(attached))
     return Recorded(
         taken_at=datetime.fromisoformat(answer.get("timestamp", "")).astimezone(),
         model=sizes.plain_model(model),
@@ -211,10 +220,14 @@ def _parse(rows: list[dict[str, Any]], project: Path) -> Recorded | None:
         billed=int(billed) if all_text and _FEWEST_TOKENS <= billed <= _MOST_TOKENS else None,
         typed="".join(typed),
         pieces=pieces,
-        outputs={command: text and frame.format(text) for command, text in _hook_outputs(attached)},
+        outputs={run.label: run.text and frame.format(run.opening + run.text) for run in runs},
         mcp_tools=tools,
         mcp_schemas=schemas,
         mcp_instructions={heading.removeprefix("## "): text for heading, _, text in blocks},
+        runs=runs,
+        frame=frame,
+        agent=any(row.get("type") == "agent-setting" for row in rows),
+        absent=dict(_absent(attached)),
     )
 
 
@@ -228,6 +241,7 @@ def _request(rows: list[dict[str, Any]], typed: list[str]) -> Pieces:
     messages = [blobs.get(name, {}) for name in strings(call.get("tail"))]
     pieces = cut({**shape, "messages": messages})
     pieces.pop("typed", None)
+    pieces.pop(PLAN_MODE, None)
     for text in typed:
         if "environment" in pieces and text.startswith("<system-reminder>\n"):
             bare = text.removeprefix("<system-reminder>\n").removesuffix("\n</system-reminder>")
@@ -235,13 +249,11 @@ def _request(rows: list[dict[str, Any]], typed: list[str]) -> Pieces:
     return pieces
 
 
-def _hook_outputs(attached: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
-    for hook in attached:
-        started = (hook.get("type"), hook.get("hookEvent")) == ("hook_success", "SessionStart")
-        if started and isinstance(hook.get("command"), str):
-            text = f"{hook.get('hookName')} hook success: {hook['content']}" if hook.get("content") else ""
-            with suppress(ValueError):
-                specific = table(table(json.loads(hook.get("stdout") or "")).get("hookSpecificOutput"))
-                if context := specific.get("additionalContext"):
-                    text = f"{hook.get('hookEvent')} hook additional context: {context}"
-            yield hook["command"], text
+def _absent(attached: list[dict[str, Any]]) -> Iterator[tuple[str, tuple[str, int]]]:
+    """The reasons may hold secrets, so only their lengths are kept."""
+    for row in attached:
+        yield from ((name, (SIGN_IN, len(name) + 1)) for name in strings(row.get("needsAuthMcpServers")))
+        for failed in tables(row.get("failedMcpServers")):
+            code = f" ({failed['errorCode']})" if failed.get("errorCode") else ""
+            line = f'\n{failed.get("name")}{code}: "{failed.get("error", "")}"'
+            yield str(failed.get("name")), (DEAD_SERVERS, len(line))

@@ -12,15 +12,19 @@ from tare.core.hosts.claude_code.request import Pieces, in_auto_mode
 from tare.core.hosts.claude_code.sizes import (
     AUTO,
     EAGER,
+    EXTRA_EFFECTS,
     LONG_MARK,
     LONG_WINDOW,
     NO_AUTO,
     OWN_STYLE,
     RESOURCES,
+    REWORDING,
+    Effect,
     Sizes,
     Table,
 )
 from tare.core.hosts.claude_code.version import installed_version
+from tare.core.hosts.claude_code.windows import shipped_for
 from tare.core.model.items import Basis
 from tare.core.model.machine import Machine, Setup
 from tare.core.tokens import counter_for
@@ -39,21 +43,25 @@ class Reference(NamedTuple):
     has_git: bool
     starts_in_auto_mode: bool
     long_window: bool
+    unmeasured: str | None = None
 
 
 def choose(view: View, setup: Setup, config_dir: Path, asked: str, place: set[str]) -> Reference:
     """`place` are the switches that follow from where the project is."""
     here = tables.measured_here(view, tables.store_path(setup.machine))
-    known = (here, tables.shipped())
+    known = (here, shipped_for(setup.machine))
     record = latest_record(view, setup, config_dir)
     version = installed_version(view, setup.machine, here) or (record.version if record else None)
-    caveats = []
+    caveats, unmeasured = [], None
     if version is None:
         version = max(tables.shipped().aliases, key=tables.version_key)
         caveats.append(f"Claude Code's version was not found, so its own part is that of {version}.")
     named = _model(known, version, asked)
     model, long_window = tables.plain_model(named), LONG_MARK in f"{asked}{named}".lower()
     sizes = tables.nearest(known, version, model, setup.mode)
+    extras = sizes.extras or tables.nearest([tables.shipped()], version, model, setup.mode).extras
+    more: dict[str, Effect] = {name: {key: extras[name]} for name, key in EXTRA_EFFECTS.items() if name in extras}
+    sizes = replace(sizes, extras=extras, effects=sizes.effects | more)
     wanted = (version, model, setup.mode)
     exact = (sizes.version, sizes.model, sizes.mode) == wanted
     has_git, auto = False, NO_AUTO in sizes.effects
@@ -67,12 +75,13 @@ def choose(view: View, setup: Setup, config_dir: Path, asked: str, place: set[st
         sizes, exact = _corrected(sizes, record, setup.machine, place), True
         has_git, auto = "git-status" in record.pieces, auto and in_auto_mode(record.pieces)
     if not exact:
+        unmeasured = f"The model {model}" if sizes.version == version else f"Version {version}"
         caveats.append(
             f"Claude Code {version} with {model} has not been measured, so its own part is estimated from "
             f"{sizes.version} with {sizes.model}. Verify to measure it."
         )
     basis = Basis.MEASURED if exact and sizes.exact_tokens else Basis.ESTIMATED
-    return Reference(version, model, sizes, basis, tuple(caveats), has_git, auto, long_window)
+    return Reference(version, model, sizes, basis, tuple(caveats), has_git, auto, long_window, unmeasured)
 
 
 def _model(known: tuple[Table, ...], version: str, asked: str) -> str:
@@ -95,6 +104,9 @@ def _corrected(sizes: Sizes, record: Recorded, machine: Machine, place: set[str]
         for key, text in pieces.items()
         if key in _SECTIONS or (key.startswith(("tool:", "deferred:")) and ":mcp__" not in key)
     }
+    if record.agent:
+        # The prompt was that agent's, and its header may have reworded the rest.
+        own = {key: text for key, text in own.items() if key == "git-status"}
     parts = dict(sizes.parts)
     for key, size in tables.sized(own, counter_for(record.model, machine).count, expected).items():
         kind, _, name = key.partition(":")
@@ -128,4 +140,4 @@ def _switches_shown(sizes: Sizes, pieces: Pieces) -> set[str]:
         return abs(sizes.under(switches)["prompt"].chars - len(pieces["prompt"]))
 
     # Some output styles replace a part of the prompt, and some do not.
-    return min(then, then | {OWN_STYLE}, key=misfit) if "style" in pieces else then
+    return min(then, then | {OWN_STYLE}, then | {REWORDING}, key=misfit) if "style" in pieces else then

@@ -2,7 +2,7 @@
 
 The host's own pieces are `prompt`, `environment`, `auto-memory`, `git-instructions`, `git-status`, `frame:LIST`,
 `tool:NAME`, `deferred:NAME`, `skill:NAME` and `agent:NAME`. A setup adds more of the last four, and `file:PATH`,
-`servers`, `hooks`, `rules` (of permission) and `style`. What the user typed is `typed`.
+`servers`, `hooks`, `rules` (of permission), `style` and the notices named below. What the user typed is `typed`.
 """
 
 import re
@@ -13,6 +13,8 @@ from typing import Any
 from tare.core.hosts.kit import untyped
 
 Pieces = dict[str, str]
+
+PLAN_MODE, ADDED_FOLDERS, DEAD_SERVERS, SIGN_IN = "plan-mode", "added-folders", "dead-servers", "sign-in"
 
 _OPEN, _CLOSE = "<system-reminder>\n", "\n</system-reminder>"
 _BILLING = "x-anthropic-billing-header:"
@@ -29,6 +31,7 @@ _OPENERS = {
     "memory": r"Auto-memory is shown",
     "git-instructions": r"Attribution for git",
     "permission-rules": r"## Auto mode rules",
+    PLAN_MODE: r"Plan mode is active",
     "context": r"As you answer",
     "environment": rf"# Environment\nYou |You are powered by|Today's date|{_AUTO_MODE}|<total_tokens>",
 }
@@ -39,6 +42,14 @@ _PROMPT_SECTIONS = {
     "auto-memory": re.compile(r"\n\n# (?:Memory|auto memory)\n.*?(?=\n\n# |\Z)", re.S),
     "environment": re.compile(r"\n\n# Environment\nYou .*?(?=\n\n# |\Z)", re.S),
     "style": re.compile(r"\n\n# Output Style: .*?(?=\n\n# Context management|\Z)", re.S),
+}
+# By the piece that they stand in.
+_NOTICES = {
+    "environment": {ADDED_FOLDERS: re.compile(r"\n - Additional working directories:(?:\n  - .*)+")},
+    "frame:deferred-tools": {
+        DEAD_SERVERS: re.compile(r"\n+The following MCP servers are configured but(?:.+\n)+\n.+"),
+        SIGN_IN: re.compile(r"\n+The following MCP servers require(?:.+\n)+\n.+"),
+    },
 }
 _FILE_START = re.compile(r"(?<=\n\n)(?=Contents of (?:/|[A-Za-z]:)[^\n]*:\n\n)")
 _FILE_PATH = re.compile(r"Contents of (.*?)(?: \([^()]*\))?:\n")
@@ -64,6 +75,10 @@ def cut(body: Mapping[str, Any]) -> Pieces:
     """Leaves out what the API takes in but does not show the model: the billing line and deferred schemas."""
     pieces: Pieces = defaultdict(str)
     for key, text in _pieces(body):
+        for notice, pattern in _NOTICES.get(key, {}).items():
+            if found := pattern.search(text):
+                pieces[notice] += found[0]
+                text = text[: found.start()] + text[found.end() :]
         if text:
             pieces[key] += text
     return dict(pieces)

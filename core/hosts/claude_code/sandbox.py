@@ -10,9 +10,12 @@ from typing import Any
 
 from tare.core.formats.view import Entry, View
 from tare.core.hosts.claude_code import guards, memory, server_configs
+from tare.core.hosts.claude_code.folders import ADDED, working_folders
+from tare.core.hosts.claude_code.frontmatter import load_page
 from tare.core.hosts.claude_code.launch import Launch
+from tare.core.hosts.claude_code.main_agent import main_agent
 from tare.core.hosts.claude_code.paths import slug
-from tare.core.hosts.claude_code.plugins import find_plugins
+from tare.core.hosts.claude_code.plugins import find_plugins, pages_at, places_of
 from tare.core.hosts.claude_code.survey import Survey, noting
 from tare.core.hosts.kit.paths import resolved
 from tare.core.hosts.kit.untyped import dig, strings, table
@@ -52,6 +55,9 @@ class Sandbox:
         self._allowed = {server.name for server in baseline.servers if consent.servers and server.refusal is None}
         configs = server_configs.configs(self._survey, self._installed)
         self._started = json.dumps([config.entry for config in configs if config.name in self._allowed])
+        choices = self._survey.settings.table("enabledPlugins")
+        on = {plugin.id for plugin in self._installed.plugins if plugin.is_chosen(choices.get(plugin.key))}
+        self._main = main_agent(self._survey, self._installed, on)
         self._slugs = slug(self._mirror.path(places.repository)), slug(places.repository)
 
     def launch(self, program: Path) -> Launch:
@@ -79,7 +85,10 @@ class Sandbox:
             setup.mode,
             setup.model,
             env,
-            flags=() if self._consent.servers else ("--strict-mcp-config",),
+            flags=(
+                *(() if self._consent.servers else ("--strict-mcp-config",)),
+                *(f"--add-dir={mirror.folder(folder)}" for folder in places.added),
+            ),
             offline=not (self._consent.hooks or self._allowed),
             pause=_SECONDS_TO_CONNECT if self._allowed else 0,
             settings=self._overrides(),
@@ -90,16 +99,22 @@ class Sandbox:
 
     def _copy(self) -> None:
         mirror, places = self._mirror, self._places
-        for folder in places.ancestry:
+        for folder in (*places.ancestry, *places.added):
             for name in _INSTRUCTIONS:
                 mirror.copy(folder / name)
-        for folder in (places.config_dir, *(folder / ".claude" for folder in places.ancestry)):
+        for folder in working_folders(self._view, places, self._survey.settings.entries(*ADDED)):
+            mirror.folder(folder)
+        projects = dict.fromkeys((*places.ancestry, places.repository, *places.added))
+        for folder in (places.config_dir, *(folder / ".claude" for folder in projects)):
             if self._view.is_dir(folder):
                 # Made even if empty, or it would be lent whole and the host could write to the real one.
                 mirror.folder(folder)
             for name in _IN_CONFIG:
                 mirror.copy(folder / name, _TEXTS)
+            mirror.copy(folder / "workflows", (".js",))
         for plugin in self._installed.plugins:
+            for place in plugin.workflows:
+                mirror.copy(place, (".js", *_TEXTS))
             mirror.copy(plugin.root, _TEXTS)
         for market in self._marketplaces():
             location = self._plugins_dir / market["installLocation"]
@@ -172,6 +187,8 @@ class Sandbox:
                 mirror.rewrite(path, self._plugin_file)
             elif path.name in (".lsp.json", "monitors.json"):
                 mirror.write(path, b"{}")
+        if self._main:
+            self._filter_agents()
         for name in ("installed_plugins.json", "known_marketplaces.json"):
             mirror.rewrite(self._plugins_dir / name, self._moved)
         for folder in places.ancestry:
@@ -185,11 +202,21 @@ class Sandbox:
                 mirror.write(file.path, b"{}")
         mirror.write(places.config_dir / ".claude.json", json.dumps(self._state()).encode())
 
+    def _filter_agents(self) -> None:
+        """All of them, in case the host takes another for the conversation than Tare does."""
+        view, copied = self._view, set(self._mirror.copied)
+        for place in places_of(view, self._places, "agents", lambda plugin: plugin.agents):
+            for path in pages_at(view, place.folder):
+                if view.real(path) in copied and (page := load_page(view, path, self._survey.older)):
+                    self._mirror.write(path, guards.safe_agent(page) or view.read(path) or b"")
+
     def _settings(self, values: dict[str, Any]) -> dict[str, Any]:
         kept = guards.safe_settings(values, self._consent)
         for key in ("claudeMdExcludes", "autoMemoryDirectory"):
             if key in kept:
                 kept[key] = self._moved(kept[key])
+        if folders := dig(kept, *ADDED):
+            kept["permissions"] = {**kept["permissions"], ADDED[1]: self._moved(folders)}
         # The host would fetch a plugin that is on and not installed.
         known = {plugin.key for plugin in self._installed.plugins}
         choices = table(kept.get("enabledPlugins")).items()
@@ -273,6 +300,7 @@ class Sandbox:
         refused = strings(sorted({item.name for item in servers} - self._allowed))
         return {
             **({} if self._consent.hooks else {"disableAllHooks": True}),
+            **({"agent": self._main.name} if self._main else {}),
             "deniedMcpServers": [{"serverName": name} for name in refused if self._consent.servers],
             "claudeMdExcludes": [
                 (folder / name).as_posix() for folder in above for name in (*_INSTRUCTIONS, ".claude/**")

@@ -1,5 +1,7 @@
 """Puts the fixed part and all that the user's files add together, as one baseline."""
 
+import dataclasses
+
 from msgspec.structs import replace
 
 from tare.core.hosts.claude_code import deferral, memory
@@ -8,11 +10,13 @@ from tare.core.hosts.claude_code.builtins import Switches
 from tare.core.hosts.claude_code.faults import settings_faults
 from tare.core.hosts.claude_code.hooks import hook_items
 from tare.core.hosts.claude_code.instructions import instruction_items
+from tare.core.hosts.claude_code.main_agent import main_agent
+from tare.core.hosts.claude_code.notices import notice_items
 from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
 from tare.core.hosts.claude_code.record import with_record
 from tare.core.hosts.claude_code.servers import Servers
 from tare.core.hosts.claude_code.skills import STATES, skill_items
-from tare.core.hosts.claude_code.styles import Style, chosen_style, style_items
+from tare.core.hosts.claude_code.styles import Style, built_in_style, chosen_style, style_items
 from tare.core.hosts.claude_code.subagent import Subagent
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey
 from tare.core.hosts.claude_code.switches import DENY, FEATURES
@@ -34,22 +38,32 @@ def scan(survey: Survey) -> Baseline:
     survey.problems += [
         Problem(plugin.root, f"{plugin.key}: {_WITHDRAWN}", plugin.id) for plugin in chosen if plugin.withdrawn
     ]
+    main = main_agent(survey, installed, plugins_on)
     subagent = None if survey.setup.agent is None else Subagent(survey, installed, plugins_on)
+    if main := None if subagent else main:
+        main.lead()
+    role, own_prompt = subagent or main, bool(main and main.has_prompt)
     servers, style = Servers(survey, installed, plugins_on), chosen_style(survey, plugins_on)
-    if subagent:
-        subagent.add_servers(servers)
+    if role:
+        role.add_servers(servers)
     switches = _switches(survey, servers, style)
-    part = survey.fixed.under(subagent.switches(switches) if subagent else switches)
+    part = survey.fixed.under(role.switches(switches) if role else switches)
 
-    hooks = hook_items(survey, installed)
+    hooks = hook_items(survey, installed, plugins_on)
     hooked = {hook.parent for hook in hooks}
     rules, memories = instruction_items(survey), memory.memory_items(survey)
     mcp = list(servers.items(part.defers))
     if subagent:
         rules, memories, mcp = subagent.instructions(rules), subagent.instructions(memories), list(subagent.mcp(mcp))
-    styles = [] if subagent else style_items(survey, part, style)
+    elif main:
+        mcp = list(main.mcp(mcp))
+    styles = [] if subagent else style_items(survey, part, style, own_prompt)
+    notices = () if subagent else notice_items(survey, servers.absent if part.defers else (), own_prompt)
     skills = skill_items(survey, part, plugins_on)
-    agents = subagent.items(skills) if subagent else agent_items(survey, part, plugins_on, switches.auto_memory)
+    offered = main.offers if main else None
+    agents = (
+        subagent.items(skills) if subagent else agent_items(survey, part, plugins_on, switches.auto_memory, offered)
+    )
     unseen = {agent.parent for agent in agents if Trait.WORKS_UNSEEN in agent.traits}
     survey.items = [
         *(_under_policy(survey, item) for item in part.items),
@@ -57,6 +71,8 @@ def scan(survey: Survey) -> Baseline:
             _plugin(survey, plugin, plugin in chosen, plugin.id in hooked, plugin.id in unseen)
             for plugin in installed.plugins
         ),
+        *(main.items() if main else ()),
+        *notices,
         *rules,
         *memories,
         *styles,
@@ -76,8 +92,9 @@ def scan(survey: Survey) -> Baseline:
     survey.problems += settings_faults(survey, plugins_on)
     whole = kit.Survey(survey.view, survey.setup, servers=servers.launches)
     whole.take(survey)
-    whole.caveats += [*survey.fixed.caveats, *_caveats(survey)]
+    whole.caveats += survey.fixed.caveats
     baseline = whole.baseline("claude-code", survey.fixed.model, survey.fixed.context_window, survey.fixed.version)
+    baseline = dataclasses.replace(baseline, unmeasured=survey.fixed.unmeasured)
     if subagent:
         return baseline
     sources = [file.path for file in survey.settings.files]
@@ -94,7 +111,9 @@ def _switches(survey: Survey, servers: Servers, style: Style | None) -> Switches
         ),
         auto_memory=memory.is_on(survey),
         git_instructions=get("includeGitInstructions") is not False if no_git is None else not no_git,
-        workflows=not (get("disableWorkflows") or flag("CLAUDE_CODE_DISABLE_WORKFLOWS")),
+        workflows=not (
+            get("disableWorkflows") or flag("CLAUDE_CODE_DISABLE_WORKFLOWS") or get("enableWorkflows") is False
+        ),
         bundled_skills=not (get("disableBundledSkills") or flag("CLAUDE_CODE_DISABLE_BUNDLED_SKILLS")),
         tool_search=deferral.searches(survey, servers.schema_chars),
         git_root=survey.places.git_root,
@@ -102,6 +121,7 @@ def _switches(survey: Survey, servers: Servers, style: Style | None) -> Switches
         mcp_resources=servers.offer_resources,
         coding_instructions=style is None or style.keeps_coding_instructions,
         permission_mode=get("permissions", "defaultMode"),
+        built_in_style=style is None and built_in_style(survey) is not None,
         deny_rules=tuple(strings(survey.settings.entries(*DENY))),
     )
 
@@ -124,9 +144,3 @@ def _plugin(survey: Survey, plugin: Plugin, on: bool, has_hooks: bool, leads: bo
         notes=(_WITHDRAWN,) if plugin.withdrawn else ("Its hooks stop when it is switched off.",) * has_hooks,
         traits=traits | Trait.HAS_HOOKS if has_hooks else traits,
     )
-
-
-def _caveats(survey: Survey) -> list[str]:
-    if survey.setup.agent is not None or not survey.settings.get("agent"):
-        return []
-    return ["The `agent` setting gives conversations another system prompt and other tools than those counted here."]

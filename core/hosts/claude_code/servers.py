@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code import server_configs as configured
+from tare.core.hosts.claude_code.notices import Absent, absence
 from tare.core.hosts.claude_code.patterns import sanitized
 from tare.core.hosts.claude_code.plugins import Installed
 from tare.core.hosts.claude_code.record import first_seen, latest_record
@@ -54,6 +55,7 @@ class Servers:
 
     def __init__(self, survey: Survey, installed: Installed, plugins_on: set[str]) -> None:
         self.launches: list[Server] = []
+        self.absent: list[Absent] = []
         self._survey = survey
         self._launcher = Launcher(survey)
         self._plugins_on = plugins_on
@@ -131,7 +133,11 @@ class Servers:
             refusal = server.refusal or self._refusal(config, item, active)
             self.launches.append(dataclasses.replace(server, refusal=refusal))
         answer = server and survey.view.remember(_asked, survey.setup.machine, server, survey.older)
-        self._keep(item, answer or self._recorded(name), config.entry.get("alwaysLoad") is True, active)
+        answer = answer or self._recorded(name)
+        if active and (absent := absence(survey, self._record, name, server, answer is not None)):
+            self.absent.append(absent)
+            item, answer = replace(item, notes=(*item.notes, absent.why)), None
+        self._keep(item, answer, config.entry.get("alwaysLoad") is True, active)
 
     def _since(self, name: str, modified: float | None) -> float | None:
         """`.claude.json` is rewritten all the time, so an old conversation may date a server better than its file."""

@@ -24,6 +24,12 @@ LONG_WINDOW = "long-window"
 LONG_MARK = "[1m]"
 WORKTREE = "worktree"
 RESOURCES = "mcp-resources"
+BUILT_IN_STYLES = ("Concise", "Proactive", "Learning", "Explanatory")
+# Among `Sizes.extras`: what a built-in style changes in the prompt. Then, under the `agent` setting, what is left
+# of the prompt and of the environment, and what the Agent tool loses when a header names the subagents to offer.
+REWORDING, OPENING, AGENT_ENVIRONMENT, NAMED_AGENTS = "rewording", "opening", "agent-environment", "named-agents"
+NO_EDITING = "no-editing"  # Auto mode's advice is shorter with neither Edit nor Write.
+EXTRA_EFFECTS = {REWORDING: "prompt", NO_EDITING: "environment"}
 # A subagent's own memory, by its `memory` field: below the configuration folder for `user`, else below the project.
 MEMORY_FOLDERS = {"user": "agent-memory", "project": ".claude/agent-memory", "local": ".claude/agent-memory-local"}
 
@@ -43,7 +49,8 @@ class Sizes(Struct, frozen=True):
     """One version, model and mode. `parts` are the pieces of `request.cut`, less the project's paths.
 
     A deferred tool has both `tool:NAME` and `deferred:NAME`. `effects` say, for each switch that does more than remove
-    its own piece, what each other piece gains or loses; None where it goes altogether.
+    its own piece, what each other piece gains or loses; None where it goes altogether. `extras` are what only some
+    setups bring in: `style:NAME`, and the notices of `request.cut` without the setup's own names.
     """
 
     version: str
@@ -54,12 +61,15 @@ class Sizes(Struct, frozen=True):
     parts: dict[str, Size]
     effects: dict[str, Effect] = field(default_factory=dict)
     exact_tokens: bool = True
+    extras: dict[str, Size] = field(default_factory=dict)
 
     def under(self, switches: Iterable[str]) -> dict[str, Size]:
         """The pieces that are left. A switch is named after its own piece, where it has one."""
         changes: dict[str, dict[int, Size]] = {}
         gone = set(switches)
         leaves_auto_mode = NO_AUTO in gone and NO_AUTO in self.effects
+        if {"tool:Edit", "tool:Write"} <= gone and "tool:Bash" not in gone and not leaves_auto_mode:
+            gone.add(NO_EDITING)
         for switch in sorted(gone):
             for key, change in self.effects.get(switch, {}).items():
                 if change is None:

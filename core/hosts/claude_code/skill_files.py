@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tare.core.formats.view import Entry, View
+from tare.core.hosts.claude_code.folders import project_folders
 from tare.core.hosts.claude_code.frontmatter import Page, load_page
 from tare.core.hosts.claude_code.paths import Locations
 from tare.core.hosts.claude_code.plugins import Plugin, find_plugins
@@ -26,6 +27,7 @@ class Skill(NamedTuple):
     alias: str
     description: str
     unlisted: str | None
+    scoped: bool = False
 
 
 class _Source(NamedTuple):
@@ -35,6 +37,7 @@ class _Source(NamedTuple):
     scope: Scope
     plugin: Plugin | None = None
     parent: str | None = None
+    scoped: bool = False
 
 
 def find_skills(view: View, places: Locations, older: bool) -> tuple[list[Skill], list[Problem]]:
@@ -42,7 +45,7 @@ def find_skills(view: View, places: Locations, older: bool) -> tuple[list[Skill]
     problems: list[Problem] = []
     ids: set[str] = set()
     seen = set()
-    for source in _sources(view, places, problems):
+    for source in _sources(view, places, older, problems):
         if (same := (str(view.real(source.path)), source.plugin and source.plugin.key)) not in seen:
             seen.add(same)
             with noting(problems):
@@ -58,18 +61,28 @@ def _id(source: _Source) -> str:
     return f"{source.kind}:{source.scope}:{source.name}"
 
 
-def _sources(view: View, places: Locations, problems: list[Problem]) -> Iterator[_Source]:
+def _sources(view: View, places: Locations, older: bool, problems: list[Problem]) -> Iterator[_Source]:
     plugins = view.remember(find_plugins, places).plugins
-    folders = [(places.managed_dir / ".claude", Scope.MANAGED), (places.config_dir, Scope.USER)]
-    folders += [(folder, Scope.PROJECT) for folder in places.project_config_dirs]
-    for folder, scope in folders:
+
+    def folders(name: str) -> list[tuple[Path, Scope]]:
+        own = [(places.managed_dir / ".claude", Scope.MANAGED), (places.config_dir, Scope.USER)]
+        return own + [(folder, Scope.PROJECT) for folder in project_folders(view, places, name, older)]
+
+    names = set()
+    for folder, scope in folders("skills"):
         # A skill's folder may be a plugin too, and then goes with it.
         owners = {plugin.root.name: plugin.id for plugin in plugins if plugin.root.parent == folder / "skills"}
         for entry in _skill_folders(view, folder / "skills", problems):
-            yield _Source(entry.name, entry.path / "SKILL.md", Kind.SKILL, scope, parent=owners.get(entry.name))
+            # That of an added folder is not hidden by another of its name, and goes by the folder's too.
+            scoped = entry.name in names and folder.parent in places.added and not older
+            name = f"{folder.parent.name}:{entry.name}" if scoped else entry.name
+            names.add(name)
+            yield _Source(
+                name, entry.path / "SKILL.md", Kind.SKILL, scope, parent=owners.get(entry.name), scoped=scoped
+            )
     commands = [
         _Source(name, path, Kind.COMMAND, scope)
-        for folder, scope in folders
+        for folder, scope in folders("commands")
         for name, path in _command_files(view, folder / "commands", problems)
     ]
     yield from sorted(commands, key=lambda source: collated(source.name))
@@ -123,7 +136,7 @@ def _command_files(view: View, place: Path, problems: list[Problem]) -> Iterator
 def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -> Skill:
     written, when = page.text("description").strip(), page.text("when_to_use")
     description = (written or _first_line(page.body, source)) + (f" - {when}" if when else "")
-    alias = page.text("name")
+    alias = "" if source.scoped else page.text("name")
     if not older:
         description = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", description)
         description = description.replace("<", "&lt;").replace(">", "&gt;")
@@ -166,7 +179,7 @@ def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -
         needs=(f"agent:{page.text('agent') or 'general-purpose'}",) if page.text("context") == "fork" else (),
         since=source.plugin.since if source.plugin else view.since(source.path),
     )
-    return Skill(item, "" if alias == source.name else alias, description, unlisted)
+    return Skill(item, "" if alias == source.name else alias, description, unlisted, source.scoped)
 
 
 def _lock(plugin: Plugin, unlisted: str | None) -> str | None:

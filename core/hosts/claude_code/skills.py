@@ -10,6 +10,8 @@ from tare.core.formats.disk import this_minute
 from tare.core.hosts.claude_code.builtins import Part
 from tare.core.hosts.claude_code.skill_files import Skill, find_skills
 from tare.core.hosts.claude_code.survey import POLICY_LOCK, Survey, is_own, js_cut, js_length
+from tare.core.hosts.claude_code.wording import wording
+from tare.core.hosts.claude_code.workflows import with_workflows
 from tare.core.hosts.kit.items import sized_item
 from tare.core.hosts.kit.untyped import table
 from tare.core.model.intents import State
@@ -22,6 +24,7 @@ _HALF_LIFE_SECONDS = 7 * 86_400
 _YIELDING = ("init", "review", "security-review")
 # Within a description they take no room.
 _LINE_BREAKS = {"claude-api": 2}
+_SCOPED_CHARS = 98
 _NAME_ONLY = "Your `skillOverrides` lists it by name only."
 
 
@@ -38,6 +41,7 @@ class _Line:
 def skill_items(survey: Survey, part: Part, plugins_on: set[str]) -> list[Item]:
     skills, problems = survey.view.remember(find_skills, survey.places, survey.older)
     survey.problems += problems
+    skills = with_workflows(survey, skills, part.lists_workflows)
     if survey.plugins_only("skills"):
         skills = [skill for skill in skills if not is_own(skill.item.scope)]
     listing = _List(survey, part, {skill.item.name for skill in skills} | part.skills.keys())
@@ -46,6 +50,11 @@ def skill_items(survey: Survey, part: Part, plugins_on: set[str]) -> list[Item]:
     for name in part.skills:
         listing.add_bundled(name)
     listing.fit()
+    if survey.places.added:
+        scoped = {skill.item.id for skill in skills if skill.scoped}
+        for item in [item for item in listing.items if item.id in scoped and item.text]:
+            chars = _SCOPED_CHARS + len(item.name) + len(item.name.rpartition(":")[0])
+            listing.items.append(wording(survey, "added-folder-note", chars, item.id))
     return [*listing.items, part.wrapper("skill-list")] if listing.lines else listing.items
 
 

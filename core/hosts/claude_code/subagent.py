@@ -1,70 +1,49 @@
 """How a subagent's first request differs from the conversation's: its prompt, its model, and less of the rest."""
 
 import dataclasses
-import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from tare.core.hosts.claude_code import memory
 from tare.core.hosts.claude_code import sizes as tables
 from tare.core.hosts.claude_code.agents import agent_items, startable
-from tare.core.hosts.claude_code.builtins import Fixed, Switches, fixed_part
-from tare.core.hosts.claude_code.frontmatter import Page, load_page
+from tare.core.hosts.claude_code.builtins import Fixed, Switches
 from tare.core.hosts.claude_code.patterns import sanitized
 from tare.core.hosts.claude_code.plugins import Installed
-from tare.core.hosts.claude_code.server_configs import Config
-from tare.core.hosts.claude_code.servers import Servers
-from tare.core.hosts.claude_code.sizes import MEMORY_FOLDERS, WORKTREE, Size, Sizes, SubagentSizes
+from tare.core.hosts.claude_code.role import SEARCH_TOOLS, Role
+from tare.core.hosts.claude_code.sizes import WORKTREE, Size, Sizes, SubagentSizes
 from tare.core.hosts.claude_code.skill_files import Skill, find_skills
-from tare.core.hosts.claude_code.subagent_header import BUILT_IN_MODELS, Header, model_of, read_header
+from tare.core.hosts.claude_code.subagent_header import BUILT_IN_MODELS, model_of
 from tare.core.hosts.claude_code.survey import Survey
 from tare.core.hosts.claude_code.wording import tokens_of, wording
-from tare.core.hosts.kit.items import new_item
 from tare.core.model.errors import TareError
 from tare.core.model.intents import State
 from tare.core.model.items import BLANK, Basis, Item, Kind, Scope, Trait
 from tare.core.model.machine import Mode
 
-_SEARCH_TOOLS = ("Glob", "Grep")
 _GUIDE = "agent:builtin:claude-code-guide"
-# Sizes of the host's own words: round a preloaded skill's name, before its folder, and for a memory with no index.
-_TAGS_CHARS, _FOLDER_LABEL_CHARS, _NO_INDEX_CHARS = 100, 31, 85
+# Sizes of the host's own words: round a preloaded skill's name, and before its folder.
+_TAGS_CHARS, _FOLDER_LABEL_CHARS = 100, 31
 _OWN_WORKTREE_CHARS = 840
 _DENIED_BUT_SENT = "It is denied, but still sent, because the subagent's header names its server."
 _SESSION_ID = "0" * 36
 
 
-class Subagent:
+class Subagent(Role):
     """Made from the conversation's survey, whose fixed part it replaces with its own."""
 
     def __init__(self, survey: Survey, installed: Installed, plugins_on: set[str]) -> None:
-        self._survey, self._plugins_on = survey, plugins_on
+        self._plugins_on = plugins_on
         parent, remembers = survey.fixed, memory.is_on(survey)
         denied = frozenset({"Agent"} if survey.denials.has_tool("Agent") else ())
         self._all = startable(agent_items(survey, parent.under(Switches(denied)), plugins_on, remembers), plugins_on)
-        self._item = item = _named(self._all, survey.setup.agent)
-        self._roots = {plugin.id: plugin.root for plugin in installed.plugins}
-        page = (item.path and survey.view.remember(load_page, item.path, survey.older)) or Page({}, "")
-        self.header = read_header(page, survey.older, remembers, item.scope is Scope.PLUGIN)
-        self._body = page.body.strip()
+        super().__init__(survey, installed, item := _named(self._all, survey.setup.agent))
         asked = BUILT_IN_MODELS.get(item.name, "") if item.fixed else self.header.model
         model = model_of(survey, asked, item.id == "agent:builtin:Explore")
-        fixed = fixed_part(survey.view, dataclasses.replace(survey.setup, model=model), survey.places.config_dir, None)
-        here = survey.view.remember(tables.measured_here, tables.store_path(survey.setup.machine))
-        self._known = (here, tables.shipped())
-        self._own = tables.nearest_subagents(self._known, fixed.version, fixed.model)
-        self._built_in = self._own.built_in.get(item.name) if item.fixed else None
-        if self._built_in:
-            self.header = _header_of(self._built_in, self._own)
+        self._take_sizes(fixed := survey.fixed_for(model, item.name))
         self._auto = parent.starts_in_auto_mode
         survey.fixed = self._narrowed(fixed)
-
-    def add_servers(self, servers: Servers) -> None:
-        for name, entry in self.header.servers:
-            if entry is not None and self._item.path and not self._survey.plugins_only("mcp"):
-                servers.add_of_subagent(Config(name, self._item.scope, self._item.path, (), entry))
 
     def switches(self, switches: Switches) -> Switches:
         return switches._replace(
@@ -111,9 +90,6 @@ class Subagent:
             found.append(wording(self._survey, "own-worktree", _OWN_WORKTREE_CHARS, item.id))
         return found
 
-    def _with_plugin_root(self, text: str, item: Item) -> str:
-        return text.replace("${CLAUDE_PLUGIN_ROOT}", str(self._roots[item.parent])) if item.parent else text
-
     def _withheld(self, item: Item) -> Item:
         return replace(item, enabled=False, notes=(f"It is not sent to {self._item.name}.",))
 
@@ -130,7 +106,7 @@ class Subagent:
         no_shell = self._survey.denials.has_tool("Bash")
         # Bash does their work wherever there is one.
         if no_shell or (header.tools is not None and "Bash" not in tools):
-            for name in filter(header.allows, _SEARCH_TOOLS):
+            for name in filter(header.allows, SEARCH_TOOLS):
                 if size := sizes.effects.get("tool:Bash", {}).get(f"tool:{name}"):
                     tools.add(name)
                     parts[f"tool:{name}"] = size
@@ -142,7 +118,7 @@ class Subagent:
             kind, _, name = key.partition(":")
             return name in tools if kind in ("tool", "deferred") else kind != "agent" and key not in unsent
 
-        settled = {"prompt", "environment", *(f"tool:{name}" for name in _SEARCH_TOOLS)}
+        settled = {"prompt", "environment", *(f"tool:{name}" for name in SEARCH_TOOLS)}
         effects = {
             switch: {key: change for key, change in effect.items() if is_sent(key) and key not in settled}
             for switch, effect in sizes.effects.items()
@@ -156,25 +132,6 @@ class Subagent:
         if header.memory:
             parts["auto-memory"] = own.parts[f"memory:{header.memory}"]
         return _with_sizes(fixed, replace(sizes, parts=parts, effects=effects), own)
-
-    def _memory_folder(self) -> Path | None:
-        scope, places = self.header.memory, self._survey.places
-        if not scope:
-            return None
-        base = places.config_dir if scope == "user" else places.project
-        return base / MEMORY_FOLDERS[scope] / re.sub(r"[^A-Za-z0-9_-]", "-", self._item.name)
-
-    def _memory(self) -> Iterator[Item]:
-        if not (folder := self._memory_folder()):
-            return
-        parent, path = "system:builtin:auto-memory", folder / "MEMORY.md"
-        text, warning = memory.own_index(self._survey, path)
-        if text:
-            name, scope = f"{self._item.name}/MEMORY.md", Scope(self.header.memory or "")
-            lock = "It comes with the `memory` field of the subagent's header."
-            yield new_item(Kind.MEMORY, scope, name, parent=parent, path=path, lock=lock, text=text)
-        if warning or not text:
-            yield wording(self._survey, "memory-note", warning or _NO_INDEX_CHARS, parent)
 
     def _skills(self) -> dict[str, Skill]:
         found, _ = self._survey.view.remember(find_skills, self._survey.places, self._survey.older)
@@ -239,14 +196,6 @@ def _named(agents: list[Item], name: str | None) -> Item:
         return found
     others = f"These are: {', '.join(sorted(item.name for item in agents))}." if agents else "None is."
     raise TareError(f"No subagent called {name!r} is switched on here. {others}")
-
-
-def _header_of(built_in: tables.BuiltIn, own: SubagentSizes) -> Header:
-    """One that can load tools takes all but some, and so those of MCP servers too."""
-    header = Header(instructions=built_in.instructions, git_status=built_in.git_status)
-    if "ToolSearch" in built_in.tools:
-        return header._replace(barred=tuple(name for name in own.tools if name not in built_in.tools))
-    return header._replace(tools=(*built_in.tools, *(_SEARCH_TOOLS if "Bash" in built_in.tools else ())))
 
 
 def _with_sizes(fixed: Fixed, sizes: Sizes, own: SubagentSizes) -> Fixed:

@@ -12,7 +12,7 @@ from tare.core.hosts.claude_code.builtins import Fixed, fixed_part
 from tare.core.hosts.claude_code.paths import locate, project_entries, read_table
 from tare.core.hosts.claude_code.patterns import Denials
 from tare.core.hosts.claude_code.settings import load_settings
-from tare.core.hosts.claude_code.sizes import version_distance
+from tare.core.hosts.claude_code.sizes import LONG_MARK, plain_model, version_distance
 from tare.core.hosts.kit.findings import Findings, unreadable
 from tare.core.hosts.kit.items import unique_id
 from tare.core.hosts.kit.shelves import files_ending
@@ -32,16 +32,30 @@ class Survey(Findings):
         self.view = view
         self.setup = setup
         self.places = locate(view, setup)
-        self._conversation = replace(setup, agent=None)
-        version = fixed_part(view, self._conversation, self.places.config_dir, None).version
+        version = fixed_part(view, replace(setup, agent=None), self.places.config_dir, None).version
         self.older = bool(version and version_distance(version, "2.1.200") < version_distance(version, "2.1.358"))
         self.settings = load_settings(view, self.places, self.older)
         self._ids: set[str] = set()
 
     @cached_property
     def fixed(self) -> Fixed:
-        model = self.variable("ANTHROPIC_MODEL") or self.settings.get("model") or None
-        return fixed_part(self.view, self._conversation, self.places.config_dir, model)
+        asked = self.setup.model or self.variable("ANTHROPIC_MODEL") or self.settings.get("model")
+        return self.fixed_for(asked or "default")
+
+    def fixed_for(self, asked: str, agent: str | None = None) -> Fixed:
+        """Of a model's id or alias. A variable may say which model an alias stands for."""
+        alias = plain_model(asked).lower()
+        family = {"opusplan": "opus" if self.plans else "sonnet", "best": "opus", "default": "opus"}.get(alias, alias)
+        if family in ("opus", "sonnet", "haiku", "fable"):
+            chosen = self.variable(f"ANTHROPIC_DEFAULT_{family.upper()}_MODEL").strip()
+            named = chosen or (family if alias == "opusplan" else alias)
+            asked = named + LONG_MARK * (LONG_MARK in asked.lower() and LONG_MARK not in named)
+        setup, short = replace(self.setup, model=None, agent=agent), self.flag("CLAUDE_CODE_DISABLE_1M_CONTEXT")
+        return fixed_part(self.view, setup, self.places.config_dir, asked, bool(short))
+
+    @property
+    def plans(self) -> bool:
+        return bool(self.settings.get("permissions", "defaultMode") == "plan")
 
     @cached_property
     def denials(self) -> Denials:

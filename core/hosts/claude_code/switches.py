@@ -96,6 +96,8 @@ def switch(survey: Survey, item: Item, state: State, reach: Reach) -> Amendment:
     change, on = Change(survey, reach), state is State.ON
     if feature := FEATURES.get("system:builtin:auto-memory" if item.kind is Kind.MEMORY else item.id):
         change.set((feature[0],), feature[1] == on)
+        if on and feature[0] == "disableWorkflows" and survey.settings.get("enableWorkflows") is False:
+            change.set(("enableWorkflows",), True)
     elif item.id.startswith(f"rule:{item.scope}:{styles.PREFIX}"):
         change.set(("outputStyle",), item.name if on else "default")
     elif item.kind in (Kind.SKILL, Kind.COMMAND) and item.scope is not Scope.PLUGIN:

@@ -1,5 +1,6 @@
 """The sizes of a host's own text: those that ship with Tare, and those that `tare verify` measured here."""
 
+import dataclasses
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -114,7 +115,9 @@ class Fixed:
 
     def baseline(self, survey: Survey, host_id: str, context_window: int = 0) -> Baseline:
         survey.caveats[:0] = self.caveats
-        return survey.baseline(host_id, self.model, context_window or self.sizes.context_window, self.version)
+        baseline = survey.baseline(host_id, self.model, context_window or self.sizes.context_window, self.version)
+        unmeasured = self.version and self.version != self.sizes.version
+        return dataclasses.replace(baseline, unmeasured=f"Version {self.version}") if unmeasured else baseline
 
     def wrapper(self, key: str, name: str, size: Size, around: str, **fields: Any) -> Item:
         """Text that several items share, which comes and goes with them."""

@@ -23,6 +23,8 @@ from tare.core.tokens import Counter, counter_for
 def weigh(host: Host, view: View, setup: Setup) -> Baseline:
     if setup.agent is not None and not host.weighs_subagents:
         raise TareError(f"Tare weighs only the main conversation of {host.title}, not its subagents.")
+    if setup.added_folders and not host.adds_folders:
+        raise TareError(f"Tare does not weigh {host.title} with added folders.")
     found = host.scan(view, setup)
     if len(found.items) > limits.ITEMS:
         raise TareError(f"This setup has {len(found.items):,} items. Tare weighs up to {limits.ITEMS:,}.")

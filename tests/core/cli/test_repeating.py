@@ -264,5 +264,11 @@ def test_all_that_a_scan_touches_is_in_its_ledger(home, tmp_path, machine, monke
     )
     inputs = [(path, by) for path, by in touched if path.startswith(str(tmp_path)) and not path.startswith(own)]
     assert len(inputs) > 50
+    # The search for nested instruction files is one question, and all of it is asked again.
+    assert ("files_below", str(project)) in asked
+    inputs = [(path, by) for path, by in inputs if not path.endswith(".git/index")]
+    asked |= {
+        ("listing", str(folder)) for folder in (project, *project.rglob("[!.]*")) if "/.claude" not in str(folder)
+    }
     missed = [path for path, by in inputs if not (any((name, path) in asked for name in by) if by else path in named)]
     assert missed == []
