@@ -138,7 +138,7 @@ def _elsewhere(written: Entry, lifters: list[Action], here: Path | None) -> Iter
 def _next(machine: Machine, written: Entry, here: Path | None) -> Iterator[str]:
     journal = Journal(machine)
     if written.reverts and (older := journal.last(None, here) or journal.last()):
-        yield f"The change before it can still be undone: {older.title}."
+        yield f"The next undo would take back: {older.title}."
 
 
 def _few(lines: list[str]) -> list[str]:

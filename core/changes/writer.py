@@ -162,8 +162,11 @@ def _roll_back(journal: Journal, entry: Entry, done: list[_Write]) -> None:
 def _remove_empty(folders: set[Path]) -> None:
     for folder in sorted(folders, reverse=True):
         with suppress(OSError):
-            folder.rmdir()
+            if folder.resolve() == folder.parent.resolve() / folder.name:  # Windows would remove a link too.
+                folder.rmdir()
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"Could not write {error.filename}: {error.strerror}."
     return f"Could not write: {error}.".replace("..", ".")

@@ -38,9 +38,10 @@ class Change:
 
 
 def listed_changes(bench: Workbench) -> list[Change]:
-    """Newest first."""
+    """Newest first. Upkeep alone, such as renewing a plugin's copy, has no undo and is left out."""
     left = {action.lifts for entry in bench.journal.entries for action in entry.actions if action.let_go}
-    return [_change(bench, entry, left) for entry in bench.changes()]
+    asked = (entry for entry in bench.changes() if not entry.actions or not all(each.upkeep for each in entry.actions))
+    return [_change(bench, entry, left) for entry in asked]
 
 
 def _change(bench: Workbench, entry: Entry, left: set[str | None]) -> Change:
@@ -55,7 +56,7 @@ def _change(bench: Workbench, entry: Entry, left: set[str | None]) -> Change:
         "Everywhere" if everywhere else entry.project.name,
         Standing.WAITING if entry.status is Status.WAITING else standing,
         None if entry.before_tokens is None or entry.after_tokens is None else entry.after_tokens - entry.before_tokens,
-        tuple(dict.fromkeys(mask(action.title) for action in entry.actions if not action.serves)),
+        tuple(dict.fromkeys(mask(action.title) for action in entry.actions if not (action.serves or action.upkeep))),
         tuple(short_path(path, home) for path in entry.files),
         standing is Standing.UNDONE and any(action.id in left for action in entry.actions),
     )

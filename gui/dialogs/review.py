@@ -11,6 +11,7 @@ from tare.core.changes.journal import Consent, Entry
 from tare.core.changes.plan import Plan
 from tare.core.changes.review import FileChange, Review
 from tare.core.changes.running import is_running
+from tare.core.changes.undoing import NotBack
 from tare.core.formats.secrets import mask
 from tare.core.history.history import History
 from tare.core.model.intents import Intent, Reach, Switch
@@ -238,13 +239,20 @@ class ReviewDialog(Dialog):
         self._update()
         weekly, price = self._weekly, self._pricer()
 
-        def act(bench: Workbench) -> "tuple[Weekly, Entry | None]":
-            return weekly or price(bench, bench.plan), bench.apply(consent)
+        def act(bench: Workbench) -> "tuple[Weekly, Entry | NotBack | None]":
+            saving = weekly or price(bench, bench.plan)
+            try:
+                return saving, bench.apply(consent)
+            except NotBack as shortfall:  # It is written all the same, so nothing is left to review.
+                return saving, shortfall
 
         self._session.change(act, lambda done: self._applied(*done), self._refused, self)
 
-    def _applied(self, weekly: "Weekly", entry: Entry | None) -> None:
+    def _applied(self, weekly: "Weekly", entry: Entry | NotBack | None) -> None:
         self.accept()
+        if isinstance(entry, NotBack):
+            self._session.warn(str(entry))
+            return
         self._session.last_saving = weekly
         self._session.applied.emit(entry) if entry else self._session.notify("The files already say so.")
 

@@ -43,5 +43,5 @@ def test_restoring_lets_go_of_a_deleted_project(qtbot, home, project):
     review = dialog()
     assert "no longer there" in texts(review)
     click(review, "Apply")
-    assert "Applied" not in texts(window.workspace.toast)
+    assert "lets go" in texts(window.workspace.toast)
     assert not window.workspace.session.bench.restoring() and not blog.exists()

@@ -49,6 +49,7 @@ def test_a_fault_at_any_step_leaves_all_or_nothing(home, change, fault):
             break
         assert "Traceback" not in run.stderr
         said = tare("scan", *where).err if run.returncode == 99 else run.stderr
+        assert not list(home.rglob("*.tare-tmp")), f"left over after step {step}"
         applied = state_of(home) == after
         assert applied or state_of(home) == before, f"half a change after step {step}"
         outcomes |= {word for word in ("rolled back", "now finished", "Nothing was changed") if word in said}

@@ -114,7 +114,7 @@ def test_a_deleted_project_blocks_nothing_and_is_not_made_again(home, project, b
     shutil.rmtree(blog)
     monkeypatch.chdir(home)
     result = tare("undo")
-    assert result.code == 1 and str(blog) in result.err and "can still be undone: Switch off WebFetch" in result.err
+    assert result.code == 1 and str(blog) in result.err and "would take back: Switch off WebFetch" in result.err
     assert tare("undo").code == 0 and enabled(FETCH, "--project", project) and not blog.exists()
     assert [change.state for change in listed_changes(opened(setup))] == ["let go", "undone"]
 
