@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from tare.core.changes import moves, undoing, writer
 from tare.core.changes.bounds import check_writable
+from tare.core.changes.git import repository_of
 from tare.core.changes.journal import Consent, Entry, Journal, Request, Status
 from tare.core.changes.plan import Plan
 from tare.core.changes.planner import Planner
@@ -98,6 +99,8 @@ def _take_back(machine: Machine, entry: Entry) -> Entry | None:
 def last_change(machine: Machine, host_id: str | None, project: Path | None, here: Path | None = None) -> Entry:
     """The newest that waits or is still in force. None matches any host or project, but those `here` come first."""
     journal = Journal(machine)
+    if here and not (repository_of(here) or any(entry.project == here for entry in journal.entries)):
+        here = None  # It is no project.
     for place in dict.fromkeys((project or here, project)):
         found = [entry for entry in journal.with_status(Status.WAITING) if entry.concerns(host_id, place)]
         if found := found + list(filter(None, [journal.last(host_id, place)])):

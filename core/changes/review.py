@@ -117,7 +117,7 @@ def _described(plan: Plan, target: Target, steps: list[Step]) -> tuple[str, str]
 def _shown(target: Target, raw: bytes | None, syntax: Syntax | None, edited: list[object]) -> list[str]:
     if raw and target.path.name.endswith(copies.SUFFIX):
         return mask("\n".join(copies.parse(target.path, raw).lines)).splitlines()
-    text = (raw or b"").decode("utf-8-sig", "replace")
+    text = (raw or b"").decode(json.detect_encoding(raw or b""), "replace")
     if raw is None or syntax is None:
         return mask_file(target.path, text).splitlines()
     try:

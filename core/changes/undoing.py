@@ -118,7 +118,7 @@ def _fault(machine: Machine, host_id: str, action: Action, item: Item) -> str | 
             return f"{item.name} is still off, by another change of Tare's. Undo that too."
         return " ".join((f"{item.name} is still off: another setting decides.", item.lock or "", *item.notes)).strip()
     if action.previous is State.ON is item.state and action.state is not State.ON:
-        return f"{item.name} is still on: another setting decides."
+        return f"{item.name} is still on: other settings have changed since."
     return None
 
 

@@ -165,6 +165,14 @@ def test_a_script_is_told_too(home, project):
         api.undo(api.open_project(project))
 
 
+def test_outside_any_project_a_bare_undo_takes_the_newest(home, project, monkeypatch):
+    tare("off", PDF, "--scope", "user")
+    tare("off", FETCH)
+    monkeypatch.chdir(home)
+    said = tare("undo").out
+    assert "WebFetch" in said and str(project) in said
+
+
 def test_a_bare_undo_prefers_this_project_and_names_another(blog):
     tare("off", FETCH)
     tare("off", PDF, "--project", blog)
