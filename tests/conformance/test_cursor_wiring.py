@@ -10,7 +10,7 @@ from tare.core.probe.recorder import Response
 from tests.support import cursor
 from tests.support.cursor import mdc, skill, weighed
 from tests.support.cursor_checks import ours, theirs, uploaded
-from tests.support.files import lay_out
+from tests.support.files import git, lay_out
 
 pytestmark = pytest.mark.real_host
 
@@ -46,6 +46,17 @@ def test_in_a_subfolder_of_a_repository_tare_follows_the_editor_which_opens_that
     lay_out(project, {"app/.cursor/agents/a.md": mdc("description: A."), ".cursor/agents/b.md": mdc("description: B.")})
     setup = replace(setup, project=project / "app")
     assert set(ours(setup)) == set(uploaded(setup).subagents) == {project / "app/.cursor/agents/a.md"}
+
+
+@pytest.mark.parametrize("in_worktree", [False, True])
+def test_gits_exclude_file_hides_a_subfolder_of_the_main_checkout_only(setup, project, home, in_worktree):
+    lay_out(project, {".git/info/exclude": "web/\n"})
+    if in_worktree:
+        git(project, "commit", "-q", "--allow-empty", "-m", "Start")
+        git(project, "worktree", "add", "-q", str(home / "second"))
+        setup = replace(setup, project=home / "second")
+    path = lay_out(setup.project, {"web/AGENTS.md": "Web."}) / "web/AGENTS.md"
+    assert list(ours(setup)) == list(uploaded(setup).rules) == [path] * in_worktree
 
 
 def test_a_long_instruction_file_is_cut_with_a_notice_of_the_same_length(setup, project, home):
