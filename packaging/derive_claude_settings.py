@@ -28,8 +28,8 @@ from tests.support.claude_settings import Answer, settings_reader
 from tests.support.claude_types import SAMPLES, Type, published
 
 NUMBERS = (-(2**53), 1 - 2**53, -1, 0, 1, 2, 100, 1000, 65535, 65536, 10**5, 10**6, 10**9, 2**53 - 1, 2**53)
-TEXTS = ("word", "", " ", "two words", "A_1", "1-a", "a:b", "/a/b", "a/b", "(", "22:00", "a" * 40, "a" * 64)
-TEXTS += ("https://example.invalid/a", "http://example.invalid", "ssh://example.invalid")
+ADDRESSES = ("https://example.invalid/a", "http://example.invalid", "ssh://example.invalid")
+TEXTS = ("word", "", " ", "two words", "A_1", "1-a", "a:b", "/a/b", "a/b", "(", "22:00", "a" * 40, "a" * 64, *ADDRESSES)
 # A string's rule is the one of these that agrees with the program on every text. If none does, any text will do.
 PATTERNS = (
     ".+",
@@ -256,7 +256,8 @@ def derive(version: str, ask: Callable[[dict[str, Any]], Answer], shapes: list[b
     shape.keys["hooks"] = examiner.number(hooks)
 
     def hides_a_guard(key: str) -> bool:
-        return examiner.ask({"word": {key: {guards[0]: [1]}}}).values is not None
+        holder = {key: {guards[0]: [1]}}
+        return any(examiner.ask(values).values is not None for values in (holder, {"word": holder}))
 
     tables = sorted({*root.keys, *(name for name in names if name.endswith("Servers"))})
     unsearched = list(filter(hides_a_guard, tables)) if guards else []

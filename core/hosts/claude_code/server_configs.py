@@ -71,8 +71,13 @@ def _project_files(view: View, places: Locations) -> list[Path]:
     return [path for folder in reversed(places.ancestry) if view.is_file(path := folder / ".mcp.json")]
 
 
+def folder_of(plugin: Plugin) -> Path:
+    """Its own, even where a trimmed copy stands in: the servers are the same, and so keep their lists of tools."""
+    return plugin.original or plugin.root
+
+
 def _of_plugin(plugin: Plugin | None) -> dict[str, str]:
-    return {"CLAUDE_PLUGIN_ROOT": str(plugin.root), "CLAUDE_PLUGIN_DATA": str(plugin.data_dir)} if plugin else {}
+    return {"CLAUDE_PLUGIN_ROOT": str(folder_of(plugin)), "CLAUDE_PLUGIN_DATA": str(plugin.data_dir)} if plugin else {}
 
 
 def expander(config: Config, project: Path, variables: Mapping[str, str]) -> Callable[[object], str]:

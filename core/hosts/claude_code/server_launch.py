@@ -56,7 +56,7 @@ class Launcher:
         own = {"CLAUDE_PROJECT_DIR": str(project), "CLAUDECODE": "1"}
         if remote:
             own = {"CLAUDE_CODE_MCP_SERVER_NAME": config.name, "CLAUDE_CODE_MCP_SERVER_URL": server.url}
-            own |= {"CLAUDE_PLUGIN_ROOT": str(config.plugin.root)} if config.plugin else {}
+            own |= {"CLAUDE_PLUGIN_ROOT": str(configured.folder_of(config.plugin))} if config.plugin else {}
         return replace(
             server,
             refusal=refusal,
@@ -92,7 +92,8 @@ class Launcher:
         if not command or (of_project and not self._is_trusted):
             return None
         if config.plugin:
-            return Helper(configured.expander(config, places.project, variables)(command), config.plugin.root, older)
+            command = configured.expander(config, places.project, variables)(command)
+            return Helper(command, configured.folder_of(config.plugin), older)
         folder = places.project if of_project or older else places.config_dir
         return Helper(command, folder, older or config.scope is not Scope.PROJECT)
 

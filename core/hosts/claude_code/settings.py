@@ -104,7 +104,7 @@ def _read(view: View, path: Path, scope: Scope, older: bool) -> SettingsFile:
         return SettingsFile(path, scope, {}, error.reason)
     values, faults = settings_shapes.read(values, older)
     if faults and scope is not Scope.MANAGED:
-        named = ", and ".join(map(str, faults[:_NAMED]))
+        named = "; ".join(map(str, faults[:_NAMED]))
         return SettingsFile(
             path, scope, {}, named + (f" ({len(faults) - _NAMED} more follow)" if faults[_NAMED:] else "")
         )

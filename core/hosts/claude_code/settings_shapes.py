@@ -47,7 +47,10 @@ class Shape(msgspec.Struct, omit_defaults=True):
 
 
 class Version(msgspec.Struct):
-    """`guards` are the hook events that must load, or nothing in the file does. They may not stand in other keys."""
+    """`guards` are the hook events that must load, or nothing in the file does.
+
+    One that stands elsewhere voids it too, except below the `unsearched` keys.
+    """
 
     root: int
     guards: list[str]
