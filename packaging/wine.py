@@ -22,7 +22,9 @@ from packaging.requirements import Requirement
 ROOT = Path(__file__).resolve().parents[1]
 HOME = Path(os.environ.get("TARE_WINE") or ROOT / "build" / "wine").resolve()
 SYSTEM, C = HOME / "system", HOME / "c"
-PYTHON, QT, CLAUDE = "3.12", "6.9.3", "@anthropic-ai/claude-code@2.1.358"  # Later Qts need an ICU that Wine lacks.
+PYTHON, CLAUDE = "3.12", "@anthropic-ai/claude-code@2.1.358"
+# Later ones call parts of Windows that Wine 10 lacks: its ICU, and complex numbers in its C library.
+_OLDER = {"pyside6-essentials": "==6.9.3", "shiboken6": "==6.9.3", "numpy": "==2.1.3"}
 _USER = 4711
 _WINDOWS = {"sys_platform": "win32", "os_name": "nt", "python_version": PYTHON, "python_full_version": f"{PYTHON}.9"}
 _FOR_WINDOWS = ("--platform=win_amd64", f"--python-version={PYTHON}", "--only-binary=:all:")
@@ -122,21 +124,21 @@ def libraries(pins: str) -> None:
     """Fetched from here, as Wine has no network. The wheels stay for `freeze`."""
     pip, site = HOME / "pip/bin/pip", C / "python/Lib/site-packages"
     (C / "pins.txt").write_text(pins)
+    (C / "installed.txt").unlink(missing_ok=True)
     tools = ("pip", "setuptools", "build", "pyinstaller", "pefile", "pywin32-ctypes")
     run(pip, "download", "-q", *_FOR_WINDOWS, "--dest", C / "wheels", "-r", C / "pins.txt", *tools)
     source = ("--no-index", "--find-links", C / "wheels", "-r", C / "pins.txt", "pip", "setuptools")
     run(pip, "install", "-q", *_FOR_WINDOWS, "--no-compile", "--no-deps", "--upgrade", "--target", site, *source)
     run("chown", "-R", str(_USER), C)
     if wine("python", "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation", "--editable", "."):
-        (C / "pins.txt").unlink()
         sys.exit("Tare could not be installed under Wine.")
+    (C / "pins.txt").rename(C / "installed.txt")
 
 
 def windows_pins() -> str:
     listed = map(Requirement, (ROOT / "packaging/constraints.txt").read_text().splitlines())
     pins = {pin.name: str(pin.specifier) for pin in listed if not pin.marker or pin.marker.evaluate(_WINDOWS)}
-    pins |= dict.fromkeys(("pyside6-essentials", "shiboken6"), f"=={QT}")
-    return "".join(f"{name}{version}\n" for name, version in pins.items())
+    return "".join(f"{name}{version}\n" for name, version in (pins | _OLDER).items())
 
 
 def set_up() -> None:
@@ -149,7 +151,7 @@ def set_up() -> None:
     left_out = ("--exclude=/.git", "--filter=:- .gitignore", "--exclude=/build", "--exclude=__pycache__")
     run("rsync", "--archive", "--delete", f"--chown={_USER}", *left_out, f"{ROOT}/", C / "tare")
     (C / "tare/packaging/constraints.txt").write_text(pins := windows_pins())
-    if not (C / "pins.txt").exists() or (C / "pins.txt").read_text() != pins:
+    if not (C / "installed.txt").exists() or (C / "installed.txt").read_text() != pins:
         libraries(pins)
 
 

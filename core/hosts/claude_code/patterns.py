@@ -30,16 +30,20 @@ class Excludes:
             literals, is_glob = _literals(entry)
             self._paths |= literals
             if is_glob:
-                globs.append(entry.replace("\\", "/"))
+                globs.append(_as_matched(entry))
         self._globs = tuple(globs)
 
     def match(self, spellings: Iterable[str]) -> bool:
         return any(path in self._paths or (self._globs and _globs_match(self._globs, path)) for path in spellings)
 
 
+def _as_matched(entry: str) -> str:
+    return re.sub(r"^[a-z]:(?=/)", lambda drive: drive[0].upper(), entry.replace("\\", "/"))
+
+
 @lru_cache(4096)
 def _literals(entry: str) -> tuple[frozenset[str], bool]:
-    entry = entry.replace("\\", "/")
+    entry = _as_matched(entry)
     return frozenset((entry, _ESCAPED.sub(r"\1", entry))), bool(re.search(r"[\[({*?]", _ESCAPED.sub("", entry)))
 
 
