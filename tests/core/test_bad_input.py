@@ -12,13 +12,14 @@ from tare.core.model import limits
 from tests.support.cli import tare
 from tests.support.files import lay_out
 from tests.support.setups import skill
+from tests.support.systems import APP_DATA
 
 PROSE = {"claude-code": "CLAUDE.md", "cursor": "AGENTS.md", "codex": "AGENTS.md", "gemini": "GEMINI.md"}
 SKILLS = {"claude-code": ".claude", "cursor": ".cursor", "codex": ".codex", "gemini": ".gemini"}
 SETTINGS = {
     "claude-code": ".claude/settings.json",
     "cursor": ".cursor/mcp.json",
-    "claude-desktop": ".config/Claude/claude_desktop_config.json",
+    "claude-desktop": f"{APP_DATA}/Claude/claude_desktop_config.json",
     "codex": ".codex/config.toml",
     "gemini": ".gemini/settings.json",
 }
@@ -41,7 +42,9 @@ def capped_scan(host_id, project):
 
 
 def problems_of(result, name):
-    return " ".join(problem["message"] for problem in result["problems"] if name in (problem["path"] or ""))
+    return " ".join(
+        problem["message"] for problem in result["problems"] if os.path.normpath(name) in (problem["path"] or "")
+    )
 
 
 @pytest.mark.parametrize("host_id", PROSE)

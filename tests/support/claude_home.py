@@ -10,11 +10,12 @@ from tare.core.model.intents import Reach, State, Switch
 from tare.core.model.servers import Listing
 from tare.core.workbench import Workbench
 from tests.support.files import lay_out
+from tests.support.systems import etc
 
 USER = "~/.claude/settings.json"
 SHARED = ".claude/settings.json"
 LOCAL = ".claude/settings.local.json"
-MANAGED = "/etc/claude-code/managed-settings.json"
+MANAGED = f"{etc('claude-code')}/managed-settings.json"
 
 
 def skill(description, extra="", body="The body.\n"):

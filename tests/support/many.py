@@ -6,6 +6,7 @@ from tare.core.model.servers import Listing
 from tests.support import cursor
 from tests.support.files import lay_out
 from tests.support.setups import opened, skill
+from tests.support.systems import APP_DATA
 
 _TOOLS = 100
 _FOLDERS = {"claude-code": ".claude", "codex": ".codex", "gemini": ".gemini", "cursor": ".cursor"}
@@ -32,7 +33,7 @@ def many(setup, host_id, kind, count):
         lay_out(setup.project, {f"{folder}/rules/{name}{suffix}": f"{header}Mind {name}.\n" for name in names})
     elif kind is Kind.MCP_SERVER:
         servers = {name: {"command": name} for name in names}
-        lay_out(home, {".config/Claude/claude_desktop_config.json": {"mcpServers": servers}})
+        lay_out(home, {f"{APP_DATA}/Claude/claude_desktop_config.json": {"mcpServers": servers}})
     else:
         _tools(setup, host_id, [names[start : start + _TOOLS] for start in range(0, count, _TOOLS)])
     return [item.id for item in opened(setup, host_id).baseline.items if item.kind is kind and "many-" in item.id]

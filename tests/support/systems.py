@@ -14,6 +14,18 @@ import pytest
 
 WINDOWS = sys.platform == "win32"
 needs_sh = pytest.mark.skipif(WINDOWS, reason="Windows has no /bin/sh for the test's script")
+APP_DATA = {"win32": "AppData/Roaming", "darwin": "Library/Application Support"}.get(sys.platform, ".config")
+_MACHINE_WIDE = {
+    "claude-code": ("ClaudeCode", "Program Files/ClaudeCode"),
+    "cursor": ("Cursor", "ProgramData/Cursor"),
+    "gemini-cli": ("GeminiCli", "ProgramData/gemini-cli"),
+}
+
+
+def etc(name):
+    """What stands for /etc/NAME on this system, as a path below the stand-in for its root."""
+    mac, windows = _MACHINE_WIDE[name]
+    return {"win32": f"/C/{windows}", "darwin": f"/Library/Application Support/{mac}"}.get(sys.platform, f"/etc/{name}")
 
 
 def is_private(path):

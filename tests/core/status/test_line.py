@@ -20,6 +20,7 @@ from tests.support.cli import tare
 from tests.support.files import lay_out
 from tests.support.returning import grow
 from tests.support.setups import PDF, SECRET, claude_setup, state_of
+from tests.support.systems import etc
 from tests.support.transcripts import Session
 
 PROGRAM = [sys.executable, "-P", "-X", "importtime", "-m", "tare.gui", "status", "--line"]
@@ -137,7 +138,7 @@ def test_it_is_installed_on_request_with_diff_and_undo(line, home, project):
         (".claude/settings.json", THEIRS),
         ("code/shop/.claude/settings.json", THEIRS),
         ("code/shop/.claude/settings.local.json", THEIRS),
-        ("../system/etc/claude-code/managed-settings.json", THEIRS),
+        (f"../system{etc('claude-code')}/managed-settings.json", THEIRS),
         ("code/shop/.claude/settings.json", {"statusLine": {"command": "echo mine"}}),
         ("code/shop/.claude/settings.json", '{"statusLine": '),
     ],

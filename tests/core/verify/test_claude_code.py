@@ -15,6 +15,7 @@ from tests.support import claude, npm
 from tests.support.cli import tare
 from tests.support.files import git, lay_out, snapshot
 from tests.support.mcp_server import mock_entry
+from tests.support.systems import etc
 
 pytestmark = pytest.mark.real_host
 
@@ -195,7 +196,7 @@ def test_no_setting_reaches_an_endpoint_or_a_credential(home, project, decoy, tm
     ],
 )
 def test_a_policy_that_cannot_be_held_back_is_refused(project, decoy, tmp_path, monkeypatch, name, policy, cause):
-    lay_out(tmp_path / "system/etc/claude-code", {name: policy(decoy.url)})
+    lay_out(tmp_path / f"system{etc('claude-code')}", {name: policy(decoy.url)})
     monkeypatch.setattr("tare.core.probe.process.run", lambda *_, **__: pytest.fail("the host was run"))
     result = tare("verify", "--host", "claude-code", "--project", project)
     assert result.code == 1

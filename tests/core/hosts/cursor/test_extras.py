@@ -1,6 +1,7 @@
 from tare.core.model.items import Basis
 from tests.support.cursor import mdc, weighed
 from tests.support.files import lay_out
+from tests.support.systems import etc
 
 
 def test_a_subagent_is_one_line_and_the_first_of_a_name_wins(setup, project, home):
@@ -24,7 +25,7 @@ def test_a_command_costs_nothing(setup, project):
 
 def test_hooks_are_locked_and_a_starting_hook_is_unknown(setup, project, machine):
     lay_out(project, {".cursor/hooks.json": {"hooks": {"sessionStart": [{"command": "run --token SECRET"}], "x": 1}}})
-    lay_out(machine.system_path("/etc/cursor"), {"hooks.json": {"hooks": {"stop": [{"command": "x"}]}}})
+    lay_out(machine.system_path(etc("cursor")), {"hooks.json": {"hooks": {"stop": [{"command": "x"}]}}})
     baseline = weighed(setup)
     start, stop = baseline.by_id["hook:project:sessionStart"], baseline.by_id["hook:managed:stop"]
     assert (start.tokens, start.basis, start.switchable, stop.tokens) == (None, Basis.UNKNOWN, False, 0)

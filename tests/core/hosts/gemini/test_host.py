@@ -13,6 +13,7 @@ from tare.core.model.machine import Machine
 from tests.support.files import git, lay_out
 from tests.support.gemini import agent, configure, one_of_everything
 from tests.support.recording import apply, bench_for, item_of, messages, remember_tools, skill, with_wrong_types
+from tests.support.systems import etc
 
 SERVER = {"command": "docs-server"}
 
@@ -113,7 +114,7 @@ def test_a_tool_is_denied_by_policy_everywhere_and_only_our_rule_goes_unasked(ho
 
 def test_the_administrators_settings_are_not_written(home, project, machine):
     configure(home, project)
-    lay_out(machine.system_path("/etc/gemini-cli"), {"settings.json": {"skills": {"enabled": False}}})
+    lay_out(machine.system_path(etc("gemini-cli")), {"settings.json": {"skills": {"enabled": False}}})
     (refusal,) = bench_for("gemini", project).switch(["system:builtin:skill-list"], State.ON)
     assert "administrator" in refusal.reason
 
