@@ -19,7 +19,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 SHARED = Path(__file__).parents[2] / "shared"
-_KEPT_VARIABLES = ("QT_", "PYTEST_", "DISPLAY", "XAUTHORITY", "SYSTEMROOT", "COMSPEC", "PYTHONDONTWRITEBYTECODE")
+_KEPT_VARIABLES = (
+    "QT_",
+    "PYTEST_",
+    "DISPLAY",
+    "XAUTHORITY",
+    "SYSTEMROOT",
+    "COMSPEC",
+    "WINE",
+    "PYTHONDONTWRITEBYTECODE",
+)
 _PROGRAMS = [shutil.which(name) for name in ("node", "git", "sh", "bash", "env", "cat", "sleep", "uname")]
 
 

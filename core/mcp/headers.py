@@ -12,7 +12,6 @@ from tare.core.formats.secrets_finding import in_environment, in_variables
 from tare.core.formats.secrets_known import KNOWN
 from tare.core.model.servers import Helper, Server
 from tare.core.system.family import CREATION_FLAGS, Family
-from tare.core.system.programs import in_shell
 
 SECONDS = 10
 _MOST_BYTES = 2**20
@@ -47,7 +46,7 @@ async def _run(helper: Helper, env: Mapping[str, str], always: Mapping[str, str]
         env = {name: value for name, value in env.items() if name in always or not any(in_environment({name: value}))}
     env = guarded(env, helper.cwd)
     process = await anyio.open_process(
-        in_shell(helper.command, env),
+        helper.command,
         stdin=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=helper.cwd,

@@ -47,12 +47,14 @@ def run(
 ) -> Finished:
     """Runs until the program ends, `until()` holds or time is up. Raises `Cancelled`.
 
-    `env` is all its environment. `keys` are typed into the terminal, each that many seconds after the start.
+    A string is run by the shell. `env` is all its environment.
+    `keys` are typed into the terminal, each that many seconds after the start.
     """
     reader, writer = _terminal() if terminal else os.pipe()
     try:
         process = subprocess.Popen(
-            startable(command, env, cwd),
+            words := startable(command, env, cwd),
+            shell=isinstance(words, str),
             cwd=cwd,
             env=env,
             stdin=writer if terminal else subprocess.DEVNULL,

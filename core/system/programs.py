@@ -35,13 +35,8 @@ def merged(*environments: Mapping[str, str]) -> dict[str, str]:
     return {fold(name): value for environment in environments for name, value in environment.items()}
 
 
-def in_shell(command: str, env: Mapping[str, str]) -> str | list[str]:
-    """A line as the user would type it. Windows gets it whole, as cmd.exe does not read Python's quoting."""
-    return f'"{_cmd(env)}" /d /s /c "{command}"' if sys.platform == "win32" else ["/bin/sh", "-c", command]
-
-
 def startable(command: Sequence[str | Path], env: Mapping[str, str], cwd: Path | None = None) -> str | list[str]:
-    """What to give `Popen`. Raises `FileNotFoundError`, and `ValueError` for a word that cannot be passed on.
+    """Words, or a line for the shell. Raises `FileNotFoundError`, and `ValueError` for a word that cannot be given.
 
     Windows neither looks in the child's PATH or folder nor finds `npx.cmd` as `npx`, and it lets cmd.exe read the
     arguments of such a launcher, where `&` would start another command.
@@ -59,7 +54,7 @@ def startable(command: Sequence[str | Path], env: Mapping[str, str], cwd: Path |
         return [program, *arguments]
     if direct := _behind_npm_launcher(Path(program), search_path):
         return [*direct, *arguments]
-    return in_shell(" ".join(map(_for_batch, (os.path.normpath(program), *arguments))), env)
+    return " ".join(map(_for_batch, (os.path.normpath(program), *arguments)))
 
 
 def _behind_npm_launcher(launcher: Path, search_path: str) -> list[str] | None:
@@ -82,8 +77,3 @@ def _for_batch(word: str) -> str:
     # Quotes do not hide %. Left outside them, it has a quote beside it, which no variable has in its name.
     parts = [re.sub(r'(\\*)("|\Z)', r"\1\1\2\2", part) for part in word.split("%")]
     return "%".join(f'"{part}"' if part else "" for part in parts) or '""'
-
-
-def _cmd(env: Mapping[str, str]) -> str:
-    known = merged(env)
-    return known.get("COMSPEC") or str(Path(known.get("SYSTEMROOT", "C:\\Windows"), "System32", "cmd.exe"))

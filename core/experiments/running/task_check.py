@@ -8,7 +8,6 @@ from tare.core.model.errors import TareError
 from tare.core.model.machine import Setup
 from tare.core.model.progress import Progress
 from tare.core.probe import process
-from tare.core.system.programs import in_shell
 
 MINUTES_A_CHECK = 10
 
@@ -17,9 +16,7 @@ def checked(run: Run, command: str, setup: Setup, progress: Progress) -> Run:
     """It passes where the command ends with code 0. A check that is cancelled, or cannot start, says nothing."""
     env = setup.machine.env
     try:
-        ended = process.run(
-            in_shell(command, env), setup.project, env, seconds=MINUTES_A_CHECK * 60, until=lambda: progress.cancelled
-        )
+        ended = process.run(command, setup.project, env, seconds=MINUTES_A_CHECK * 60, until=lambda: progress.cancelled)
     except TareError as error:
         return _noted(run, None, f"The check did not run: {short(str(error))}")
     if ended.code == 0:

@@ -5,12 +5,14 @@ import os
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 
 import psutil
 import pytest
 
 from tare.core.formats.files import write_atomic
 from tare.core.formats.view import View
+from tare.core.mcp.probing import probe_servers
 from tare.core.model.errors import TareError
 from tare.core.model.machine import Machine
 from tare.core.probe.process import run
@@ -18,6 +20,7 @@ from tare.core.system import programs
 from tests.support import npm
 from tests.support.cli import tare
 from tests.support.files import lay_out
+from tests.support.mcp_server import mock_server
 
 pytestmark = pytest.mark.skipif(os.name != "nt", reason="needs Windows")
 
@@ -46,13 +49,21 @@ def test_the_program_behind_npms_launcher_gets_even_line_breaks(tmp_path):
     assert printed([tmp_path / "bin" / "say", "one\ntwo", *WORDS], tmp_path) == ["one\ntwo", *WORDS]
 
 
+def test_a_server_behind_a_batch_file_is_not_given_to_the_shell_twice(tmp_path, machine):
+    server = mock_server(tools=["a&b"])
+    lay_out(tmp_path, {"my tools/serve.cmd": f'@"{sys.executable}" %*\r\n'})
+    (outcome,) = probe_servers([replace(server, command=str(tmp_path / "my tools" / "serve"))], machine)
+    assert outcome.error is None
+    assert [tool["name"] for tool in outcome.listing.tools] == ["a&b"]
+
+
 def test_a_program_in_the_current_folder_is_not_found(tmp_path):
     lay_out(tmp_path, {"npx.cmd": ""})
     assert programs.find("npx", f";.;{tmp_path / 'tools'}") is None
 
 
 def test_a_typed_command_keeps_its_quotes(tmp_path):
-    assert printed(programs.in_shell(f'"{sys.executable}" -c "{ECHO}" "a b" c', os.environ), tmp_path) == ["a b", "c"]
+    assert printed(f'"{sys.executable}" -c "{ECHO}" "a b" c', tmp_path) == ["a b", "c"]
 
 
 def test_a_child_whose_parent_is_gone_is_ended_too(tmp_path):

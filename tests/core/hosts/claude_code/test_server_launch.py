@@ -15,6 +15,7 @@ from tests.support.cli import tare
 from tests.support.files import git
 from tests.support.mcp_http import remote_servers
 from tests.support.mcp_server import mock_entry
+from tests.support.systems import needs_sh
 
 STATE = "~/.claude.json"
 SECRET = "made0up7Kq2Zx9Lm"
@@ -38,7 +39,7 @@ def test_a_projects_variables_reach_your_server_only_once_you_trust_the_folder(u
     assert given() == {"mine": "AC", "theirs": "ABC"}
     git(project, "add", "-f", LOCAL)
     assert given()["mine"] == "A"
-    user.write({STATE: {**state, "projects": {str(project): {"hasTrustDialogAccepted": True}}}})
+    user.write({STATE: {**state, "projects": {project.as_posix(): {"hasTrustDialogAccepted": True}}}})
     assert given()["mine"] == "ABC"
 
 
@@ -60,6 +61,7 @@ def test_a_secret_from_the_settings_is_masked_where_a_server_repeats_it(user, ma
     assert outcome.error.endswith("Error: •••••• was refused")
 
 
+@needs_sh
 def test_a_command_for_headers_is_shown_then_run_and_its_output_is_never_kept(user, machine, project):
     user.write({"~/.claude/headers.json": {"X-Echo": SECRET}})
     with remote_servers() as (address, listed):
@@ -80,8 +82,8 @@ def test_a_command_for_headers_is_shown_then_run_and_its_output_is_never_kept(us
     [
         ("exit 3", "exited with code 3"),
         ("echo []", "did not print"),
-        ("while :; do printf %9999s; done", "did not print"),
-        ("sleep 60", "did not end"),
+        pytest.param("while :; do printf %9999s; done", "did not print", marks=needs_sh),
+        pytest.param("sleep 60", "did not end", marks=needs_sh),
     ],
 )
 def test_a_failed_command_for_headers_is_named_if_the_server_then_refuses(user, machine, monkeypatch, command, cause):
