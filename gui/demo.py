@@ -5,6 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tare.core.model.machine import Setup
+from tare.core.system.places import folder_outside_home
 from tare.gui.kit.cards import Card
 from tare.gui.kit.layout import STRETCH, row
 from tare.gui.kit.text import Label, button
@@ -19,7 +20,7 @@ class DemoFolder:
         from tare.core.demo import lay_out_demo
 
         self.remove()
-        self._folder = TemporaryDirectory(prefix="tare-demo-", ignore_cleanup_errors=True)
+        self._folder = TemporaryDirectory(prefix="tare-demo-", ignore_cleanup_errors=True, dir=folder_outside_home())
         return lay_out_demo(Path(self._folder.name).resolve())
 
     def remove(self) -> None:

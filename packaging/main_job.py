@@ -43,12 +43,13 @@ _FILES = {
 
 
 class Job:
-    def __init__(self, tare: Path, claude: Path, home: Path) -> None:
+    def __init__(self, tare: Path, claude: Path, home: Path, scratch: Path) -> None:
         self.program, self.claude, self.home, self.project = tare, claude, home, home / _PROJECT
+        self.scratch = scratch
         self.to_start = environment_to_start(Machine.detect())
         self.env = self.to_start | {name: os.environ[name] for name in _FOR_THE_WINDOW if name in os.environ}
-        self.env |= dict.fromkeys(("HOME", "USERPROFILE", "TARE_SYSTEM_ROOT", "TMPDIR", "TEMP"), str(home))
-        self.env["TARE_CLAUDE"] = str(claude)
+        self.env |= dict.fromkeys(("HOME", "USERPROFILE", "TARE_SYSTEM_ROOT"), str(home))
+        self.env |= {"TARE_CLAUDE": str(claude)} | dict.fromkeys(("TMPDIR", "TEMP", "PROGRAMDATA"), str(scratch))
         for name, text in _FILES.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_bytes(text.encode())
@@ -99,7 +100,7 @@ class Job:
             )
             family, deadline = Family(window.pid), time.monotonic() + _WINDOW_SECONDS
             try:
-                while not any(self.home.glob("*/**/tare/history/*")):
+                while not any(self.scratch.glob("*/**/tare/history/*")):
                     assert window.poll() is None and time.monotonic() < deadline, "The window read no history."
                     time.sleep(0.5)
                 while sum(map(_is_busy, [head := psutil.Process(window.pid), *head.children(recursive=True)])):
@@ -139,7 +140,7 @@ def main() -> None:
     with temporary_folder() as home, temporary_folder() as scratch:
         keep = (arguments.keep or scratch).absolute()
         keep.mkdir(parents=True, exist_ok=True)
-        job = Job(tare, arguments.claude or npm.claude(), home)
+        job = Job(tare, arguments.claude or npm.claude(), home, scratch)
         job.prune_and_undo(keep)
         job.open_window(keep)
     print(f"The main job works with {tare}")

@@ -59,6 +59,11 @@ def make_link(link: Path, target: Path, is_dir: bool) -> None:
         raise
 
 
+def folder_outside_home() -> str | None:
+    """For a sample setup; None is the usual temporary folder. On Windows that is below the user's own rules."""
+    return os.environ.get("PROGRAMDATA") if sys.platform == "win32" else None
+
+
 def once_free(path: Path, change: Callable[[], object]) -> None:
     """Replaces, renames or removes a file. Windows refuses while any program has it open, as a virus scanner will."""
     for pause in _PAUSES if sys.platform == "win32" else ():
