@@ -94,7 +94,8 @@ class Timeline(Struct, frozen=True):
 
 def timeline_path(host_id: str, setup: Setup) -> Path:
     project = str(setup.project) if get_host(host_id).has_projects else ""
-    name = hashlib.sha256(ascii((host_id, project, setup.mode.value, setup.model)).encode()).hexdigest()[:32]
+    key = (host_id, project, setup.mode.value, setup.model, *map(str, setup.added_folders))
+    name = hashlib.sha256(ascii(key).encode()).hexdigest()[:32]
     return setup.machine.data_dir / "baselines" / f"{name}.json"
 
 
@@ -105,7 +106,7 @@ def load_timeline(host_id: str, setup: Setup) -> Timeline:
 
 def note_baseline(baseline: Baseline, setup: Setup) -> None:
     """A scan does not depend on it, so it never fails, and stays out of the scan's ledger."""
-    if setup.agent is None and not setup.added_folders:
+    if setup.agent is None:
         with suppress(Unreadable, OSError):
             Context().run(_note, baseline, setup)
 

@@ -24,6 +24,7 @@ each_version = pytest.mark.parametrize("version", VERSIONS)
 OLDER_MODEL = "claude-sonnet-4-5"
 KIT = {"enabledPlugins": {"kit@market": True}}
 PLAN = {"permissions": {"defaultMode": "plan"}}
+DENYING_PLAN = {"permissions": {"defaultMode": "plan", "deny": ["Read(x)"]}}
 
 
 @pytest.fixture
@@ -55,7 +56,7 @@ def parts(folder, name):
 @each_version
 def test_workflows_and_their_switches(user, home, project, version):
     odd = "// A note.\nexport const meta = { name: 'odd', description: `It\\'s <b> \\u00e9`, phases: [{n: -1},], };"
-    plugin = {"workflows/a.js": workflow("w"), "workflows/deep/b.js": workflow("deep")}
+    plugin = {"workflows/a.js": workflow("w", "Two\n<lines>."), "workflows/deep/b.js": workflow("deep")}
     user.write(
         {".claude/workflows/x.js": workflow("x"), "~/.claude/workflows/x.js": workflow("x", "Hidden.")}
         | {"~/.claude/workflows/o.js": odd, "~/.claude/workflows/late.js": f"const a = 1\n{workflow('late')}"}
@@ -77,6 +78,8 @@ def test_workflows_and_their_switches(user, home, project, version):
         ({"outputStyle": "Concise"}, {"version": VERSIONS[1]}),
         ({"outputStyle": "proactive"}, {"model": OLDER_MODEL}),
         (PLAN, {}),
+        (DENYING_PLAN, {}),
+        (DENYING_PLAN | {"useAutoModeDuringPlan": False}, {}),
         (PLAN, {"mode": Mode.INTERACTIVE}),
         (PLAN, {"version": VERSIONS[1]}),
         ({"enableWorkflows": False}, {}),

@@ -217,10 +217,10 @@ class Part:
     def _quoted_rules(self) -> Iterator[Item]:
         frame = self._fixed.sizes.parts.get("frame:permission-rules")
         rules = [rule for rule in dict.fromkeys(self._switches.deny_rules) if rule not in _NEVER_QUOTED]
-        if frame and rules and self._auto:
+        if frame and rules and (self._auto or self._switches.permission_mode == "plan"):
             chars = sum(len(f"- {rule}\n") for rule in rules)
             size = frame.plus(Size(chars, round(chars / _PATH_CHARS_PER_TOKEN)))
-            lock = "In auto mode, Claude Code quotes the entries of permissions.deny to the model."
+            lock = "In auto mode and plan mode, Claude Code quotes the entries of permissions.deny to the model."
             yield self._item("permission-rules", "Denied tools", size, lock=lock)
 
     def _tool(self, name: str) -> Item | None:

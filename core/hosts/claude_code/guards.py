@@ -21,7 +21,7 @@ _SETTINGS = re.compile(
     r"(?:disable|skill|workflow|include|autoMemory)\w+|skip\w+Prompt|(?:allowed|denied)McpServers|claudeMdExcludes"
     r"|enable(?:AllProjectMcpServers|Artifact|Workflows|dMcpjsonServers|dPlugins)|pluginConfigs|permissions|autoMode"
     r"|model|advisorModel|effortLevel|alwaysThinkingEnabled|attribution|defaultShell|language|outputStyle"
-    r"|todoFeatureEnabled"
+    r"|todoFeatureEnabled|useAutoModeDuringPlan"
 )
 _VARIABLES = re.compile(
     r"ENABLE_TOOL_SEARCH|SLASH_COMMAND_TOOL_CHAR_BUDGET|MCP_TIMEOUT|ANTHROPIC_(?:DEFAULT_[A-Z]+_)?MODEL"

@@ -104,6 +104,7 @@ def scan(survey: Survey) -> Baseline:
 def _switches(survey: Survey, servers: Servers, style: Style | None) -> Switches:
     get, flag = survey.settings.get, survey.flag
     no_git = flag("CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS")
+    plans_unaided = get("useAutoModeDuringPlan") is False
     return Switches(
         denied=frozenset(filter(survey.denials.has_tool, survey.fixed.tool_names)),
         skills_off=frozenset(
@@ -120,7 +121,7 @@ def _switches(survey: Survey, servers: Servers, style: Style | None) -> Switches
         memory_dir=memory.folder(survey),
         mcp_resources=servers.offer_resources,
         coding_instructions=style is None or style.keeps_coding_instructions,
-        permission_mode=get("permissions", "defaultMode"),
+        permission_mode="default" if survey.plans and plans_unaided else get("permissions", "defaultMode"),
         built_in_style=style is None and built_in_style(survey) is not None,
         deny_rules=tuple(strings(survey.settings.entries(*DENY))),
     )

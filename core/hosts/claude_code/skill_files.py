@@ -137,9 +137,7 @@ def _skill(view: View, source: _Source, page: Page, item_id: str, older: bool) -
     written, when = page.text("description").strip(), page.text("when_to_use")
     description = (written or _first_line(page.body, source)) + (f" - {when}" if when else "")
     alias = "" if source.scoped else page.text("name")
-    if not older:
-        description = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", description)
-        description = description.replace("<", "&lt;").replace(">", "&gt;")
+    description = description if older else escaped(description)
     if older or not re.fullmatch(r"[\w.:-]+", alias) or (source.kind is Kind.COMMAND and not source.plugin):
         alias = ""
     elif source.plugin:
@@ -186,6 +184,11 @@ def _lock(plugin: Plugin, unlisted: str | None) -> str | None:
     if plugin.whole:
         return "Claude Code has no switch for one part of this plugin, and would load no copy. Switch off the plugin."
     return unlisted and "It is not in the list of skills, so a switch would save nothing."
+
+
+def escaped(description: str) -> str:
+    one_line = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", description)
+    return one_line.replace("<", "&lt;").replace(">", "&gt;")
 
 
 def _first_line(body: str, source: _Source) -> str:

@@ -49,7 +49,8 @@ class Survey(Findings):
         if family in ("opus", "sonnet", "haiku", "fable"):
             chosen = self.variable(f"ANTHROPIC_DEFAULT_{family.upper()}_MODEL").strip()
             named = chosen or (family if alias == "opusplan" else alias)
-            asked = named + LONG_MARK * (LONG_MARK in asked.lower() and LONG_MARK not in named)
+            is_long = LONG_MARK in asked.lower() or bool(chosen and alias == "default")
+            asked = named + LONG_MARK * (is_long and LONG_MARK not in named)
         setup, short = replace(self.setup, model=None, agent=agent), self.flag("CLAUDE_CODE_DISABLE_1M_CONTEXT")
         return fixed_part(self.view, setup, self.places.config_dir, asked, bool(short))
 

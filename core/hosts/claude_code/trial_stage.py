@@ -28,7 +28,7 @@ from tare.core.probe.copying import Copy
 from tare.core.probe.trial import Comparison, Staging, Variant
 
 # Never the transcripts, and never the sign-in.
-_CONFIG_PARTS = ("CLAUDE.md", "rules", "skills", "commands", "agents", "output-styles", "hooks", "plugins")
+_CONFIG_PARTS = ("CLAUDE.md", "rules", "skills", "commands", "agents", "output-styles", "workflows", "hooks", "plugins")
 _POLICY_CACHES = ("remote-settings.json", "policy-limits.json")
 _PLUGIN_INDEXES = ("installed_plugins.json", "known_marketplaces.json")
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/**")

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from tare import resources
 from tare.core.formats import disk
 from tare.core.formats.programs import on_path
-from tare.core.hosts.claude_code.sizes import Size, Sizes, Table, nearest, shipped
+from tare.core.hosts.claude_code import sizes as tables
+from tare.core.hosts.claude_code.sizes import Size, Sizes, Table, nearest
 from tare.core.model.machine import Machine
 
 MEASURED = resources.FOLDER / "claude-code-windows-sizes.json"
@@ -18,7 +19,7 @@ _GIT_FOLDERS = ("C:\\Program Files\\Git", "C:\\Program Files (x86)\\Git")
 
 def shipped_for(machine: Machine) -> Table:
     if machine.platform != "win32":
-        return shipped()
+        return tables.shipped()
     return _table("bash" if _has_git_bash(machine) else "powershell")
 
 
@@ -33,8 +34,8 @@ def _has_git_bash(machine: Machine) -> bool:
 def _table(shell: str) -> Table:
     """One model was measured there, headless. Each other entry is an estimate: it is moved by as much as that one."""
     there = msgspec.json.decode(MEASURED.read_bytes(), type=dict[str, Sizes])[shell]
-    here = nearest([shipped()], there.version, there.model, there.mode)
-    return replace(shipped(), sizes=[_moved(sizes, here, there) for sizes in shipped().sizes])
+    here = nearest([tables.shipped()], there.version, there.model, there.mode)
+    return replace(tables.shipped(), sizes=[_moved(sizes, here, there) for sizes in tables.shipped().sizes])
 
 
 def _moved(sizes: Sizes, here: Sizes, there: Sizes) -> Sizes:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tare.core.formats.view import View
 from tare.core.hosts.claude_code.plugins import places_of
-from tare.core.hosts.claude_code.skill_files import Skill
+from tare.core.hosts.claude_code.skill_files import Skill, escaped
 from tare.core.hosts.claude_code.survey import Survey
 from tare.core.hosts.claude_code.workflow_meta import read_meta
 from tare.core.hosts.kit.items import free_id
@@ -30,12 +30,13 @@ def with_workflows(survey: Survey, skills: list[Skill], on: bool) -> list[Skill]
     )
     if not found:
         return skills
-    found.sort(key=lambda each: (each.item.parent is None, collated(each.item.name)))
+    found.sort(key=lambda each: (each.item.parent is None, collated("" if each.item.parent else each.item.name)))
     ids, names, workflows = {skill.item.id for skill in skills}, set(), []
     for workflow in found:
         item = replace(workflow.item, id=free_id(workflow.item.id, ids))
         why = _ALL_OFF if not on else "Another workflow of the same name hides it." if item.name in names else None
-        workflows.append(Skill(replace(item, notes=(why,)) if why else item, "", workflow.description, why))
+        description = escaped(workflow.description) if item.parent and not survey.older else workflow.description
+        workflows.append(Skill(replace(item, notes=(why,)) if why else item, "", description, why))
         ids.add(item.id)
         names.add(item.name)
     own = sum(skill.item.scope is not Scope.PLUGIN for skill in skills)
