@@ -15,6 +15,8 @@ _RISKY_KEY = re.compile(
     r"|headers|auth|helper|key$|token(?!s|_limit)|secret|pass|credential|cookie",
     re.I,
 )
+# An item's name may look like a risky key, as in `"plugin-authoring": "off"`, which must not hide every switch.
+_NEVER_SECRET = {"", "true", "false", "null", "on", "off", "name-only", "user-invocable-only"}
 _PLAIN_NAME = re.compile(r"[\w.:@/*-]+(?:\([\w.:@/*~-]+\))?")
 # Valid JSON has no `#` or `'` outside strings, and valid TOML no `//`, so one reading serves both.
 _TOKEN = re.compile(
@@ -35,7 +37,7 @@ def keys_and_names(text: str, data: object, edited: object) -> str:
     values = list(_scalars(data, False))
     wanted = {value for value, _ in _scalars(edited, False)}
     shown = {value for value, _ in values if value in wanted or not isinstance(value, str) or _is_name(value)}
-    shown = shown - {value for value, risky in values if risky} | {"", "true", "false", "null"}
+    shown = shown - {value for value, risky in values if risky} | _NEVER_SECRET
     keys = set(_keys(data))
     words = {word for key in keys for word in re.findall(r"\w+", key)}
     outline = {found.start(1) for found in _BROKEN_KEY.finditer(text)} if data is None else ()
