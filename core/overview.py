@@ -15,6 +15,7 @@ from tare.core.model.errors import Cancelled, TareError
 from tare.core.model.items import Layer
 from tare.core.model.machine import Machine, Mode, Setup
 from tare.core.model.progress import Progress
+from tare.core.week import Week, Weekly
 from tare.core.workbench import Workbench, known_projects
 
 
@@ -39,6 +40,17 @@ class Row:
     problem: str | None = None
     approximate: bool = False
     assumed_price: bool = False
+    subagents: Weekly | None = None
+    """What their baselines cost in this project, beside `week`."""
+
+    @property
+    def weekly_tokens(self) -> int | None:
+        return self.week and self.week.tokens + (self.subagents.all_tokens if self.subagents else 0)
+
+    @property
+    def weekly_dollars(self) -> float | None:
+        own = self.week.dollars_cached if self.week else None
+        return None if own is None else own + ((self.subagents and self.subagents.dollars) or 0)
 
 
 def overview(
@@ -107,4 +119,5 @@ def _row(bench: Workbench, folder: Path | None, history: History, workload: Work
         habits is not None,
         approximate=is_approximate(baseline),
         assumed_price=bool(price and price.assumed_from),
+        subagents=Week(bench, history).of_subagents() if habits and habits.agents else None,
     )

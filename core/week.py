@@ -1,6 +1,7 @@
 """What a change saves in the user's own week: in tokens, in money, and as a share of all that they use."""
 
-from dataclasses import astuple, dataclass
+from collections.abc import Collection
+from dataclasses import astuple, dataclass, replace
 from datetime import timedelta
 from functools import cached_property
 
@@ -104,6 +105,17 @@ class Week:
             if dollars is not None:
                 dollars += saved * (agent.token_dollars or 0)
         return Weekly(main.tokens, round(tokens), dollars, self._share(weighted, dollars), weighted)
+
+    def of_subagents(self, known: Collection[str] | None = None) -> Weekly:
+        """What their whole baselines cost. `known` leaves out any that was switched off after this was made."""
+        tokens = weighted = dollars = 0.0
+        for agent, calls in self.agents:
+            if known is None or agent.name in known:
+                sent = self.bench.baseline_of_agent(agent.name).total_tokens * calls
+                tokens += sent
+                weighted += sent * agent.token_weight
+                dollars += sent * (agent.token_dollars or 0)
+        return replace(self.of_spend(0, weighted, dollars if self.price else None), subagent_tokens=round(tokens))
 
     def of_tokens(self, per_request: float) -> Weekly:
         """Of the main conversation's baseline alone."""

@@ -31,16 +31,10 @@ class Bill:
 
 def bill_for(week: Week, plan: Plan) -> Bill:
     """Scans each subagent in use, before and after the plan."""
-    whole, rates = (
-        week.of_tokens(plan.before.total_tokens),
-        {MAIN: Rate(week.pace.workload.requests, week.of_tokens(1).dollars)},
-    )
+    known = week.bench.host.subagents(plan.before) if week.agents else ()
+    rates = {MAIN: Rate(week.pace.workload.requests, week.of_tokens(1).dollars)}
     for agent, calls in week.agents:
-        if agent.name not in week.bench.host.subagents(plan.before):
-            continue  # It was switched off after `week` was made.
-        rates[agent.name] = Rate(calls, agent.token_dollars and agent.token_dollars * calls)
-        sent = week.bench.baseline_of_agent(agent.name).total_tokens * calls
-        dollars = None if week.price is None else sent * (agent.token_dollars or 0)
-        part = week.of_spend(0, sent * agent.token_weight, dollars)
-        whole += Weekly(0, round(sent), part.dollars, part.share, part.weighted)
+        if agent.name in known:
+            rates[agent.name] = Rate(calls, agent.token_dollars and agent.token_dollars * calls)
+    whole = week.of_tokens(plan.before.total_tokens) + week.of_subagents(known)
     return Bill(week, plan, whole, week.of_plan(plan), rates)

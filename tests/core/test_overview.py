@@ -4,10 +4,15 @@ import pytest
 
 from tare.core.costs.projection import Workload
 from tare.core.demo import lay_out_demo
+from tare.core.history.history import History
 from tare.core.model import limits
 from tare.core.model.errors import Cancelled
+from tare.core.model.machine import Setup
 from tare.core.model.progress import Progress
 from tare.core.overview import overview
+from tare.core.presenting.bill import bill_for
+from tare.core.week import Week
+from tare.core.workbench import Workbench
 from tests.support import transcripts
 from tests.support.files import lay_out
 
@@ -33,6 +38,16 @@ def test_each_project_of_each_host_with_its_own_history(tmp_path):
         assert 0 < row.configured_tokens < row.total_tokens == sum(dict(row.by_layer).values())
         assert row.week.tokens == round(row.total_tokens * row.workload.requests)
         assert 0 < row.week.dollars_cached < row.week.dollars_uncached
+
+
+def test_a_projects_week_is_that_of_its_baseline_page_with_subagents(tmp_path):
+    machine = lay_out_demo(tmp_path / "demo").machine
+    row = overview(machine)[0]
+    bench = Workbench(row.host, Setup(machine, row.project))
+    bench.refresh()
+    whole = bill_for(Week(bench, History.load(machine, row.host.id)), bench.plan).whole
+    assert whole.subagent_tokens > 0
+    assert (row.weekly_tokens, row.weekly_dollars) == pytest.approx((whole.all_tokens, whole.dollars))
 
 
 def test_without_history_the_given_workload_stands_in(machine, two_projects):

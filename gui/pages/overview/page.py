@@ -9,7 +9,6 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
-from tare.core.costs.projection import Saving
 from tare.core.formats.secrets import mask
 from tare.core.overview import Row, overview
 from tare.core.presenting.opening import short_path
@@ -99,9 +98,6 @@ class OverviewPage(Page):
         def assumed(place: Row) -> str:
             return "" if place.from_history else "faint"
 
-        def week(place: Row) -> Saving | None:
-            return None if _weight(place) is None else place.week
-
         return [
             Column("Project", self._name, stretch=True),
             Column("Host", lambda place: place.host.title),
@@ -116,17 +112,17 @@ class OverviewPage(Page):
             Column("Unknown", lambda place: place.unknown or None, numbers.count, missing="", hint="Items left out"),
             Column(
                 "Tokens a week",
-                lambda place: (sent := week(place)) and _figure(sent.tokens, place),
+                lambda place: _weight(place) and _figure(place.weekly_tokens, place),
                 partial(_written, write=numbers.compact),
                 tone=assumed,
             ),
             Column(
                 "Cost a week",
-                lambda place: (sent := week(place)) and _figure(sent.dollars_cached, place, place.assumed_price),
+                lambda place: _weight(place) and _figure(place.weekly_dollars, place, place.assumed_price),
                 partial(_written, write=numbers.money),
                 missing="unknown",
                 tone=assumed,
-                hint="At API prices, with caching, and without subagents",
+                hint="At API prices, with caching, and with subagents",
             ),
         ]
 
