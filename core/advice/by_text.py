@@ -125,9 +125,10 @@ def descriptions(situation: Situation) -> Iterator[Idea]:
         for item in situation.baseline.items
         if item.kind in _LISTED_KINDS and item.enabled and not item.fixed and item.id not in situation.protected
     ]
+    overlong = [item for item in listed if Trait.OVERLONG in item.traits or (item.tokens or 0) > LONG_LINE_TOKENS]
     cases = (
         (
-            [item for item in listed if Trait.OVERLONG in item.traits or (item.tokens or 0) > LONG_LINE_TOKENS],
+            overlong,
             "Shorten {}",
             "overlong description",
             f"Each is over {LONG_LINE_TOKENS} tokens, or so long that the host cuts it",
@@ -154,6 +155,7 @@ def descriptions(situation: Situation) -> Iterator[Idea]:
                 ids,
                 f"{reason}: {_names(items)}.",
                 "Nothing.",
+                trims=items is overlong,
             )
 
 

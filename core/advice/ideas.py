@@ -46,7 +46,8 @@ class Idea:
     """`sound` means backed by evidence or free of loss. Without `intents`, it is something to do by hand.
 
     `trial` names an A/B run that would show what a replay cannot. `name` is the id of one that is about no item.
-    `habits` are what the user would do differently, for the replay to price.
+    `habits` are what the user would do differently, for the replay to price. One that `trims` asks for its items' text
+    to be cut by hand, so their cost is the most that it can save.
     """
 
     topic: Topic
@@ -62,6 +63,7 @@ class Idea:
     comparison: str = ""
     trial_effort: str | None = None
     habits: Levers | None = None
+    trims: bool = False
 
     @property
     def id(self) -> str:

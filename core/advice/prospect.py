@@ -60,7 +60,7 @@ def worth_doing(prospect: Prospect, status: Status | None, lead: str = "money", 
         if prospect.title is None:
             return Answer(f"{subject} to make", "To mend the setup", "info")
         stake = prospect.dollars_at_stake
-        return Answer(prospect.title, f"It costs {write.money(stake)} a week" if stake else "Worth a look", "info")
+        return Answer(prospect.title, f"Saves up to {write.money(stake)} a week" if stake else "Worth a look", "info")
     detail = f"{subject}, {write.count(-prospect.tokens)} a request" if prospect.tokens > 0 else subject
     more = f"That is {', or '.join(gain for _, gain in gains[1:])}." if gains[1:] else ""
     return Answer(" ".join(gains[0]), prospect.title or detail, "info", more)

@@ -9,7 +9,7 @@ from math import inf
 
 from tare.core.advice.ideas import Idea, Situation, Topic
 from tare.core.advice.pricing import Pricer
-from tare.core.costs.figures import compact, count, number, percent, plural
+from tare.core.costs.figures import compact, count, number, percent, plural, series
 from tare.core.history.compaction import REPLAYED_HOSTS
 from tare.core.history.growth import FIVE_MINUTES, HOUR, Course
 from tare.core.history.models import look_up
@@ -75,19 +75,25 @@ def cache_lifetimes(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
 
 
 def cheaper_models(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
-    """One step down. One setting may move several subagents, and is then offered once."""
+    """One step down. One setting may move several subagents, which then get no suggestion of their own."""
     runs: dict[str, list[Course]] = defaultdict(list)
     for course in pricer.replay.courses:
         runs[course.thread.agent_type].append(course)
-    offered = set()
+    found = []
     for agent in sorted(filter(runs.get, pricer.models()), key=lambda agent: -len(runs[agent])):
         with suppress(TareError):
-            if (idea := _cheaper_model(situation, pricer, agent, runs)) and idea.title not in offered:
-                offered.add(idea.title)
-                yield idea
+            found += filter(None, [_cheaper_model(situation, pricer, agent, runs)])
+    offered: set[str] = set()
+    for idea, moved in sorted(found, key=lambda pair: -len(pair[1])):
+        if offered.isdisjoint(moved):
+            offered.update(moved)
+            yield idea
 
 
-def _cheaper_model(situation: Situation, pricer: Pricer, agent: str, runs: dict[str, list[Course]]) -> Idea | None:
+def _cheaper_model(
+    situation: Situation, pricer: Pricer, agent: str, runs: dict[str, list[Course]]
+) -> tuple[Idea, list[str]] | None:
+    """With the subagents that it moves."""
     bench, now = situation.bench, pricer.models()
     pinned = {
         item.name for item in situation.baseline.items if item.kind is Kind.AGENT and item.id in situation.protected
@@ -100,20 +106,22 @@ def _cheaper_model(situation: Situation, pricer: Pricer, agent: str, runs: dict[
         courses = [course for each in moved for course in runs[each]]
         sizes = [call.context for course in courses for call in course.calls]
         if moved and pinned.isdisjoint(moved) and choice.weekly.weighted > 0 and max(sizes) <= (model.window or inf):
-            names = " and ".join(moved)
+            names, models = series(moved), series(dict.fromkeys(now.get(each, now[agent]) for each in moved))
+            who = plural(len(moved), "subagent") if moved[1:] else f"the subagent {names}"
+            opening = f"One setting moves {names}. They" if moved[1:] else "It"
             return Idea(
                 Topic.MODEL,
-                f"Run the {'subagents' if moved[1:] else 'subagent'} {names} on {name}",
+                f"Run {who} on {name}",
                 (),
-                f"{'They' if moved[1:] else 'It'} made {plural(len(sizes), 'call')} in {plural(len(courses), 'run')} "
-                f"over {plural(pricer.replay.days, 'day')}. The model is now {now[agent]}. The replay holds the "
+                f"{opening} made {plural(len(sizes), 'call')} in {plural(len(courses), 'run')} "
+                f"over {plural(pricer.replay.days, 'day')}. The model is now {models}. The replay holds the "
                 "work constant: the same calls and tokens, at the cheaper prices. Only an A/B run can show whether "
                 "that model needs more of them.",
                 "A less able model may take more calls, or do the job worse.",
                 (amendment,),
                 name=f"model:{agent}",
                 trial=f"{names} on {name}",
-            )
+            ), moved
     return None
 
 

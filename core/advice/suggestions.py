@@ -72,7 +72,7 @@ class Suggestion:
     weekly: Weekly | None = None
     """None where nothing could be priced."""
     at_stake: Weekly | None = None
-    """What the whole of a file costs, where only its author can tell how much of it may go."""
+    """What the whole of a text costs, where only its author can tell how much of it may go."""
     trial_effort: str | None = None
     """The effort that the A/B run tries."""
     habits: Levers | None = None
@@ -221,7 +221,7 @@ def _priced(situation: Situation, pricer: Pricer, idea: Idea) -> Suggestion | No
         trial_effort=idea.trial_effort,
         habits=idea.habits,
     )
-    if idea.topic is Topic.LARGE_FILE:
+    if idea.trims or idea.topic is Topic.LARGE_FILE:
         tokens = sum(situation.baseline.by_id[item_id].tokens or 0 for item_id in idea.item_ids)
         unpriced = replace(unpriced, at_stake=pricer.week.of_tokens(tokens))
     if not (idea.intents or idea.habits):

@@ -1,5 +1,6 @@
 """How figures are written. None is always "unknown", never 0."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 UNKNOWN = "unknown"
@@ -61,6 +62,12 @@ def plural(amount: float, noun: str, nouns: str = "") -> str:
     """1 prompt, 343 prompts."""
     written = number(amount)
     return f"{written} {noun if written == '1' else nouns or noun + 's'}"
+
+
+def series(names: Iterable[str]) -> str:
+    """A, B and C."""
+    every = list(names)
+    return " and ".join(filter(None, (", ".join(every[:-1]), *every[-1:])))
 
 
 def _sign(value: float, signed: bool) -> str:

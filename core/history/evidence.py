@@ -151,6 +151,8 @@ class Evidence:
             return None
         if coverage.lacks_tools and not coverage.prompts:
             return "This history records no tool calls, so it cannot show what is used."
+        if not coverage.prompts:
+            return f"There is no history yet; it takes {ENOUGH_PROMPTS} prompts over {ENOUGH_DAYS} days to tell."
         part = "The history that records tool calls" if coverage.lacks_tools else "History"
         return f"{part} has only {coverage}; it takes {ENOUGH_PROMPTS} over {ENOUGH_DAYS} to tell."
 

@@ -27,9 +27,9 @@ BARS = 9
 _WEEKS_OFFERED = 13
 _ITEMS_NAMED = 5
 _QUOTED_CHARS = 400
-# Suggestions by id, the one that fits best first. A smaller window drops whatever a conversation has gathered.
+# By topic, or by id with the one that fits best first. A smaller window drops whatever a conversation has gathered.
 _ADVICE = {
-    Cause.BASELINE: "safe",
+    Cause.BASELINE: "topic:unused,one_project,by_name_only,duplicate,defer,large_file,subagent,description",
     Cause.HOOK: "id:output:{},compaction",
     Cause.TOOL_RESULT: "id:output:{},compaction,fresh-start,batch-calls",
     Cause.REPLY: "id:compaction,fresh-start",

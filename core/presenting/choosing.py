@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from tare.core.changes.plan import Plan, Refusal
-from tare.core.costs.figures import count
+from tare.core.costs.figures import count, series
 from tare.core.formats.secrets import mask
 from tare.core.model.intents import Intent, Switch
 from tare.core.workbench import Workbench
@@ -67,7 +67,7 @@ def growth_note(plan: Plan) -> str:
         for item in (plan.grown if plan.tokens_saved >= 0 else ())  # The review has its own caution for the rest.
         if (old := plan.before.by_id.get(item.id)) and (more := (item.tokens or 0) - (old.tokens or 0)) >= _MUCH_GROWTH
     ]
-    return f"With this choice, {' and '.join(grown)}. The total includes that." if grown else ""
+    return f"With this choice, {series(grown)}. The total includes that." if grown else ""
 
 
 def is_query(subject: str) -> bool:

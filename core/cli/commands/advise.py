@@ -137,17 +137,23 @@ def _week(weekly: "Weekly", lead: str) -> str:
     return f"{weekly.words(lead)} ({tokens} a week{inside})"
 
 
+def _print_saving(suggestion: "Suggestion", lead: str) -> None:
+    tokens = suggestion.tokens_saved
+    here = f"{plural(tokens, 'token')} a request here"
+    if suggestion.weekly and suggestion.saves:
+        say(f"  Saves {_week(suggestion.weekly, lead)}." + f" {here}." * (tokens > 0))
+    elif suggestion.at_stake:
+        say(f"  Saves up to {_week(suggestion.at_stake, lead)}, which is what all of it costs.")
+    elif tokens > 0:
+        say(f"  Saves {here}, but by itself nothing in your week.")
+    if tokens < 0:
+        say(f"  Adds {count(-tokens)} to each request.")
+
+
 def _print(advice: "Advice", lead: str) -> None:
     for suggestion in advice.suggestions:
         say(f"{suggestion.title}  [{suggestion.handling}]")
-        tokens = suggestion.tokens_saved
-        if suggestion.weekly and suggestion.saves:
-            here = f" {count(tokens)} tokens a request here." * (tokens > 0)
-            say(f"  Saves {_week(suggestion.weekly, lead)}.{here}")
-        elif suggestion.at_stake:
-            say(f"  All of it comes to {_week(suggestion.at_stake, lead)}.")
-        if tokens < 0:
-            say(f"  Adds {count(-tokens)} to each request.")
+        _print_saving(suggestion, lead)
         say(f"  {suggestion.evidence} {suggestion.held_back or ''}".rstrip())
         for example in suggestion.examples:
             say(f"    {example.text} (conversation {example.conversation[:8]})")

@@ -158,6 +158,7 @@ class AdvicePage(Page):
         subject, self._subject = self._subject, ""
         if subject == choosing.SAFE:
             self.session.add(self.advice.safe_plan.intents)
+            self.table.select(next(iter(self.advice.safe), self.table.current))
         elif found := choosing.first_match(self.advice.suggestions, subject):
             self.table.select(found)
             self.table.setFocus()

@@ -40,7 +40,7 @@ class PeriodsTab(Tab):
         first = (Label("Compare", "strong"), self.dates[0], Label("to", "muted"), self.dates[1])
         second = (Label("with", "strong"), self.dates[2], Label("to", "muted"), self.dates[3])
         self._chart_card = Card((self.chart, 1), title="Day by day")
-        results = row((Card(self.table, STRETCH, title="Side by side"), 1), (self._chart_card, 1), gap=GAP)
+        results = row((Card(self.table, STRETCH, title="Side by side"), 5), (self._chart_card, 4), gap=GAP)
         super().__init__(column(Card(row(*first, GAP, *second, STRETCH)), (results, 1)))
 
     @property

@@ -277,8 +277,8 @@ def test_a_setting_that_moves_several_subagents_names_them_all_and_spares_a_pinn
             run_subagent(day, kind, kind).call(write=30_000, output=1_000).save()
     found = listed()
     both = found["model:general-purpose"]
-    assert "subagents general-purpose and reviewer" in both["title"] and "14 calls" in both["evidence"]
-    assert dollars("model:general-purpose", "model:reviewer") == pytest.approx(both["weekly_dollars_saved"])
+    assert "2 subagents" in both["title"] and "general-purpose and reviewer. They made 14 calls" in both["evidence"]
+    assert "model:reviewer" not in found
     opened(setup).pin("agent:user:reviewer")
     assert not [each for each in listed() if each.startswith("model:")]
 

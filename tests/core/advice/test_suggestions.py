@@ -36,6 +36,19 @@ def test_without_history_nothing_is_called_unused(home):
     assert tare("advise", "--apply").code == 0 and snapshot(home) == before
 
 
+def test_without_history_long_descriptions_still_have_a_price(home):
+    lay_out(home, {".claude/skills/long/SKILL.md": skill("long", "Very wordy. " * 200)})
+    assert tare("status", "--json").json["advice"]["dollars_at_stake"] > 0
+    said = tare("advise").out
+    assert "Saves up to $" in said and "There is no history yet" in said
+
+
+def test_a_skill_named_like_a_secret_hides_no_switch_in_the_diff(home):
+    lay_out(home, {".claude/skills/oauth-helper/SKILL.md": skill("oauth-helper")})
+    diff = tare("off", PDF, "skill:user:oauth-helper", "--dry-run", "--json").json["diff"]
+    assert '"pdf": "off"' in diff and '"oauth-helper": "off"' in diff
+
+
 def test_the_safe_ones_are_one_change_that_keeps_what_is_used_needed_new_or_pinned(home, project, setup):
     lay_out(home, {f".claude/skills/{name}/SKILL.md": skill(name) for name in ("typed", "pinned")})
     backdate(home)

@@ -250,6 +250,7 @@ def test_another_page_can_open_it_on_a_suggestion(window):
     session.show_page("advice", "safe")
     settle()
     assert session.plan.after.total_tokens == page.advice.safe_plan.after.total_tokens
+    assert page.table.current == page.advice.safe[0]
     click(window, "Discard")
 
 

@@ -221,3 +221,9 @@ def test_in_the_demo_a_large_cause_leads_to_its_fix(qtbot):
     page = window.workspace.pages["advice"]
     wait_until(lambda: page.table.current)
     assert page.table.current.id == "compaction"
+    tab = open_page(window, "usage").causes
+    click(tab, "Back")
+    tab.chart.opened.emit(next(bar for bar in tab.chart.rows if bar.title == "The baseline"))
+    settle()
+    click(tab, "See the fix")
+    assert page.table.current.tokens_saved > 0 and not window.workspace.session.plan.intents
