@@ -45,12 +45,12 @@ class Row:
 
     @property
     def weekly_tokens(self) -> int | None:
-        return self.week and self.week.tokens + (self.subagents.all_tokens if self.subagents else 0)
+        return self.week.tokens + (self.subagents or Weekly()).all_tokens if self.week else None
 
     @property
     def weekly_dollars(self) -> float | None:
         own = self.week.dollars_cached if self.week else None
-        return None if own is None else own + ((self.subagents and self.subagents.dollars) or 0)
+        return None if own is None else own + ((self.subagents or Weekly()).dollars or 0)
 
 
 def overview(

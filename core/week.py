@@ -1,9 +1,10 @@
 """What a change saves in the user's own week: in tokens, in money, and as a share of all that they use."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import astuple, dataclass, replace
 from datetime import timedelta
 from functools import cached_property
+from operator import attrgetter
 
 from tare.core.changes.plan import Plan
 from tare.core.costs.figures import compact, money, percent, plural
@@ -12,6 +13,7 @@ from tare.core.costs.projection import Workload
 from tare.core.history.history import WORKLOAD_DAYS, Agent, History
 from tare.core.history.models import baseline_price
 from tare.core.history.pace import Pace, habits_for
+from tare.core.model.baseline import Baseline
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Switch
 from tare.core.workbench import Workbench
@@ -106,12 +108,22 @@ class Week:
                 dollars += saved * (agent.token_dollars or 0)
         return Weekly(main.tokens, round(tokens), dollars, self._share(weighted, dollars), weighted)
 
-    def of_subagents(self, known: Collection[str] | None = None) -> Weekly:
-        """What their whole baselines cost. `known` leaves out any that was switched off after this was made."""
+    def of_items(self, item_ids: Collection[str]) -> Weekly:
+        """What these cost wherever they are sent."""
+
+        def size(baseline: Baseline) -> int:
+            return sum(baseline.by_id[each].tokens or 0 for each in item_ids if each in baseline.by_id)
+
+        return self.of_tokens(size(self.bench.baseline)) + self.of_subagents(size=size)
+
+    def of_subagents(
+        self, known: Collection[str] | None = None, size: Callable[[Baseline], int] = attrgetter("total_tokens")
+    ) -> Weekly:
+        """What their baselines cost. `known` leaves out any that was switched off after this was made."""
         tokens = weighted = dollars = 0.0
         for agent, calls in self.agents:
             if known is None or agent.name in known:
-                sent = self.bench.baseline_of_agent(agent.name).total_tokens * calls
+                sent = size(self.bench.baseline_of_agent(agent.name)) * calls
                 tokens += sent
                 weighted += sent * agent.token_weight
                 dollars += sent * (agent.token_dollars or 0)

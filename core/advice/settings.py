@@ -79,7 +79,7 @@ def cheaper_models(situation: Situation, pricer: Pricer) -> Iterator[Idea]:
     runs: dict[str, list[Course]] = defaultdict(list)
     for course in pricer.replay.courses:
         runs[course.thread.agent_type].append(course)
-    found = []
+    found: list[tuple[Idea, list[str]]] = []
     for agent in sorted(filter(runs.get, pricer.models()), key=lambda agent: -len(runs[agent])):
         with suppress(TareError):
             found += filter(None, [_cheaper_model(situation, pricer, agent, runs)])

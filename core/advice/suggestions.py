@@ -222,8 +222,7 @@ def _priced(situation: Situation, pricer: Pricer, idea: Idea) -> Suggestion | No
         habits=idea.habits,
     )
     if idea.trims or idea.topic is Topic.LARGE_FILE:
-        tokens = sum(situation.baseline.by_id[item_id].tokens or 0 for item_id in idea.item_ids)
-        unpriced = replace(unpriced, at_stake=pricer.week.of_tokens(tokens))
+        unpriced = replace(unpriced, at_stake=pricer.week.of_items(idea.item_ids))
     if not (idea.intents or idea.habits):
         return unpriced
     choice = pricer.price(idea.intents, filter(None, [idea.habits]), quick=True)

@@ -135,7 +135,11 @@ def _print(found: "Usage", study: "Study | None") -> None:
         say("No history matches." if narrowed else f"No history was found for {found.history.host}.")
     else:
         say(f"{found.history.host}: {found.scope}")
-        say("; ".join(f"{figure.label}: {figure.value}" for figure in report.headline(found)))
+        say(
+            "; ".join(
+                f"{each.label}: {each.value}" + f" ({each.note})" * bool(each.note) for each in report.headline(found)
+            )
+        )
         for block in (block for section in report.cause_sections(found) for block in section.blocks):
             if isinstance(block, document.Table):
                 _print_table(block)

@@ -9,6 +9,7 @@ from tare.gui.kit import numbers
 from tare.gui.kit.cards import Card
 from tare.gui.kit.layout import STRETCH, column, row
 from tare.gui.kit.text import ElidedLabel, Label, tip
+from tare.gui.pages.advice.listing import can_be_ticked
 
 _TOGETHER = "They are priced together, on your own history. Savings that overlap count once."
 
@@ -38,7 +39,9 @@ class Total(Card):
             self.show_choice(choice, f"with {numbers.plural(len(advice.safe), 'safe suggestion')}", lead)
         elif advice.suggestions:
             none = "None is safe enough for one click: that takes proof from your history, or no loss at all."
-            self.say(numbers.plural(len(advice.suggestions), "suggestion"), "Tick those that you want.", none)
+            can_tick = any(map(can_be_ticked, advice.suggestions))
+            step = "Tick those that you want." if can_tick else "Select one to see what you can do."
+            self.say(numbers.plural(len(advice.suggestions), "suggestion"), step, none)
         else:
             self.show_nothing()
 

@@ -8,7 +8,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from tare.core.advice.suggestions import advise
 from tare.core.costs.prices import price_of
+from tare.core.costs.projection import Workload
+from tare.core.history.history import History
 from tests.support.cli import tare
 from tests.support.files import lay_out, snapshot
 from tests.support.habits import backdate, work_for_a_month
@@ -281,6 +284,20 @@ def test_a_setting_that_moves_several_subagents_names_them_all_and_spares_a_pinn
     assert "model:reviewer" not in found
     opened(setup).pin("agent:user:reviewer")
     assert not [each for each in listed() if each.startswith("model:")]
+
+
+def test_the_most_that_trimming_a_file_saves_includes_the_subagents_that_are_sent_it(home, days, setup):
+    claude_setup(home, setup.project)
+    lay_out(setup.project, {"CLAUDE.md": "".join(f"Run check {number} before a commit.\n" for number in range(300))})
+    for day in days:
+        day.call(write=20_000).save()
+        for kind in ("general-purpose", "Explore"):  # Explore is sent no instruction file.
+            run_subagent(day, kind, kind).call(write=30_000).save()
+    bench = opened(setup)
+    advice = advise(bench, History.load(setup.machine, bench.host.id), Workload(7, 1), fixes=False)
+    stake = next(each.at_stake for each in advice.suggestions if each.topic == "large_file")
+    tokens = bench.baseline.by_id["rule:project:CLAUDE.md"].tokens
+    assert (stake.tokens, stake.subagent_tokens) == pytest.approx((7 * tokens, 7 * tokens), rel=0.01)
 
 
 def test_a_fix_that_brings_calls_under_the_long_context_tier_saves_its_surcharge(days):
