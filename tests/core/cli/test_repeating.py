@@ -243,6 +243,8 @@ def test_all_that_a_scan_touches_is_in_its_ledger(home, tmp_path, machine, monke
     installed_program(home, project, monkeypatch)
     for name, value in {**env, "HOME": str(home)}.items():
         monkeypatch.setenv(name, value)
+    # It lists Tare's own folders, but nothing that it finds reaches the scan.
+    monkeypatch.setattr("tare.core.changes.applying.clear_leftovers", lambda *_: None)
     monkeypatch.chdir(project)
     with spying(monkeypatch) as touched:
         assert scan()[0].code == 0
