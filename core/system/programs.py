@@ -14,7 +14,7 @@ NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _EXTENSIONS = (".com", ".exe", ".bat", ".cmd")
 _BATCH = (".bat", ".cmd")
 # The last line of the launcher that npm writes for a package's program.
-_NPM_LAUNCHER = re.compile(r'(?:& (?P<node>"%_prog%") +|^)"%dp0%\\(?P<target>[^"%]+)" +%\*\s*\Z', re.MULTILINE)
+_NPM_LAUNCHER = re.compile(r'(?:& "%_prog%" +|^)"%dp0%\\(?P<target>[^"%]+)" +%\*\s*\Z', re.MULTILINE)
 _PLAIN_WORD = re.compile(r"[\w#$*+./:?@\\-]+")
 
 
@@ -57,16 +57,21 @@ def startable(command: Sequence[str | Path], env: Mapping[str, str], cwd: Path |
     return " ".join(map(_for_batch, (os.path.normpath(program), *arguments)))
 
 
+def npm_target(launcher: Path, text: str) -> Path | None:
+    """The file that npm's launcher starts. Outside Windows, npm makes a link to it instead."""
+    found = _NPM_LAUNCHER.search(text)
+    return Path(os.path.normpath(launcher.parent / found["target"].replace("\\", "/"))) if found else None
+
+
 def _behind_npm_launcher(launcher: Path, search_path: str) -> list[str] | None:
     """Started directly, the program can be given any text, such as a prompt of several lines."""
     text = launcher.read_text("utf-8", "replace")
-    if (found := _NPM_LAUNCHER.search(text)) is None:
+    if (target := npm_target(launcher, text)) is None:
         return None
-    target = os.path.normpath(launcher.parent / found["target"])
-    if not found["node"]:
-        return [target] if target.lower().endswith(".exe") else None
+    if target.suffix.lower() == ".exe":
+        return [str(target)]
     node = find("node.exe", f"{launcher.parent}{os.pathsep}{search_path}") if '"_prog=node"' in text else None
-    return [node, target] if node else None
+    return [node, str(target)] if node else None
 
 
 def _for_batch(word: str) -> str:

@@ -15,6 +15,7 @@ import pytest
 WINDOWS = sys.platform == "win32"
 needs_sh = pytest.mark.skipif(WINDOWS, reason="Windows has no /bin/sh for the test's script")
 APP_DATA = {"win32": "AppData/Roaming", "darwin": "Library/Application Support"}.get(sys.platform, ".config")
+_TESTS = Path(__file__).parents[1]
 _MACHINE_WIDE = {
     "claude-code": ("ClaudeCode", "Program Files/ClaudeCode"),
     "cursor": ("Cursor", "ProgramData/Cursor"),
@@ -62,8 +63,22 @@ def skip_what_windows_lacks(monkeypatch):
     monkeypatch.setattr(os, "mkfifo", _skipping("Windows has no pipes among files"), raising=False)
     monkeypatch.setattr(time, "tzset", _skipping("Windows cannot change a process's time zone"), raising=False)
     monkeypatch.setattr("tare.core.probe.process._terminal", _skipping("Tare has no pseudo-terminal on Windows"))
+    monkeypatch.setattr(Path, "read_text", _as_on_posix(Path.read_text, encoding="utf-8"))
+    monkeypatch.setattr(Path, "write_text", _as_on_posix(Path.write_text, encoding="utf-8", newline="\n"))
     if not _makes_links():
         monkeypatch.setattr(os, "symlink", _refuse_link)
+
+
+def _as_on_posix(method, **defaults):
+    """For the tests' own files. Tare's calls stay as they are, so that a missing encoding shows."""
+
+    def call(path, *given, **named):
+        is_bare = len(given) <= ("newline" in defaults) and Path(sys._getframe(1).f_code.co_filename).is_relative_to(
+            _TESTS
+        )
+        return method(path, *given, **(defaults | named if is_bare else named))
+
+    return call
 
 
 def _skipping(reason):
@@ -89,8 +104,7 @@ def _makes_links():
 
 def _refuse_link(*_, **__):
     """Tare itself is refused, as most users of Windows are."""
-    root = Path(__file__).parents[2]
     callers = [Path(frame.filename) for frame in traceback.extract_stack()[:-1]]
-    if next(path for path in reversed(callers) if path.is_relative_to(root)).is_relative_to(root / "tests"):
+    if next(path for path in reversed(callers) if path.is_relative_to(_TESTS.parent)).is_relative_to(_TESTS):
         pytest.skip("Wine makes no links, nor does Windows outside Developer Mode")
     raise OSError(22, "A required privilege is not held by the client", None, 1314)

@@ -22,6 +22,7 @@ from tare.core.model.baseline import Baseline
 from tare.core.model.errors import Unreadable
 from tare.core.model.items import Basis, Item, Kind
 from tare.core.model.machine import Machine, Mode, Setup
+from tare.core.system.programs import npm_target
 from tare.core.tokens import counter_for
 from tare.core.tokens.tokenizers import O200K, count_by_ratio
 
@@ -183,6 +184,8 @@ def choose(
 def package_folder(view: View, machine: Machine, name: str) -> Path | None:
     """The npm package that the program belongs to."""
     program = find_program(machine, name)
+    if program and program.suffix.lower() == ".cmd":
+        program = npm_target(program, view.text(program) or "") or program
     folders = view.real(program).parents[:2] if program else ()
     return next((folder for folder in folders if view.is_file(folder / "package.json")), None)
 

@@ -99,7 +99,7 @@ def extension(folder):
 def test_an_extension(setup, home, folder, extension):
     baseline = weighed(setup)
     server = baseline.servers[1]
-    assert server.args == (f"{folder}/Claude Extensions/acme.files/main.js", f"{home}/a", "b")
+    assert server.args == (f"{folder / 'Claude Extensions/acme.files'}/main.js", f"{home}/a", "b")
     assert (server.env, server.refusal) == ({"K": "plain"}, None)
     assert [(item.name, item.basis) for item in baseline.children[FILES]] == [("read", Basis.ESTIMATED)]
     assert len(baseline.problems) == 1

@@ -205,7 +205,9 @@ def test_no_value_of_the_wrong_type_breaks_the_scan(home, project, setup):
 def test_another_version_is_an_estimate_and_says_so(home, setup):
     lay_out(home, {"npm/package.json": {"version": "9.1.0"}, "npm/bin/codex": "#!/bin/sh\n"})
     (home / "npm/bin/codex").chmod(0o755)
-    baseline = HOST.scan(View(), replace(setup, machine=Machine(home, {**os.environ, "PATH": str(home / "npm/bin")})))
+    lay_out(home, {"codex.cmd": 'endLocal & "%_prog%"  "%dp0%\\npm\\bin\\codex" %*\r\n'})
+    folder = home if os.name == "nt" else home / "npm/bin"
+    baseline = HOST.scan(View(), replace(setup, machine=Machine(home, {**os.environ, "PATH": str(folder)})))
     assert baseline.version == "9.1.0" and baseline.by_id["system:builtin:prompt"].basis is Basis.ESTIMATED
     assert "not on 9.1.0" in baseline.caveats[0]
 
