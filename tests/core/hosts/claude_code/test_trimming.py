@@ -221,10 +221,10 @@ def test_a_stored_recipe_opens():
     assert recipe.name == KEY and recipe.pages == json.loads(path.read_text())["pages"]
 
 
-def test_the_undo_follows_a_project_that_has_moved(user, project):
+def test_the_undo_still_clears_up_once_the_project_has_moved(user, project):
     install_books(user)
     index = user.read(INSTALLED)
     off(user, LEND)
-    moved = project.rename(project.with_name("moved"))
-    assert tare("undo", "--project", moved).code == 0
+    project.rename(project.with_name("moved"))
+    assert tare("undo").code == 0
     assert user.read(INSTALLED) == index and not user.path(COPIES).exists()
