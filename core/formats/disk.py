@@ -40,7 +40,7 @@ class Stamp(NamedTuple):
     modified_ns: int
 
 
-_NOTHING = Look(_ANY_MAY_BE_LINK)
+_NOTHING = Look(False)
 
 
 def look(path: str) -> Look:
