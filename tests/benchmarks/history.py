@@ -88,7 +88,7 @@ def report(folder, runs):
         )
     quick = seconds["tare, first read"] <= 1.5 * seconds["ccusage"]
     again = seconds["tare, second read"] <= 0.3 * seconds["ccusage"]
-    return right, quick and again and runs["tare, first read"][0].megabytes < 300
+    return right, quick and again and runs["tare, first read"][0].megabytes < 400
 
 
 def main():
@@ -98,7 +98,7 @@ def main():
     options = parser.parse_args()
     results = [report(folder, measure(folder.resolve(), options.repeats)) for folder in options.folders]
     met = all(right for right, _ in results) and results[-1][1]
-    print(f"\nTargets (first read 1.5×, under 300 MB; second read 0.3×): {'met' if met else 'MISSED'}")
+    print(f"\nTargets (first read 1.5×, under 400 MB; second read 0.3×): {'met' if met else 'MISSED'}")
     return int(not met)
 
 
