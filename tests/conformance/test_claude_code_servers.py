@@ -129,7 +129,10 @@ def test_servers_get_what_the_host_gives_them(setup, home, project, tmp_path, ve
         probe_servers(pair.bench.baseline.servers, pair.setup.machine)
         from_tare = taken(listed)
         pair.bench.refresh()
-        sent = {key.removeprefix("deferred:") for key in pair.request() if key.startswith("deferred:mcp__")}
-        assert from_tare == taken(listed)
+        for _ in range(3):  # On a busy machine, 2.1.200 has sent its request without the SSE server, and not said so.
+            sent = {key.removeprefix("deferred:") for key in pair.request() if key.startswith("deferred:mcp__")}
+            if (from_host := taken(listed)).keys() >= from_tare.keys():
+                break
+        assert from_tare == from_host
     assert len(from_tare) >= 11
     assert {item.name for item in pair.bench.baseline.items if item.kind is Kind.MCP_TOOL and item.chars} == sent

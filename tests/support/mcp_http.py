@@ -50,10 +50,14 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 64  # A host connects to all of them at once.
+
+
 @contextmanager
 def remote_servers():
     """Gives their address, and by name the `X-` headers with which each was asked for its tools."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    with _Server(("127.0.0.1", 0), _Handler) as server:
         server.streams, server.listed = [], {}
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
