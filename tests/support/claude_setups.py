@@ -10,12 +10,14 @@ from typing import NamedTuple
 from tare.core.hosts.claude_code.paths import slug
 from tests.support.files import git, lay_out
 from tests.support.mcp_server import mock_entry
+from tests.support.systems import WINDOWS
 
 _WORDS = """
 review deploy schema test lint build query render cache index release branch module parse format the a when use for
 and with every before after never always prefer small clear typed café 数据 検索 naïve
 """.split()  # noqa: SIM905
-_ODD_NAMES = ["two words", "a[1]", "x (old)", "技能", "Mixed_Case", "{a,b}", "c++", "v1.2", "it's", "a[b]+(c)|$^!"]
+_ODD_NAMES = ["two words", "a[1]", "x (old)", "技能", "Mixed_Case", "{a,b}", "c++", "v1.2", "it's"]
+_ODD_NAMES += ["a[b]+(c)$^!" if WINDOWS else "a[b]+(c)|$^!"]
 _TOOLS = ["", "", "tools: Read, Grep\n", "tools: [Read, Bash]\n", "disallowedTools: Bash\n", "tools:\n  - Edit\n"]
 
 

@@ -16,6 +16,7 @@ import pytest
 from tare import resources
 from tare.core.cli import app, repeating
 from tare.core.demo import lay_out_demo
+from tare.core.model.machine import Machine
 from tests.support.claude_setups import generate
 from tests.support.cli import Result, tare
 from tests.support.files import lay_out
@@ -95,7 +96,7 @@ CHANGES = {
     "a new skill": writing({".claude/skills/new/SKILL.md": skill("new")}),
     "a file above the project": writing({"code/CLAUDE.md": "Be brief."}),
     "new settings": writing({"code/shop/.claude/settings.local.json": {"skillOverrides": {"pdf": "off"}}}),
-    "damaged preferences": writing({".config/tare/preferences.toml": "format = 99"}),
+    "damaged preferences": lambda *_: lay_out(Machine.detect().config_dir, {"preferences.toml": "format = 99"}),
     "a deleted skill": lambda home, *_: shutil.rmtree(home / ".claude/skills/pdf"),
     "a variable": lambda home, project, monkeypatch: monkeypatch.setenv("ANTHROPIC_MODEL", "haiku"),
     "another configuration": lambda home, project, monkeypatch: monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(project)),

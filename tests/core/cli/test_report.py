@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -34,7 +35,7 @@ def test_a_report_of_named_items_changes_nothing(home, out, named):
     written = json.loads(out.read_text())
     assert written["weekly_tokens_saved"] == said["weekly_tokens_saved"]
     assert sum(item["after_tokens"] or 0 for item in written["items"]) == said["after_tokens"]
-    assert "~/.claude/skills/pdf/SKILL.md" in [item["path"] for item in written["items"]]
+    assert os.path.normpath("~/.claude/skills/pdf/SKILL.md") in [item["path"] for item in written["items"]]
     assert "Confidential" not in out.read_text()
 
 
