@@ -144,7 +144,7 @@ class Evidence:
         if self._clues.unseen:
             return self._clues.unseen
         if history.unread:
-            return "Some transcripts have not been read, and they may hold uses. The Usage page names them."
+            return "Some transcripts have not been read."
         if history.skipped_rows * _ROWS_TO_A_SKIPPED_ONE > max(history.totals.calls, ENOUGH_PROMPTS):
             return "Much of this history could not be understood, and it may hold uses."
         if coverage.enough:
