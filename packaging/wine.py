@@ -17,7 +17,7 @@ import sys
 from pathlib import Path
 
 from filelock import FileLock
-from packaging.requirements import Requirement
+from packaging.requirements import Requirement  # type: ignore[import-not-found, unused-ignore]
 
 ROOT = Path(__file__).resolve().parents[1]
 HOME = Path(os.environ.get("TARE_WINE") or ROOT / "build" / "wine").resolve()
