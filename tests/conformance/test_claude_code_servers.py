@@ -129,7 +129,7 @@ def test_servers_get_what_the_host_gives_them(setup, home, project, tmp_path, ve
         probe_servers(pair.bench.baseline.servers, pair.setup.machine)
         from_tare = taken(listed)
         pair.bench.refresh()
-        for _ in range(3):  # On a busy machine, 2.1.200 has sent its request without the SSE server, and not said so.
+        for _ in range(3):  # On a busy machine, 2.1.200 has sent its request without a slow server, and not said so.
             sent = {key.removeprefix("deferred:") for key in pair.request() if key.startswith("deferred:mcp__")}
             if (from_host := taken(listed)).keys() >= from_tare.keys():
                 break
