@@ -148,6 +148,9 @@ class AdvicePage(Page):
 
     def _showing(self, advice: Advice) -> Steps:
         yield from steps.pause()
+        if (listing := self._body.widget(1)) and listing.isHidden():
+            listing.resize(self._body.size())
+            yield from steps.laying_out(listing)
         if advice is self.advice:
             self._body.setCurrentIndex(1 if advice.suggestions else 0)
         yield from steps.pause()

@@ -17,11 +17,12 @@ from tare.core.history.history import History
 from tare.core.model.errors import TareError
 from tare.core.model.intents import Intent
 from tare.core.report.document import Document, Section
-from tare.gui.kit import numbers
+from tare.gui.kit import numbers, steps
 from tare.gui.kit.cards import Banner, Card, EmptyState
 from tare.gui.kit.dialogs import choose_files, confirm
 from tare.gui.kit.jobs import Job, JobBar
 from tare.gui.kit.layout import column, holding, row, scrolling
+from tare.gui.kit.steps import Steps
 from tare.gui.kit.text import button
 from tare.gui.pages.experiments.editor import Editor
 from tare.gui.pages.experiments.parts import (
@@ -206,13 +207,24 @@ class Experiments(QWidget):
         self.chooser.setCurrentIndex(position)
         self._show()
 
+    def _present(self, experiment: Experiment) -> None:
+        """Out of sight: filling, laying out and painting in one go would hold the window."""
+        self.results.hide()
+        self.results.set_experiment(experiment)
+        steps.run(self, self._bringing_in())
+
+    def _bringing_in(self) -> Steps:
+        yield from steps.laying_out(self.results)
+        self.results.show()
+        yield from steps.pause()
+
     def _show(self) -> None:
         experiment = self.current
         self._stack.setCurrentIndex(2 if experiment.runs else 1 if self._saved else 0)
         if self._pricing:
             self._pricing.cancel()
         if experiment.runs:
-            self._pricing = Job(self, lambda _: priced(experiment, self._machine), self.results.set_experiment)
+            self._pricing = Job(self, lambda _: priced(experiment, self._machine), self._present)
         a, b = (arm.name for arm in experiment.arms)
         tasks = f" on {numbers.plural(len(experiment.tasks), 'task')}" if experiment.tasks else ""
         self._waiting.set(

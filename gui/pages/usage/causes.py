@@ -13,10 +13,11 @@ from tare.core.history.usage import Usage
 from tare.core.model.progress import Progress
 from tare.core.presenting.account import Bar, Bill, Level, advice_for, weeks_of
 from tare.core.report import causes
-from tare.gui.kit import numbers, theme
+from tare.gui.kit import numbers, steps, theme
 from tare.gui.kit.cards import Card, Tile
 from tare.gui.kit.jobs import JobBar, Latest
 from tare.gui.kit.layout import GAP, STRETCH, add, clear, column, holding, row
+from tare.gui.kit.steps import Steps
 from tare.gui.kit.table import EVERY_ROW, Column, Index, Table
 from tare.gui.kit.text import Label, button, named
 from tare.gui.pages.usage.parts import ReportTable, Tab
@@ -118,6 +119,12 @@ class CausesTab(Tab):
             return
         self._descent.drop()
         self.bill, self._asked, self.path = bill, asked, [bill.top]
+        steps.run(self, self._filling(bill))
+
+    def _filling(self, bill: Bill) -> Steps:
+        """At first out of sight: filling, laying out and painting in one go would hold the window."""
+        if bill is not self.bill:
+            return
         clear(self._tiles)
         ways_down = {"A typical prompt": bill.prompts, "Runs of single reads": bill.runs}
         for figure in bill.figures:
@@ -126,11 +133,17 @@ class CausesTab(Tab):
                 link = button("See the dearest", partial(self._go_down, down, from_top=True), "inline")
                 tile.body.insertLayout(tile.body.count() - 1, row(link, STRETCH))
             add(self._tiles, (tile, 1))
+        yield
         self.agents.set_table(causes.agents_table(bill.history))
         self._agents_card.setVisible(bool(bill.history.agents))
         self._notes.set(" ".join(bill.history.caveats))
+        yield
         self._show_level()
-        self._results.show()
+        if self._results.isHidden():
+            self._results.resize(self.width(), self._results.sizeHint().height())
+            yield from steps.laying_out(self._results)
+            self._results.show()
+        yield from steps.pause()
 
     def _go_down(self, down: Callable[[], Level] | None, from_top: bool = False) -> None:
         above = self.path[:1] if from_top else list(self.path)

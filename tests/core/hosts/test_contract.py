@@ -92,6 +92,10 @@ def test_an_id_stays_with_its_file(bench):
     after = opened(bench.setup, bench.host.id).baseline
     kept = {key: file for key, file in files_of(after).items() if key in before}
     moved = {key for key in kept if bench.host.restores_itself(after.by_id[key])}
+    # A plugin's trimmed copy stands in for it, file for file.
+    copied = {key for key in kept if "/plugins/tare/" in kept[key].as_posix()}
+    assert all(before[key].parts[-2:] == kept[key].parts[-2:] for key in copied if kept[key].is_file())
+    moved |= copied
     assert kept and {key: before[key] for key in kept.keys() - moved} == {key: kept[key] for key in kept.keys() - moved}
 
 
