@@ -10,8 +10,9 @@ from math import inf
 from tare.core.advice.ideas import Idea, Situation, Topic
 from tare.core.advice.pricing import Pricer
 from tare.core.costs.figures import compact, count, number, percent, plural, series
+from tare.core.costs.prices import FIVE_MINUTES, HOUR
 from tare.core.history.compaction import REPLAYED_HOSTS
-from tare.core.history.growth import FIVE_MINUTES, HOUR, Course
+from tare.core.history.growth import Course
 from tare.core.history.models import look_up
 from tare.core.model.activity import Origin
 from tare.core.model.errors import TareError

@@ -21,6 +21,7 @@ _FAMILIES = {name: f"claude-{name}" for name in ("opus", "sonnet", "haiku", "fab
 _FAST_TERMS = {"speed": "fast", "service_tier": "priority"}  # As Anthropic and OpenAI call it.
 # Claude Code bills these, and the list does not have them.
 _FAST_PREMIUMS = {"claude-opus-4-6": 6.0, "claude-opus-4-7": 6.0}
+FIVE_MINUTES, HOUR = 300, 3_600  # The lifetimes that a cache can have.
 US_ONLY_PREMIUM = 1.1
 SEARCH_DOLLARS = 0.01
 

@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from tare.core.costs.prices import SEARCH_DOLLARS
+from tare.core.costs.prices import FIVE_MINUTES, HOUR, SEARCH_DOLLARS
 from tare.core.history.models import Model
 from tare.core.model.activity import CHARS_PER_TOKEN, FAST, RECONFIGURED, US_ONLY, Cause, Piece, Rebuild
 
-SHORT_CACHE_SECONDS, LONG_CACHE_SECONDS = 300, 3600
 _LEAST_REBUILD = 1024  # Caches work in blocks, so a smaller shortfall is no loss.
 _CALLS_SAMPLED = 30
 _TOKENS_A_CHAR = (1 / 6, 1 / 2)
@@ -82,7 +81,7 @@ class Context:
         """The baseline's recorded items, with their sizes in the first request."""
         self._opens, self._apart = opens, apart
         self._last: Billed | None = None
-        self._lifetime = SHORT_CACHE_SECONDS
+        self._lifetime = FIVE_MINUTES
         self._writes = any(call.write_5m or call.write_1h for call in calls)
         self._reads = self._writes or any(call.read for call in calls)
         self._rate = _tokens_a_char(calls[:_CALLS_SAMPLED])
@@ -121,7 +120,7 @@ class Context:
         if last and call.read + _LEAST_REBUILD <= last.context:
             sized = self._rebuilt(last, call, added, call.context - growth)
         if call.write_1h or call.write_5m:
-            self._lifetime = LONG_CACHE_SECONDS if call.write_1h else SHORT_CACHE_SECONDS
+            self._lifetime = HOUR if call.write_1h else FIVE_MINUTES
         return sized
 
     def newest(self, tokens: int) -> list[tuple[Key, int]]:

@@ -12,13 +12,13 @@ from statistics import fmean, median
 from sys import intern
 from typing import NamedTuple
 
+from tare.core.costs.prices import FIVE_MINUTES, HOUR
 from tare.core.history.history import History
 from tare.core.history.models import Model
 from tare.core.history.replay import ASSUMED_TARIFF, DEFAULT_SECONDS, DEFAULT_SUMMARY, HEADROOM, Aftermath, Step, Tariff
 from tare.core.history.slices import ThreadFacts
 from tare.core.model.activity import RECONFIGURED, Rebuild
 
-FIVE_MINUTES, HOUR = 300, 3_600  # The lifetimes that a cache can have.
 _CALLS_WATCHED = 20  # After a compaction, for files that are read again.
 
 _Writes = tuple[int, int, int]  # What was not read from cache: plain, for five minutes, and for an hour.

@@ -15,7 +15,7 @@ from tare.core.hosts.claude_code import sizes
 from tare.core.hosts.claude_code.hook_output import Run, recorded_runs
 from tare.core.hosts.claude_code.paths import slug
 from tare.core.hosts.claude_code.patterns import sanitized
-from tare.core.hosts.claude_code.request import DEAD_SERVERS, PLAN_MODE, SIGN_IN, Pieces, cut, texts
+from tare.core.hosts.claude_code.request import BROUGHT_BY_PROMPT, DEAD_SERVERS, PLAN_MODE, SIGN_IN, Pieces, cut, texts
 from tare.core.hosts.claude_code.version import as_version
 from tare.core.hosts.kit.items import sent, sized_item
 from tare.core.hosts.kit.untyped import strings, table, tables
@@ -35,7 +35,6 @@ _MOST_UNEXPLAINED = 50_000
 _SAMPLES, _SAMPLE_BYTES = 12, 128 * 2**10
 _OFFERED = re.compile(rb'"addedNames": ?\[[^\]]*')
 _SERVER = re.compile(rb'"mcp__([\w-]+?)__')
-_BROUGHT_BY_PROMPT = re.compile(r"file|directory|nested_memory|mcp_resource|diagnostics|plan_mode|.*(_ide|_mention)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,7 +197,7 @@ def _parse(rows: list[dict[str, Any]], project: Path) -> Recorded | None:
     typed = [text for content in said for text in texts(content)]
     attached = [table(row.get("attachment")) for row in rows]
     for row, attachment in zip(rows, attached, strict=True):
-        if _BROUGHT_BY_PROMPT.fullmatch(str(attachment.get("type"))):
+        if BROUGHT_BY_PROMPT.fullmatch(str(attachment.get("type"))):
             typed += [text for part in row.get("rendered") or () for text in texts(table(part).get("content"))]
     pieces = _request(rows, typed)
     billed = sum(table(message.get("usage")).get(name) or 0 for name in _INPUT)

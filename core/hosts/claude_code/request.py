@@ -16,6 +16,9 @@ Pieces = dict[str, str]
 
 PLAN_MODE, ADDED_FOLDERS, DEAD_SERVERS, SIGN_IN = "plan-mode", "added-folders", "dead-servers", "sign-in"
 
+BROUGHT_BY_PROMPT = re.compile(r"file|directory|nested_memory|mcp_resource|diagnostics|plan_mode|.*(_ide|_mention)")
+"""The kinds of attachment that come with a prompt, and are no part of the baseline."""
+
 _OPEN, _CLOSE = "<system-reminder>\n", "\n</system-reminder>"
 _BILLING = "x-anthropic-billing-header:"
 _AUTO_MODE = "While auto mode"

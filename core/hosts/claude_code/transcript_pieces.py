@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from tare.core.hosts.claude_code.request import cut
+from tare.core.hosts.claude_code.request import BROUGHT_BY_PROMPT, cut
 from tare.core.hosts.claude_code.transcript_rows import Attachment, Row
 from tare.core.model.activity import Cause, Piece
 
-BROUGHT_BY_PROMPT = re.compile(r"file|directory|nested_memory|mcp_resource|diagnostics|plan_mode|.*(_ide|_mention)")
 _LINE = re.compile(r"^- (\S+?)(?: \([^()\n]*\))?(?:: .*?)?(?=\n- |\Z)", re.M | re.S)
 _ENVIRONMENT = ("environment", "model", "date")
 _HEARD_EVENTS = ("SessionStart", "UserPromptSubmit")  # What other hooks merely print is not sent.
